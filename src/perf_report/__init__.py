@@ -1,0 +1,1 @@
+"""Reads benchmark output, compares runs and draws reports."""

@@ -1,0 +1,142 @@
+"""Runs a command, and turns its outcome into an exit code."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from .arguments import build_parser
+from .compare.comparison import Rules, compare
+from .model import ReportError, Results, Run, Status
+from .read.files import STANDARD_INPUT, read_file
+from .wording import first_few, printable, status_text
+from .write.junit import as_junit, refusal_as_junit
+from .write.runs import write_csv, write_json
+from .write.tables import as_markdown, as_table
+
+EXIT_OK = 0
+EXIT_FAILED = 1
+EXIT_UNUSABLE = 2
+
+
+def main(argv: Sequence[str]) -> int:
+    arguments = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        code = {"parse": _parse, "compare": _compare, "html": _html}[arguments.command](arguments)
+        sys.stdout.flush()
+        return code
+    except ReportError as error:
+        _warn(str(error))
+        return EXIT_UNUSABLE
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except OSError as error:
+        # Python would otherwise fail again when it flushes standard output at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return 128 + signal.SIGPIPE
+        _warn(f"cannot write the output: {error.strerror or error}")
+        return EXIT_UNUSABLE
+
+
+def _parse(arguments: argparse.Namespace) -> int:
+    results, code = _read_all(arguments.files, arguments.strict)
+    if arguments.format == "json":
+        write_json(results, sys.stdout)
+        return code
+    for check in results.cluster_checks:
+        _warn(f"{check.run.name}: a cluster check has no rows for CSV; use --format json")
+    write_csv(results, sys.stdout)
+    return code
+
+
+def _compare(arguments: argparse.Namespace) -> int:
+    rules = Rules(arguments.latency_tolerance, arguments.bandwidth_tolerance, arguments.bandwidth_from, arguments.force)
+    try:
+        _check_standard_input([arguments.baseline, arguments.new])
+        comparison = compare(_read_benchmarks(arguments.baseline), _read_benchmarks(arguments.new), rules)
+    except ReportError as error:
+        if arguments.format == "junit":
+            sys.stdout.write(refusal_as_junit(str(error)))
+        raise
+    sys.stdout.write({"table": as_table, "markdown": as_markdown, "junit": as_junit}[arguments.format](comparison))
+    return EXIT_OK if comparison.passed else EXIT_FAILED
+
+
+def _html(arguments: argparse.Namespace) -> int:
+    try:
+        from .page.document import render_page
+    except ImportError as error:
+        raise ReportError(f"html needs matplotlib ({error}); install it with: pip install matplotlib") from None
+    output = arguments.output
+    if os.path.exists(output) and any(
+        os.path.exists(path) and os.path.samefile(path, output) for path in arguments.files
+    ):
+        raise ReportError(f"{output} is one of the inputs; give the page another name")
+    results, code = _read_all(arguments.files, arguments.strict)
+    page = render_page(results).encode()
+    if output == "-":
+        sys.stdout.buffer.write(page)
+        return code
+    try:
+        Path(output).write_bytes(page)
+    except OSError as error:
+        raise ReportError(f"{output}: {error.strerror or error}") from None
+    return code
+
+
+def _read_all(paths: Sequence[str], strict: bool) -> tuple[Results, int]:
+    """One unreadable file does not hold back the others, but it does set the exit code."""
+    if not paths and sys.stdin.isatty():
+        raise ReportError("name a file, or pipe one in")
+    _check_standard_input(paths)
+    results, errors = Results(), []
+    for path in paths or [STANDARD_INPUT]:
+        try:
+            found = read_file(path)
+        except ReportError as error:
+            errors.append(str(error))
+            continue
+        results.benchmarks += found.benchmarks
+        results.cluster_checks += found.cluster_checks
+    if not results.runs:
+        raise ReportError("; ".join(errors))
+    for message in errors:
+        _warn(message)
+    code = EXIT_UNUSABLE if errors else EXIT_OK
+    for run in results.runs:
+        _warn_of_notes(run)
+        if run.status != Status.OK:
+            _warn(status_text(run))
+            code = max(code, EXIT_FAILED if strict else EXIT_OK)
+    return results, code
+
+
+def _read_benchmarks(path: str) -> list[Run]:
+    results = read_file(path)
+    if results.cluster_checks:
+        raise ReportError(f"{results.cluster_checks[0].run.name}: is a cluster check, and compare takes benchmarks")
+    for run in results.benchmarks:
+        _warn_of_notes(run)
+    return results.benchmarks
+
+
+def _check_standard_input(paths: Sequence[str]) -> None:
+    if paths.count(STANDARD_INPUT) > 1:
+        raise ReportError("standard input can be read only once")
+
+
+def _warn_of_notes(run: Run) -> None:
+    if run.notes:
+        _warn(f"{run.name}: note: {first_few(run.notes)}")
+
+
+def _warn(message: str) -> None:
+    print(f"perf_report: {printable(message)}", file=sys.stderr)

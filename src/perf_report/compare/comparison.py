@@ -1,0 +1,145 @@
+"""Compares two sets of runs, and decides whether the new one passes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..model import Cell, ReportError, Run, Status
+from ..series import Operation, Point, median_of_known, repeats_by_point
+from ..wording import counted, first_few, identity_text, size_text, status_text
+from .changes import Change, list_changes
+from .pairing import Pair, differences, identity, pair_runs
+from .verdict import Judgement, Verdict, has_figure, judge
+
+_SMALLEST_BANDWIDTH_BOUND = 1 << 20
+Repeats = dict[Point, list[Cell]]
+
+
+@dataclass(frozen=True)
+class Rules:
+    latency_tolerance: float = 0.15
+    bandwidth_tolerance: float = 0.05
+    bandwidth_from: int | None = None
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class Line:
+    point: Point
+    bandwidth_bound: bool
+    tolerance: float
+    judgement: Judgement
+    baseline_busbw: float | None
+    new_busbw: float | None
+    repeats: tuple[int, int]
+
+
+@dataclass
+class Section:
+    title: str
+    lines: list[Line]
+    changes: list[Change]
+
+
+@dataclass
+class Comparison:
+    sections: list[Section] = field(default_factory=list)
+    # Failures other than a slower row.
+    faults: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def tally(self) -> Counter[Verdict]:
+        return Counter(line.judgement.verdict for section in self.sections for line in section.lines)
+
+    @property
+    def passed(self) -> bool:
+        return not self.faults and not self.tally[Verdict.SLOWER]
+
+
+def compare(baseline: Sequence[Run], new: Sequence[Run], rules: Rules) -> Comparison:
+    comparison = Comparison(faults=[f"new run {status_text(run)}" for run in new if run.status != Status.OK])
+    unsound = [run for run in baseline if run.status != Status.OK]
+    if not any(run.rows for run in baseline):
+        raise ReportError(f"the baseline has no rows: {first_few([status_text(run) for run in unsound])}")
+    new_run_failed = bool(comparison.faults)
+    objections: list[str] = []
+    uncovered = False
+    for pair in pair_runs(baseline, new):
+        uncovered |= _compare_pair(pair, rules, comparison, objections)
+
+    for run in unsound:
+        # A pasted table has no footer, yet serves well if it has every row that the new run has.
+        usable = run.status == Status.TRUNCATED and not uncovered
+        (comparison.notes if usable or new_run_failed else objections).append(f"baseline {status_text(run)}")
+    if objections and not rules.force:
+        raise ReportError(f"{first_few(objections)}; --force compares them all the same")
+    comparison.notes += [f"forced: {objection}" for objection in objections]
+    return comparison
+
+
+def _compare_pair(pair: Pair, rules: Rules, comparison: Comparison, objections: list[str]) -> bool:
+    """Returns whether the new side has rows that the baseline lacks."""
+    runs = pair.new + pair.baseline
+    title = identity_text(runs[0])
+    # For sendrecv the op is only a label, which old layouts leave out.
+    ignore_redop = any(run.collective == "sendrecv" for run in runs)
+    before, after = (_measured(side, ignore_redop) for side in (pair.baseline, pair.new))
+    lost = [point for point in before if point not in after]
+    added = [point for point in after if point not in before]
+    if lost:
+        comparison.faults.append(f"{title}: the new run lost {_points_text(lost)}")
+    if added:
+        comparison.notes.append(f"{title}: not compared, as the baseline lacks {_points_text(added)}")
+    if not pair.baseline or not pair.new:
+        return bool(added)
+
+    unlike = differences(pair.baseline[0], pair.new[0])
+    if not unlike and added and len(lost) == len(before):
+        unlike = ["no size, type and op in common"]
+    if unlike:
+        objections.append(f"unlike runs {pair.baseline[0].name} and {pair.new[0].name}: {', '.join(unlike)}")
+    if unknown := [name for name in identity(runs[0]) if None in (identity(runs[0])[name], identity(runs[-1])[name])]:
+        comparison.notes.append(f"{title}: not known on both sides: {', '.join(unknown)}")
+    if not any(cell.checked for cells in after.values() for cell in cells):
+        comparison.notes.append(f"{title}: the new run did not check its data")
+    comparison.sections.append(Section(title, _lines(before, after, rules), list_changes(pair.baseline, pair.new)))
+    return bool(added)
+
+
+def _measured(runs: Sequence[Run], ignore_redop: bool) -> Repeats:
+    repeats = repeats_by_point(runs, ignore_redop=ignore_redop)
+    return {point: kept for point, cells in repeats.items() if (kept := list(filter(has_figure, cells)))}
+
+
+def _points_text(points: Sequence[Point]) -> str:
+    rows = list(dict.fromkeys((point.size, point.operation) for point in points))
+    names = [f"{size_text(size)} {operation}" for size, operation in rows]
+    return f"{counted(len(rows), 'row')} ({first_few(names, ', ')})"
+
+
+def _lines(before: Repeats, after: Repeats, rules: Rules) -> list[Line]:
+    starts = _bandwidth_bound_starts(before)
+    lines = []
+    for point in (point for point in before if point in after):
+        start = starts.get((point.operation, point.placement)) if rules.bandwidth_from is None else rules.bandwidth_from
+        bandwidth_bound = start is not None and point.size >= start
+        tolerance = rules.bandwidth_tolerance if bandwidth_bound else rules.latency_tolerance
+        old, new = before[point], after[point]
+        old_busbw, new_busbw = (median_of_known(cell.busbw for cell in cells) for cells in (old, new))
+        judgement = judge(point.size, old, new, tolerance)
+        lines.append(Line(point, bandwidth_bound, tolerance, judgement, old_busbw, new_busbw, (len(old), len(new))))
+    return lines
+
+
+def _bandwidth_bound_starts(baseline: Repeats) -> dict[tuple[Operation, str], int]:
+    """At half of a curve's peak rate, moving the bytes takes as long as the fixed cost."""
+    curves: dict[tuple[Operation, str], dict[int, float]] = {}
+    for point, cells in baseline.items():
+        if point.size >= _SMALLEST_BANDWIDTH_BOUND:
+            algbw = median_of_known(cell.algbw for cell in cells) or 0.0
+            curves.setdefault((point.operation, point.placement), {})[point.size] = algbw
+    halves = {curve: max(rates.values()) / 2 for curve, rates in curves.items()}
+    return {curve: min(size for size in rates if rates[size] >= halves[curve]) for curve, rates in curves.items()}

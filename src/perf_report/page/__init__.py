@@ -1,0 +1,1 @@
+"""Builds the HTML report. Only this package needs matplotlib."""

@@ -1,0 +1,1 @@
+"""Turns files into the records of `model`."""

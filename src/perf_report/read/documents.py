@@ -1,0 +1,79 @@
+"""Tells JSON from a text log, and hands each JSON document to its reader."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+
+from ..model import ClusterCheck, ReportError, Run, Status
+from .fields import Fields
+from .nccl_json import read_nccl_json
+from .record import FORMAT, read_record
+
+_DECODER = json.JSONDecoder(strict=False)
+_BETWEEN_DOCUMENTS = re.compile(r"[\s\ufeff]*")
+_BETWEEN_RESULTS = re.compile(r"[\s,]*")
+_RESULTS_OPEN = re.compile(r'"results"\s*:\s*\[')
+
+
+def starts_json(first_line: str) -> bool:
+    """A log may open with a line of JSON from some other program; that does not count."""
+    if not re.match(r'\s*\{\s*(?:"|$)', first_line):
+        return False
+    try:
+        return _is_ours(Fields(_DECODER.decode(first_line)))
+    except (ValueError, RecursionError, ReportError):
+        return True
+
+
+def read_documents(text: str) -> Iterator[Run | ClusterCheck]:
+    position = _skip(_BETWEEN_DOCUMENTS, text, 0)
+    while position < len(text):
+        try:
+            value, end = _DECODER.raw_decode(text, position)
+        except (ValueError, RecursionError) as error:
+            yield _read_cut_document(text[position:], error)
+            return
+        document = Fields(value)
+        if not _is_ours(document):
+            raise ReportError("is JSON, but neither a -J file nor a --record file")
+        yield read_record(document) if document.has("format") else read_nccl_json(document)
+        position = _skip(_BETWEEN_DOCUMENTS, text, end)
+
+
+def _is_ours(document: Fields) -> bool:
+    return document.text("format") == FORMAT if document.has("format") else {"config", "args"} <= {*document.names()}
+
+
+def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
+    skipped = pattern.match(text, position)
+    return skipped.end() if skipped else position
+
+
+def _read_cut_document(text: str, error: Exception) -> Run:
+    """nccl-tests leaves its -J file unclosed when it fails. The whole rows in it are still of use."""
+    invalid = ReportError(f"is not valid JSON: {error}")
+    opening = _RESULTS_OPEN.search(text)
+    # With the last key in place the file was not cut; it is malformed.
+    if not opening or '"end_time"' in text:
+        raise invalid
+    try:
+        value = _DECODER.decode(text[: opening.end()] + "]}")
+    except (ValueError, RecursionError):
+        raise invalid from None
+    if not _is_ours(Fields(value)):
+        raise invalid
+    value["results"] = list(_whole_results(text, opening.end()))
+    run = read_nccl_json(Fields(value))
+    run.flag(Status.TRUNCATED, f"the JSON breaks off: {error}")
+    return run
+
+
+def _whole_results(text: str, position: int) -> Iterator[object]:
+    while True:
+        try:
+            result, position = _DECODER.raw_decode(text, _skip(_BETWEEN_RESULTS, text, position))
+        except (ValueError, RecursionError):
+            return
+        yield result

@@ -1,0 +1,65 @@
+"""Cuts NCCL's log messages out of a line, and keeps the few facts that they give."""
+
+from __future__ import annotations
+
+import re
+
+from ..model import Run
+from .facts import is_reportable_setting
+from .table import REDOPS, TYPE_NAME
+
+_ORIGIN = re.compile(r":\d+:\d+ \[-?\d+\] (?:\S+ ){0,2}[NR]CCL [A-Z]+ ")
+_TIMESTAMP_AT_END = re.compile(r"\[[\d:. T-]{8,40}\] $")
+_VALUE_BEFORE_HOST = re.compile(r"N/A|\de[+-]\d\d|\d+\.\d\d|-1|0|[1-9]\d*|" + "|".join(REDOPS))
+# Another process's message can stop short at the end of a buffer, with the benchmark's own text behind it.
+_OWN_TEXT = re.compile(rf"(?<=\s)\d+ +\d+ +{TYPE_NAME} |# +\w")
+_SETTING = re.compile(r"(\w+) set by environment to (.*?)\.?$")
+_VERSIONS = {
+    "nccl": re.compile(r"[NR]CCL version[ :]+(\d+\.\d+\.\d+)"),
+    "cuda_driver": re.compile(r"cudaDriverVersion (\d+)"),
+    "network": re.compile(r"Using network (.+)"),
+}
+_FIRST_WORDS = ("NCCL version", "RCCL version", "cudaDriverVersion", "Using network")
+_LONGEST_HOST = 255
+
+
+class NcclLog:
+    def __init__(self) -> None:
+        self.hosts: set[str] = set()
+        self._versions: dict[str, str] = {}
+        self._settings: dict[str, str] = {}
+
+    def remove_message(self, text: str) -> str:
+        origin = _ORIGIN.search(text) if "CCL " in text else None
+        if not origin:
+            self._learn(text.strip())
+            return text
+        message = text[origin.end() :].rstrip()
+        self._learn(message)
+        own_text = _OWN_TEXT.search(message) if "   " in message or "# " in message else None
+        return self._without_host(text[: origin.start()]) + (f" {message[own_text.start() :]}\n" if own_text else "")
+
+    def hand_facts_to(self, run: Run) -> None:
+        run.versions = {**self._versions, **run.versions}
+        run.settings = {**self._settings, **run.settings}
+        self._versions, self._settings = {}, {}
+
+    def _learn(self, message: str) -> None:
+        if message.startswith(_FIRST_WORDS):
+            self._versions.update({key: found[1] for key, form in _VERSIONS.items() if (found := form.match(message))})
+        elif " set by env" in message and (found := _SETTING.match(message)) and is_reportable_setting(found[1]):
+            self._settings.setdefault(found[1], found[2])
+
+    def _without_host(self, head: str) -> str:
+        """A message inside a row leaves no space between the row's last value and the host name."""
+        before, space, word = head.rpartition(" ")
+        if not before.strip():
+            self.hosts.add(word)
+            return ""
+        if stamp := _TIMESTAMP_AT_END.search(before + space):
+            return before[: stamp.start()]
+        for start in range(max(0, len(word) - _LONGEST_HOST), len(word)):
+            if word[start:] in self.hosts:
+                return before + space + word[:start]
+        value = _VALUE_BEFORE_HOST.match(word) or re.match(TYPE_NAME, word)
+        return before + space + (value[0] if value else "")

@@ -1,0 +1,45 @@
+"""Removes what launchers, log collectors and terminals add to a line."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b[()]\w|[\0\ufeff]")
+_MPIRUN_TAG = re.compile(r"\[([^\[\]\s]*\d,\d+)\](?:\[[^\[\]]*\])?<std(?:out|err)>:")
+_CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
+_PREFIX = re.compile(
+    rf"""
+      \d{{4}}-\d\d-\d\d[T ]{_CLOCK}(?:\ std(?:out|err)\ [FP])?\ ?   # kubectl --timestamps, container runtimes
+    | \[(?:\d{{4}}-\d\d-\d\d[T ])?{_CLOCK}\]\ ?                     # ts, CI consoles, NCCL's own timestamps
+    | \[(?P<pod>pod/[^\]\s]+)\]\ ?                                  # kubectl --prefix
+    | \ *(?P<task>\d+):(?:\ |$)                                     # srun -l
+    | \[(?P<worker>[a-z]*\d+)\](?::|\ |$)                           # mpiexec -l, torchrun --tee
+    | (?P<service>[\w.-]+)\ +\|(?:\ |$)                             # docker compose
+    | (?P<host>[A-Za-z][\w.-]*):\ (?=[\ \#])                        # pdsh, clush
+    """,
+    re.VERBOSE,
+)
+
+
+def labelled_parts(line: str) -> Iterator[tuple[str, str]]:
+    """Yields (label of the writing process, its text). mpirun may put several processes' text in one line."""
+    if "\x1b" in line or "\0" in line or "\ufeff" in line:
+        line = _TERMINAL_CODES.sub("", line)
+    label, text = _strip_prefixes(line)
+    if ">:" not in text:
+        yield label, text
+        return
+    untagged, *tagged = _MPIRUN_TAG.split(text)
+    yield label, untagged
+    for tag, part in zip(tagged[::2], tagged[1::2]):
+        yield label + tag, _strip_prefixes(part)[1]
+
+
+def _strip_prefixes(line: str) -> tuple[str, str]:
+    labels, position = [], 0
+    while prefix := _PREFIX.match(line, position):
+        if prefix.lastgroup:
+            labels.append(prefix[prefix.lastgroup])
+        position = prefix.end()
+    return " ".join(labels), line[position:]

@@ -1,0 +1,71 @@
+"""Puts rows together from their pieces: nccl-tests prints a row in three writes, and other text gets between them."""
+
+from __future__ import annotations
+
+import re
+
+from ..model import Row, Run, Status
+from .table import REDOPS, TYPE_NAME, Layout, is_value, read_row
+
+_ROW_START = re.compile(rf"(?<!\S)\d+\s+\d+\s+{TYPE_NAME}(?!\S)")
+_TYPE_THEN_FIGURES = re.compile(rf"\b{TYPE_NAME}\W+(?:[a-z]+\W+)?\d+\W+\d+\W+\d")
+_FEWEST_VALUES_IN_A_ROW = 6
+_MOST_WORDS_IN_A_ROW = 64
+_QUOTED_CHARACTERS = 100
+
+
+def holds_row(text: str) -> bool:
+    return bool(_ROW_START.search(text.partition("#")[0]))
+
+
+class RowCollector:
+    def __init__(self, run: Run) -> None:
+        self.layout: Layout | None = None
+        self._run = run
+        self._pending: list[str] = []
+        self._pending_line = 0
+
+    def feed(self, text: str, line: int) -> None:
+        text = text.partition("#")[0]
+        starts = [start.start() for start in _ROW_START.finditer(text)]
+        self._continue_row(text[: starts[0]] if starts else text, line)
+        for start, end in zip(starts, [*starts[1:], len(text)]):
+            self.close()
+            self._pending_line = line
+            self._extend(text[start:end].split())
+
+    def close(self) -> None:
+        if self._pending:
+            self._flag_unreadable(self._pending, self._pending_line)
+            self._pending = []
+
+    def _continue_row(self, text: str, line: int) -> None:
+        words = text.split()
+        values = sum(map(is_value, words))
+        if self._pending and words and (is_value(words[0]) or words[0] in REDOPS) and values >= min(len(words) - 1, 4):
+            self._extend(words)
+        elif row := read_row(words, self.layout):
+            self._add(row)  # Its type is one that we do not know.
+        elif _TYPE_THEN_FIGURES.search(text):
+            self._flag_unreadable(words, line)
+        elif values >= _FEWEST_VALUES_IN_A_ROW:
+            self._run.notes.append(f"line {line} has figures but is no row: {_quoted(words)}")
+
+    def _extend(self, words: list[str]) -> None:
+        self._pending += words
+        if row := read_row(self._pending, self.layout):
+            self._pending = []
+            self._add(row)
+        elif len(self._pending) > _MOST_WORDS_IN_A_ROW:
+            self.close()
+
+    def _add(self, row: Row) -> None:
+        self.close()
+        self._run.rows.append(row)
+
+    def _flag_unreadable(self, words: list[str], line: int) -> None:
+        self._run.flag(Status.TRUNCATED, f"line {line} is a cut or garbled row: {_quoted(words)}")
+
+
+def _quoted(words: list[str]) -> str:
+    return " ".join(words)[:_QUOTED_CHARACTERS]

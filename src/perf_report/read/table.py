@@ -1,0 +1,116 @@
+"""The columns of a results table, and the reading of one row."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..model import PLACEMENTS, Cell, IterationSpread, Row
+
+REDOPS = ("sum", "prod", "max", "min", "avg", "mulsum", "none")
+TYPE_NAME = r"(?:u?int(?:8|16|32|64)?|char|half|double|b?float(?:16|32|64)?|b?fp?(?:8|16)(?:_?e\dm\d)?)"
+# The bounds keep every figure, and any product of two, within a float.
+_FIGURE = re.compile(r"\d{1,20}(?:\.(\d{1,20}))?(?:[eE]([+-]?\d\d?))?|-?nan|inf", re.ASCII)
+_WRONG_COUNT = re.compile(r"\d{1,20}|\d(?:\.\d{1,20})?[eE]\+\d\d", re.ASCII)
+_ROUNDING_ERROR = re.compile(r"\d(?:\.\d{1,20})?[eE][+-]\d\d|-?nan|inf", re.ASCII)
+_INTEGER = re.compile(r"-?\d{1,20}", re.ASCII)
+_TIME_COLUMNS = ("time", "cputime")
+_CHECK_COLUMNS = ("#wrong", "error")
+_SPREAD_COLUMNS = ("i_min", "i_max", "i_p99", "i_cv%")
+_NOT_AVAILABLE = "N/A"
+
+
+@dataclass(frozen=True)
+class Layout:
+    cell_columns: tuple[str, ...]
+    placements: tuple[str, ...] = PLACEMENTS
+    has_root: bool = True
+    # Columns after the last cell, such as the timestamp, are not read.
+    has_trailer: bool = False
+
+
+_LAYOUTS_WITHOUT_HEADER = (
+    Layout(("time", "algbw", "busbw", "#wrong", *_SPREAD_COLUMNS)),
+    Layout(("time", "algbw", "busbw", "error")),
+    Layout(("time", "algbw", "busbw", "#wrong")),
+)
+
+
+def layout_from_header(names: Sequence[str], lone_placement: str) -> Layout | None:
+    starts = [index for index, name in enumerate(names) if name in _TIME_COLUMNS]
+    if len(starts) == 2:
+        columns, placements = names[starts[0] : starts[1]], tuple(PLACEMENTS)
+    elif len(starts) == 1:
+        known = (*_TIME_COLUMNS, "algbw", "busbw", *_CHECK_COLUMNS, *_SPREAD_COLUMNS)
+        columns, placements = [name for name in names[starts[0] :] if name in known], (lone_placement,)
+    else:
+        return None
+    if "algbw" not in columns or "busbw" not in columns:
+        return None
+    return Layout(tuple(columns), placements, "root" in names, len(names) > starts[-1] + len(columns))
+
+
+def is_value(word: str) -> bool:
+    return word == _NOT_AVAILABLE or bool(_FIGURE.fullmatch(word.rstrip("*")) or _INTEGER.fullmatch(word))
+
+
+def figure(word: str) -> float | None:
+    value = float(word) if _FIGURE.fullmatch(word) else math.nan
+    return value if math.isfinite(value) else None
+
+
+def read_row(words: Sequence[str], layout: Layout | None) -> Row | None:
+    """None unless the words make exactly one whole row."""
+    if len(words) < 4 or not all(word.isdigit() and _INTEGER.fullmatch(word) for word in words[:2]):
+        return None
+    redop, values = (None, words[3:]) if is_value(words[3]) else (words[3], words[4:])
+    for candidate in [layout] if layout else _LAYOUTS_WITHOUT_HEADER:
+        # A column that the header names may still be blank.
+        for has_root in (True, False) if candidate.has_root and values and _INTEGER.fullmatch(values[0]) else (False,):
+            if cells := _read_cells(values[has_root:], candidate):
+                return Row(int(words[0]), int(words[1]), words[2], redop, int(values[0]) if has_root else None, cells)
+    return None
+
+
+def _read_cells(words: Sequence[str], layout: Layout) -> dict[str, Cell] | None:
+    width = len(layout.cell_columns)
+    end = width * len(layout.placements)
+    if len(words) < end or (len(words) > end and is_value(words[end]) and not layout.has_trailer):
+        return None
+    cells = {}
+    for index, placement in enumerate(layout.placements):
+        cell = _read_cell(dict(zip(layout.cell_columns, words[index * width :])))
+        if cell is None:
+            return None
+        cells[placement] = cell
+    return cells
+
+
+def _read_cell(words: dict[str, str]) -> Cell | None:
+    # rccl-tests puts an asterisk on an error above its threshold; its footer counts those.
+    wrong, error = (words.get(name, _NOT_AVAILABLE).rstrip("*") for name in _CHECK_COLUMNS)
+    if (
+        not all(_FIGURE.fullmatch(words[name]) for name in (*_TIME_COLUMNS, "algbw", "busbw") if name in words)
+        or not (wrong == _NOT_AVAILABLE or _WRONG_COUNT.fullmatch(wrong))
+        or not (error == _NOT_AVAILABLE or _ROUNDING_ERROR.fullmatch(error))
+    ):
+        return None
+    spread = [value for name in _SPREAD_COLUMNS if name in words and (value := figure(words[name])) is not None]
+    return Cell(
+        time_us=figure(words.get("time", "")),
+        algbw=figure(words["algbw"]),
+        busbw=figure(words["busbw"]),
+        wrong=None if wrong == _NOT_AVAILABLE else round(float(wrong)),
+        cpu_time_us=figure(words.get("cputime", "")),
+        max_error=figure(error),
+        iterations=IterationSpread(*spread) if len(spread) == len(_SPREAD_COLUMNS) else None,
+        time_rounding=_rounding(words.get("time", "")),
+        algbw_rounding=_rounding(words["algbw"]),
+    )
+
+
+def _rounding(word: str) -> float:
+    parts = _FIGURE.fullmatch(word)
+    return 0.5 * 10.0 ** (int(parts[2] or 0) - len(parts[1] or "")) if parts else 0.0

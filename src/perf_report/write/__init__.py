@@ -1,0 +1,1 @@
+"""Prints runs and comparisons as text."""

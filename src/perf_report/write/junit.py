@@ -1,0 +1,66 @@
+"""A comparison as JUnit XML: a test case for each row, and one for the health of the new run."""
+
+from __future__ import annotations
+
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from ..compare.comparison import Comparison, Section
+from ..compare.verdict import Verdict
+from ..wording import printable
+from .tables import line_fields
+
+_OUTCOME_TAGS = {Verdict.SLOWER: "failure", Verdict.UNCLEAR: "skipped"}
+
+
+def as_junit(comparison: Comparison) -> str:
+    root = Element("testsuites", name="perf_report")
+    suite = _add(root, "testsuite", name="runs")
+    case = _add(suite, "testcase", classname="runs", name="the new run is complete and correct")
+    if comparison.faults:
+        _add(case, "failure", message="; ".join(comparison.faults))
+    if comparison.notes:
+        _add(suite, "system-out").text = "\n".join(map(printable, comparison.notes))
+    for section in comparison.sections:
+        _add_section(root, section)
+    return _serialised(root)
+
+
+def refusal_as_junit(message: str) -> str:
+    """CI systems take an empty report for a broken one, and would not show the cause."""
+    root = Element("testsuites", name="perf_report")
+    case = _add(_add(root, "testsuite", name="runs"), "testcase", classname="runs", name="the runs can be compared")
+    _add(case, "error", message=message)
+    return _serialised(root)
+
+
+def _add_section(root: Element, section: Section) -> None:
+    suite = _add(root, "testsuite", name=section.title)
+    if section.changes:
+        properties = _add(suite, "properties")
+        for change in section.changes:
+            _add(properties, "property", name=change.name, value=f"{change.baseline} -> {change.new}")
+    for line in section.lines:
+        point = line.point
+        case = _add(
+            suite, "testcase", classname=section.title, name=f"{point.size} B {point.operation} {point.placement}"
+        )
+        message = "{verdict}: {base us} us -> {new us} us, {change} ({tolerance})".format_map(line_fields(line))
+        if tag := _OUTCOME_TAGS.get(line.judgement.verdict):
+            _add(case, tag, message=message)
+        else:
+            _add(case, "system-out").text = message
+
+
+def _add(parent: Element, tag: str, **attributes: str) -> Element:
+    return ElementTree.SubElement(parent, tag, {name: printable(value) for name, value in attributes.items()})
+
+
+def _serialised(root: Element) -> str:
+    for element in (root, *root):
+        for total, tag in {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}.items():
+            element.set(total, str(len(element.findall(f".//{tag}"))))
+    ElementTree.indent(root)
+    # Character references keep the file valid whatever the encoding of standard output.
+    body = ElementTree.tostring(root, "unicode").encode("ascii", "xmlcharrefreplace").decode()
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'

@@ -1,0 +1,104 @@
+"""A comparison as a terminal table or as Markdown."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ..compare.comparison import Comparison, Line
+from ..compare.verdict import Timing, Verdict
+from ..wording import counted, figure_text, printable, size_text
+
+# A heading, and whether its column is aligned to the right.
+_COLUMNS = {
+    "size": True,
+    "operation": False,
+    "placement": False,
+    "base us": True,
+    "new us": True,
+    "change": True,
+    "base busbw": True,
+    "new busbw": True,
+    "tolerance": True,
+    "verdict": False,
+}
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|&~$#@!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+
+
+def summary(comparison: Comparison) -> str:
+    tally = comparison.tally
+    counts = ", ".join(f"{tally[verdict]} {verdict.value}" for verdict in Verdict)
+    if not comparison.passed:
+        return f"FAIL: {counts}" + (f"; {counted(len(comparison.faults), 'fault')}" if comparison.faults else "")
+    return f"No regression shown, but not every row is clear: {counts}" if tally[Verdict.UNCLEAR] else f"PASS: {counts}"
+
+
+def line_fields(line: Line) -> dict[str, str]:
+    judgement = line.judgement
+    values = (
+        size_text(line.point.size),
+        printable(str(line.point.operation)),
+        line.point.placement,
+        _timing_text(judgement.baseline, line.repeats[0]),
+        _timing_text(judgement.new, line.repeats[1]),
+        "-" if judgement.change is None else f"{judgement.change:+.1%}",
+        figure_text(line.baseline_busbw),
+        figure_text(line.new_busbw),
+        f"{'bandwidth' if line.bandwidth_bound else 'latency'} {100 * line.tolerance:g}%",
+        judgement.verdict.value,
+    )
+    return dict(zip(_COLUMNS, values))
+
+
+def _timing_text(timing: Timing | None, repeats: int) -> str:
+    if timing is None:
+        return "-"
+    return figure_text(timing.median_us) + (f" +-{timing.spread:.1%} (n={repeats})" if repeats > 1 else "")
+
+
+def as_table(comparison: Comparison) -> str:
+    lines = []
+    for section in comparison.sections:
+        lines += [section.title, *_aligned([list(line_fields(line).values()) for line in section.lines])]
+        lines += [f"Changed: {change.name}: {change.baseline} -> {change.new}" for change in section.changes]
+        lines.append("")
+    lines += [f"Note: {note}" for note in comparison.notes]
+    lines += [f"Fault: {fault}" for fault in comparison.faults]
+    return "".join(printable(line) + "\n" for line in [*lines, summary(comparison)])
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    rows = [list(_COLUMNS), *rows]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    for row in rows:
+        cells = zip(row, widths, _COLUMNS.values())
+        yield "  ".join(text.rjust(width) if right else text.ljust(width) for text, width, right in cells).rstrip()
+
+
+def as_markdown(comparison: Comparison) -> str:
+    blocks = [
+        [f"**{summary(comparison)}**"],
+        [f"- **Fault:** {_escaped(fault)}" for fault in comparison.faults]
+        + [f"- Note: {_escaped(note)}" for note in comparison.notes],
+    ]
+    for section in comparison.sections:
+        blocks.append([f"### {_escaped(section.title)}"])
+        if section.changes:
+            rows = [map(_escaped, (change.name, change.baseline, change.new)) for change in section.changes]
+            blocks.append(_markdown_table(dict.fromkeys(("changed", "baseline", "new"), False), list(map(list, rows))))
+        blocks.append(_markdown_table(_COLUMNS, [_markdown_cells(line) for line in section.lines]))
+    return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+
+
+def _markdown_cells(line: Line) -> list[str]:
+    *cells, verdict = map(_escaped, line_fields(line).values())
+    return [*cells, f"**{verdict}**" if line.judgement.verdict == Verdict.SLOWER else verdict]
+
+
+def _markdown_table(columns: dict[str, bool], rows: list[list[str]]) -> list[str]:
+    rule = ["--:" if right else "---" for right in columns.values()]
+    return [f"| {' | '.join(row)} |" for row in [list(columns), rule, *rows]]
+
+
+def _escaped(text: str) -> str:
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", printable(text))

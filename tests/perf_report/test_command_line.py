@@ -1,0 +1,102 @@
+import csv
+import gzip
+import json
+import shutil
+import subprocess
+import sys
+import tracemalloc
+
+import pytest
+
+from perf_report.read.files import read_file
+from report_samples import FOOTER, HEADER, REPOSITORY, cluster_record, preamble, rows, text_log
+
+LOG = text_log()
+LAUNCHER = REPOSITORY / "scripts" / "perf_report"
+
+
+def launch(*arguments, launcher=LAUNCHER, stdin=b""):
+    # -S hides site-packages, and with them matplotlib.
+    return subprocess.run([sys.executable, "-S", launcher, *arguments], input=stdin, capture_output=True)
+
+
+def test_csv(tool):
+    outcome = tool("parse", "log", log=LOG)
+    lines = outcome.out.splitlines()
+    assert (outcome.code, outcome.err, len(lines)) == (0, "", 9)
+    assert lines[0] == "run,collective,ranks,size,count,type,redop,root,placement,time_us,algbw,busbw,wrong"
+    assert lines[-1] == "log,all_reduce,4,536870912,134217728,float,sum,-1,in_place,5000.0,107.37,161.06,0"
+
+
+def test_unknown_values_are_empty(tool):
+    outcome = tool("parse", "log", log=" 8 2 int 4.50 0.00 0.00 N/A 4.25 0.00 0.00 N/A\n")
+    assert outcome.out.splitlines()[1] == "log,,,8,2,int,,,out_of_place,4.5,0.0,0.0,"
+
+
+def test_text_stays_text_in_a_spreadsheet(tool):
+    log = text_log(collective="=1+1").replace("float", "@SUM(1,2)").replace("sum", "x;-2")
+    first = next(csv.DictReader(tool("parse", "+log", **{"+log": log}).out.splitlines()))
+    shown = [first[column] for column in ("run", "collective", "type", "redop", "root")]
+    assert shown == ["'+log", "'=1+1", "'@SUM(1,2)", "x;'-2", "-1"]
+
+
+def test_json_has_the_status_of_every_run(tool):
+    files = {"log": LOG + preamble(), "check": cluster_record(["a", "b", "c"], slow=("b", 0))}
+    runs = json.loads(tool("parse", "log", "check", "--format", "json", **files).out)["runs"]
+    assert [(run["run"], run["status"]) for run in runs] == [
+        ("log#1", "ok"),
+        ("log#2", "truncated"),
+        ("check", "failed"),
+    ]
+    assert (runs[0]["rows"][0]["time_us"], runs[2]["bad_hosts"]) == (10.0, ["b"])
+
+
+def test_failed_run_is_reported_and_keeps_its_rows(tool):
+    outcome = tool("parse", "log", log=LOG + " .. node-a pid 700: Test failure \x07bell\n")
+    assert (outcome.code, len(outcome.out.splitlines())) == (0, 9)
+    assert outcome.err == "perf_report: log: failed: line 20: node-a pid 700: Test failure \ufffdbell\n"
+    assert tool("parse", "log", "--strict").code == 1
+
+
+def test_unreadable_file_does_not_hold_back_the_others(tool):
+    outcome = tool("parse", "absent", ".", "log", log=LOG)
+    assert (outcome.code, len(outcome.out.splitlines())) == (2, 9)
+    assert outcome.err == "perf_report: absent: No such file or directory\nperf_report: .: Is a directory\n"
+
+
+@pytest.mark.parametrize("option", ["--latency-tolerance=-1", "--bandwidth-tolerance=nan", "--bandwidth-from=1X"])
+def test_bad_option_is_exit_2(tool, option):
+    with pytest.raises(SystemExit, match="2"):
+        tool("compare", "log", "log", option, log=LOG)
+
+
+def test_standard_input():
+    result = launch("parse", stdin=gzip.compress(LOG.encode()))
+    assert (result.returncode, result.stdout.count(b"\nstdin,all_reduce,")) == (0, 8)
+
+
+def test_installed_tree_through_a_symlink(tmp_path):
+    prefix = tmp_path / "prefix"
+    shutil.copytree(REPOSITORY / "src" / "perf_report", prefix / "share" / "busbar" / "perf_report")
+    (prefix / "bin").mkdir()
+    (tmp_path / "link").symlink_to(shutil.copy(LAUNCHER, prefix / "bin"))
+    assert launch("parse", launcher=tmp_path / "link", stdin=LOG.encode()).stdout.count(b"\n") == 9
+
+
+def test_html_without_matplotlib_says_so(tmp_path):
+    result = launch("html", "-o", tmp_path / "page.html", stdin=LOG.encode())
+    assert (result.returncode, result.stderr.count(b"\n")) == (2, 1)
+    assert b"needs matplotlib" in result.stderr
+
+
+def test_debug_messages_are_not_held_in_memory(tmp_path):
+    log = tmp_path / "debug.log"
+    log.write_text(preamble() + HEADER + f"node-a:700:700 [0] NCCL INFO {'x' * 500}\n" * 20_000 + rows() + FOOTER)
+    tracemalloc.start()
+    try:
+        (run,) = read_file(str(log)).benchmarks
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert len(run.rows) == 4
+    assert peak < log.stat().st_size / 3

@@ -1,0 +1,84 @@
+import json
+
+import pytest
+
+from perf_report.model import IN_PLACE, OUT_OF_PLACE, ReportError, Status
+from report_samples import benchmark_record, j_document, j_file, only_run, runs_in
+
+
+@pytest.mark.parametrize("content", [j_file(), json.dumps(j_document()), j_file().encode("utf-16"), benchmark_record()])
+def test_identity_and_figures(content):
+    run = only_run(content)
+    assert (run.status, run.collective, run.ranks, run.model) == (Status.OK, "all_reduce", 4, "Acme G1")
+    assert (run.versions["nccl"], run.settings) == ("2.28.3", {"NCCL_ALGO": "Ring"})
+    assert [(row.root, row.cells[IN_PLACE].time_us) for row in run.rows] == [(-1, 10), (-1, 20), (-1, 120), (-1, 5000)]
+
+
+@pytest.mark.parametrize("listed_per_process", [1, 4])
+def test_rank_count_of_both_writers(listed_per_process):
+    processes = [{"hostname": host, "pid": 7, "group": group} for host, group in (("a", 0), ("b", 1), ("c", 0))]
+    config = {"nthreads": 2, "ngpus": 2, "devices": processes * listed_per_process}
+    assert only_run(j_file(config=config)).ranks == 8
+
+
+def test_secrets_and_unrelated_variables_are_left_out():
+    variables = ["HF_TOKEN=x", "NCCL_AUTH_TOKEN=x", "HOME=/x", "NCCL_IB_PKEY=1", "UCX_TLS=a=b"]
+    assert only_run(j_file(env=variables)).settings == {"NCCL_IB_PKEY": "1", "UCX_TLS": "a=b"}
+
+
+def test_skipped_iterations_are_left_out_of_the_spread():
+    document = j_document()
+    document["results"][0]["out_of_place_per_iter"] = {"skipped_iterations": 1, "times_us": [99, 8, 12]}
+    spread = only_run(json.dumps(document)).rows[0].cells[OUT_OF_PLACE].iterations
+    assert (spread.min_us, spread.max_us, spread.cv_percent) == (8, 12, 20)
+
+
+@pytest.mark.parametrize(
+    ("content", "status"),
+    [
+        (j_file(errors=["interrupted"]), Status.FAILED),
+        (j_file(out_of_bounds={"count": 1, "okay": "false"}), Status.FAILED),
+        (j_file(average_bus_bandwidth={"bandwidth": "nan", "okay": "false"}), Status.FAILED),
+        (j_file().replace('"nwrong": 0.0', '"nwrong": 2.0', 1), Status.FAILED),
+        (j_file(out_of_bounds=None), Status.TRUNCATED),
+        (j_file(results=[]), Status.EMPTY),
+        (benchmark_record(outcome={"status": "running"}), Status.TRUNCATED),
+        (benchmark_record(outcome={"status": "error", "message": "timeout"}), Status.FAILED),
+        (benchmark_record(outcome={"status": "some later status"}), Status.FAILED),
+        (benchmark_record(soak={"wrong": 1}), Status.FAILED),
+        (benchmark_record(wrong_data=[{"host": "node-a", "rank": 1}]), Status.FAILED),
+        (benchmark_record(some_later_key={"a": 1}), Status.OK),
+    ],
+    ids=lambda value: value.value if isinstance(value, Status) else "",
+)
+def test_status(content, status):
+    assert only_run(content).status == status
+
+
+def test_unclosed_j_file_keeps_its_whole_rows():
+    run = only_run(j_file().partition('"size": 8388608')[0])
+    assert (run.status, [row.size for row in run.rows]) == (Status.TRUNCATED, [2048, 131072])
+
+
+def test_concatenated_documents():
+    assert [run.name for run in runs_in(j_file() + benchmark_record() + "\n")] == ["input#1", "input#2"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (benchmark_record(version=2), "version 2 record"),
+        (benchmark_record(outcome=None), "outcome.status is missing"),
+        (benchmark_record(rows={}), "rows should be a list"),
+        (benchmark_record()[:200], "not valid JSON"),
+        (j_file().replace('"time": 10.0', '"time": "fast"', 1), r"results\[0\].out_of_place.time should be a number"),
+        (j_file().replace('"time": 10.0', '"time": -1', 1), "zero or more"),
+        (j_file().replace('"time": 10.0', '"time": ', 1), "not valid JSON"),
+        ('{\n"name": "x"}', "neither a -J file nor"),
+        ('{"a":' * 100_000, "not valid JSON"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_bad_json_names_the_cause(content, message):
+    with pytest.raises(ReportError, match=message):
+        runs_in(content)
