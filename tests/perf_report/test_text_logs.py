@@ -135,6 +135,7 @@ FAILURES = {
     "failure after the footer": LOG + " .. node-a pid 700: Test failure a gate was missed\n",
     "timeout": preamble() + HEADER + "node-a: Test timeout (3s) waiting\n",
     "another process": prefixed("0: ") + "3: node-b: Test CUDA failure 'out of memory'\n",
+    "behind a message cut short": LOG + "node-b:1:2 [0] NCCL INFO Conn .. node-a pid 700: Test failure x\n",
     "launcher": LOG + "srun: error: node-b: task 3: Killed\n",
     "nothing but the error": "Invalid number of GPUs: 8 requested but only 1 were found.\n",
 }

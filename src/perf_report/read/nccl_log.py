@@ -12,7 +12,7 @@ _ORIGIN = re.compile(r":\d+:\d+ \[-?\d+\] (?:\S+ ){0,2}[NR]CCL [A-Z]+ ")
 _TIMESTAMP_AT_END = re.compile(r"\[[\d:. T-]{8,40}\] $")
 _VALUE_BEFORE_HOST = re.compile(r"N/A|\de[+-]\d\d|\d+\.\d\d|-1|0|[1-9]\d*|" + "|".join(REDOPS))
 # Another process's message can stop short at the end of a buffer, with the benchmark's own text behind it.
-_OWN_TEXT = re.compile(rf"(?<=\s)\d+ +\d+ +{TYPE_NAME} |# +\w")
+_OWN_TEXT = re.compile(rf"(?<=\s)\d+ +\d+ +{TYPE_NAME} |# +\w|Test (?:\w+ )?(?:failure|timeout)")
 _SETTING = re.compile(r"(\w+) set by environment to (.*?)\.?$")
 _VERSIONS = {
     "nccl": re.compile(r"[NR]CCL version[ :]+(\d+\.\d+\.\d+)"),
@@ -36,7 +36,8 @@ class NcclLog:
             return text
         message = text[origin.end() :].rstrip()
         self._learn(message)
-        own_text = _OWN_TEXT.search(message) if "   " in message or "# " in message else None
+        worth_a_search = "   " in message or "# " in message or "Test " in message
+        own_text = _OWN_TEXT.search(message) if worth_a_search else None
         return self._without_host(text[: origin.start()]) + (f" {message[own_text.start() :]}\n" if own_text else "")
 
     def hand_facts_to(self, run: Run) -> None:
