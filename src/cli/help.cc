@@ -1,0 +1,71 @@
+#include "cli/help.h"
+
+#include "cli/option_table.h"
+#include "util/text.h"
+
+namespace busbar {
+namespace {
+
+std::string synopsis(const OptionSpec& spec) {
+  if (spec.is(kVariable)) return spec.name + "=" + spec.value.placeholder;
+  const std::string letter = spec.letter != 0 ? format("-%c,", spec.letter) : "";
+  return letter + "--" + spec.name + (spec.value.placeholder.empty() ? "" : " " + spec.value.placeholder);
+}
+
+// `head`, then `text` wrapped in a column beside it.
+std::string twoColumns(const std::string& head, const std::string& text) {
+  constexpr size_t kIndent = 32;
+  constexpr size_t kWidth = 100;
+  std::string lines;
+  std::string line = head;
+  for (const std::string& word : split(text, ' ')) {
+    const bool headOverflows = line == head && head.size() > kIndent;
+    if (headOverflows || line.size() + 1 + word.size() > kWidth) lines += std::exchange(line, "") + "\n";
+    if (line.size() < kIndent) line.resize(kIndent, ' ');
+    line += " " + word;
+  }
+  return lines + line + "\n";
+}
+
+std::string examples(Program program, const std::string& name) {
+  if (program == Program::ClusterCheck) {
+    return "  mpirun -np 64 --hostfile hosts " + name + " --bad-hosts bad.txt\n" +  //
+           "  srun --ntasks-per-node=1 " + name + " -g 8 --min-rail-busbw 44 --record cluster.json\n";
+  }
+  return "  " + name + " -b 8 -e 8G -f 2 -g 8\n" +                                             //
+         "  mpirun -np 16 " + name + " -b 8 -e 8G -f 2 --explain --require-transport gdr\n" +  //
+         "  " + name + " -b 8 -e 8M -f 4 -g 2 --backend host\n";
+}
+
+std::string escapeBars(const std::string& text) { return join(split(text, '|'), "\\|"); }
+
+}  // namespace
+
+std::string helpText(Program program, const std::string& programName) {
+  std::string text = "USAGE: " + programName + " [options]\n";
+  text += program == Program::Benchmark ? "Times an NCCL collective over a range of sizes and checks its data.\n"
+                                        : "Tests every node, GPU and rail of a cluster and names the bad ones.\n";
+  for (const OptionGroup& group : optionGroups(program)) {
+    text += "\n" + group.title + ":\n";
+    for (const OptionSpec& spec : group.options) {
+      const std::string initial = spec.value.show(Options{});
+      text += twoColumns("  " + synopsis(spec), spec.meaning + (initial.empty() ? "" : " (default " + initial + ")"));
+    }
+  }
+  return text + "\nExamples:\n" + examples(program, programName) +
+         "\nExit codes: 0 success, 1 internal, 2 CUDA, 3 NCCL, 4 timeout or lost rank, 5 not available, 6 usage,\n"
+         "7 wrong data or a missed gate, 8 inconclusive, 128 + N signal N.\n";
+}
+
+std::string markdownReference(Program program) {
+  std::string text;
+  for (const OptionGroup& group : optionGroups(program)) {
+    text += "\n| " + group.title + " | Default | Meaning |\n|---|---|---|\n";
+    for (const OptionSpec& spec : group.options) {
+      text += "| `" + escapeBars(synopsis(spec)) + "` | " + spec.value.show(Options{}) + " | " + spec.meaning + " |\n";
+    }
+  }
+  return text;
+}
+
+}  // namespace busbar

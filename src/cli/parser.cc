@@ -1,0 +1,97 @@
+#include "cli/parser.h"
+
+#include <algorithm>
+
+#include "cli/combinations.h"
+#include "cli/option_table.h"
+#include "util/text.h"
+
+namespace busbar {
+namespace {
+
+using Table = std::vector<OptionSpec>;
+
+Error unknownOption(const std::string& word) {
+  return {kExitUsage, "unknown option " + quote(word) + "; --help lists the options"};
+}
+
+const OptionSpec& findByLetter(const Table& table, const std::string& word) {
+  const auto found = std::find_if(table.begin(), table.end(),
+                                  [&](const OptionSpec& spec) { return spec.letter != 0 && spec.letter == word[1]; });
+  if (found == table.end()) throw unknownOption(word);
+  return *found;
+}
+
+const OptionSpec& findByName(const Table& table, const std::string& name) {
+  const OptionSpec* abbreviated = nullptr;
+  std::vector<std::string> candidates;
+  for (const OptionSpec& spec : table) {
+    if (spec.is(kVariable)) continue;
+    if (spec.name == name) return spec;
+    if (spec.is(kSpelledOut) || name.empty() || !startsWith(spec.name, name)) continue;
+    abbreviated = &spec;
+    candidates.push_back("--" + spec.name);
+  }
+  if (abbreviated == nullptr) throw unknownOption("--" + name);
+  if (candidates.size() > 1) throw Error(kExitUsage, quote("--" + name) + " could mean " + join(candidates, " or "));
+  return *abbreviated;
+}
+
+Error strayWord(const std::string& word) {
+  if (!contains(word, "=")) return {kExitUsage, "unexpected argument " + quote(word) + "; --help lists the options"};
+  return {kExitUsage, "unexpected argument " + quote(word) + "; variables go before the command, or after mpirun -x"};
+}
+
+void assign(const OptionSpec& spec, const std::string& text, Options& options) {
+  if (spec.value.parse(options, text)) return;
+  throw Error(kExitUsage, spec.label() + " is " + quote(text) + ", but takes " + spec.value.allowed);
+}
+
+// Reads the option at `next` and its value, and moves past them.
+void readOption(const Table& table, const std::vector<std::string>& words, size_t& next, Options& options) {
+  const std::string& word = words[next++];
+  if (word == "--" && next == words.size()) return;
+  if (word == "--") throw strayWord(words[next]);
+  if (word.size() < 2 || word[0] != '-') throw strayWord(word);
+
+  const bool isLong = word[1] == '-';
+  const size_t nameEnd = isLong ? std::min(word.find('='), word.size()) : 2;
+  const OptionSpec& spec = isLong ? findByName(table, word.substr(2, nameEnd - 2)) : findByLetter(table, word);
+  const bool attached = nameEnd < word.size();
+  if (spec.value.placeholder.empty()) {
+    if (attached) throw Error(kExitUsage, spec.label() + " takes no value, but was given as " + quote(word));
+    return assign(spec, "", options);
+  }
+  if (attached) return assign(spec, word.substr(nameEnd + (isLong ? 1 : 0)), options);
+  if (next == words.size()) throw Error(kExitUsage, spec.label() + " needs a value: " + spec.value.allowed);
+  assign(spec, words[next++], options);
+}
+
+}  // namespace
+
+ParsedOptions parseOptions(Program program, const std::vector<std::string>& arguments, const Environment& environment) {
+  ParsedOptions parsed;
+  const auto attempt = [&](const auto& step) {
+    const auto failure = failureOf(step);
+    if (!parsed.refusal) parsed.refusal = failure;
+  };
+  const Table table = allOptions(program);
+  for (size_t next = 0; next < arguments.size();) attempt([&] { readOption(table, arguments, next, parsed.options); });
+  for (const OptionSpec& spec : table) {
+    const auto text = spec.is(kVariable) ? environment.get(spec.name) : std::nullopt;
+    if (text) attempt([&] { assign(spec, *text, parsed.options); });
+  }
+  attempt([&] { parsed.notes = reconcileOptions(parsed.options); });
+  if (program == Program::ClusterCheck) parsed.options.job = JobMode::Join;
+  return parsed;
+}
+
+Settings sharedOptions(Program program, const Options& options) {
+  Settings values;
+  for (const OptionSpec& spec : allOptions(program)) {
+    if (!spec.is(kPerProcess)) values[spec.label()] = spec.value.show(options);
+  }
+  return values;
+}
+
+}  // namespace busbar

@@ -1,0 +1,26 @@
+// Reads the command line as getopt_long would, and the NCCL_TESTS_* variables.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/failure.h"
+#include "model/options.h"
+#include "util/environment.h"
+
+namespace busbar {
+
+struct ParsedOptions {
+  Options options;  // all that could be read, so that a refused run still knows how to form its job
+  std::optional<Failure> refusal;
+  std::vector<std::string> notes;
+};
+
+// `arguments` leaves out the program's name.
+ParsedOptions parseOptions(Program program, const std::vector<std::string>& arguments, const Environment& environment);
+
+// The values on which all processes of a job must agree, by the option's label.
+Settings sharedOptions(Program program, const Options& options);
+
+}  // namespace busbar

@@ -1,0 +1,22 @@
+// Turns the positions of a stalled job's processes into words.
+#pragma once
+
+#include <optional>
+
+#include "job/identity.h"
+#include "job/progress.h"
+#include "model/failure.h"
+
+namespace busbar {
+
+struct Stall {
+  int seconds = 0;
+  std::string phase;                            // of the process that reports
+  std::map<int, std::optional<Position>> seen;  // by process; empty where it does not answer
+  std::string obstacle;
+};
+
+// Its details are the diagnosis.
+Failure diagnose(const Stall& stall, const Roster& roster);
+
+}  // namespace busbar

@@ -1,0 +1,54 @@
+#include "job/identity.h"
+
+#include <unistd.h>
+
+#include <set>
+
+#include "util/files.h"
+#include "util/text.h"
+
+namespace busbar {
+namespace {
+
+std::string fullHostName() {
+  char name[256] = {};
+  gethostname(name, sizeof name - 1);
+  return name[0] != '\0' ? name : "unnamed";
+}
+
+}  // namespace
+
+std::string shortHostName() { return split(fullHostName(), '.')[0]; }
+
+Identity identifyThisProcess(const Environment& environment) {
+  Identity identity{getpid(), shortHostName()};
+  identity.bootId = readValue("/proc/sys/kernel/random/boot_id");
+  identity.hostKey = fullHostName() + "/" + identity.bootId;
+  identity.node = environment.get("NCCL_HOSTID").value_or(identity.host);
+  identity.nodeKey = environment.get("NCCL_HOSTID").value_or(identity.hostKey);
+  identity.schedulerName = environment.get("NODE_NAME").value_or(environment.get("SLURMD_NODENAME").value_or(""));
+  return identity;
+}
+
+std::vector<std::string> Roster::nodesOf(const std::vector<int>& which) const {
+  std::vector<std::string> names;
+  std::set<std::string> seen{""};
+  for (const size_t process : which) {
+    if (process < processes.size() && seen.insert(processes[process].node).second) {
+      names.push_back(processes[process].node);
+    }
+  }
+  return names;
+}
+
+std::string Roster::describe(const std::vector<int>& which) const {
+  std::vector<int> ranks;
+  for (const int process : which) {
+    for (int i = 0; i < ranksPerProcess; ++i) ranks.push_back(process * ranksPerProcess + i);
+  }
+  const std::vector<std::string> nodes = nodesOf(which);
+  if (nodes.empty()) return numbered("rank", ranks);
+  return numbered("rank", ranks) + (nodes.size() == 1 ? " (host " : " (hosts ") + listSome(nodes) + ")";
+}
+
+}  // namespace busbar

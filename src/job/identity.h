@@ -1,0 +1,38 @@
+// Who a process is and where it runs.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "util/environment.h"
+#include "util/wire.h"
+
+namespace busbar {
+
+struct Identity {
+  int pid = 0;
+  std::string host{};           // without its domain; empty for a process that has not joined
+  std::string node{};           // the name in diagnoses: NCCL_HOSTID, else `host`
+  std::string nodeKey{};        // equal where NCCL sees one node
+  std::string hostKey{};        // the same, ignoring NCCL_HOSTID
+  std::string bootId{};         // equal on one physical machine
+  std::string schedulerName{};  // what Kubernetes or Slurm calls the machine, if known
+
+  BUSBAR_FIELDS(pid, host, node, nodeKey, hostKey, bootId, schedulerName)
+};
+
+std::string shortHostName();
+Identity identifyThisProcess(const Environment& environment);
+
+// Names processes for people. Only the first process knows them all.
+struct Roster {
+  std::vector<Identity> processes;
+  int ranksPerProcess = 1;
+
+  // "ranks 8-15 (host b)".
+  std::string describe(const std::vector<int>& which) const;
+  // Their nodes' names, each once.
+  std::vector<std::string> nodesOf(const std::vector<int>& which) const;
+};
+
+}  // namespace busbar

@@ -1,0 +1,85 @@
+#include "job/job.h"
+
+#include "util/clock.h"
+#include "util/text.h"
+
+namespace busbar {
+namespace {
+
+struct Admission {
+  int localRank = 0;
+  Identity first{};
+
+  BUSBAR_FIELDS(localRank, first)
+};
+
+}  // namespace
+
+std::string Job::await(int from) {
+  std::optional<std::string> data;
+  waitUntil([&] { return (data = switchboard_.receive(from)).has_value(); });
+  progress_.tick();
+  return *data;
+}
+
+void Job::gatherBytes(const std::string& mine, const std::function<void(const std::string&)>& take) {
+  progress_.advance();
+  if (!isFirst()) return switchboard_.send(0, mine);
+  take(mine);
+  for (int process = 1; process < size(); ++process) take(await(process));
+}
+
+std::string Job::scatterBytes(const std::function<std::string(int)>& bytesFor) {
+  std::string mine = isFirst() ? bytesFor(0) : await(0);
+  for (int process = 1; isFirst() && process < size(); ++process) switchboard_.send(process, bytesFor(process));
+  progress_.advance();
+  return mine;
+}
+
+void Job::form(const Identity& self, int ranksPerProcess, const std::function<void(const Roster&)>& onRoster) {
+  roster_.ranksPerProcess = ranksPerProcess;
+  onRoster(roster_);
+  roster_.processes = gather(self);
+  std::map<std::string, int> onHost;
+  std::vector<Admission> admissions;
+  for (const Identity& process : roster_.processes) admissions.push_back({onHost[process.hostKey]++, self});
+  const Admission admission = scatter(admissions);
+  localRank_ = admission.localRank;
+  roster_.processes.resize(size());
+  roster_.processes[0] = admission.first;
+  roster_.processes[rank()] = self;
+  onRoster(roster_);
+}
+
+void Job::barrier() {
+  if (size() == 1) return progress_.advance();
+  if (switchboard_.startBarrier()) {
+    progress_.advance();
+    return waitUntil([this] { return switchboard_.barrierDone(); });
+  }
+  // Releases go out one by one. Each tells its process to hold back for those still to come, or the early ones would
+  // start their clocks and then time their wait for the late ones.
+  gather(true);
+  const double start = monotonicSeconds();
+  const auto holdBack =
+      unpack<double>(scatterBytes([&](int process) { return pack(secondsPerRelease_ * (size() - 1 - process)); }));
+  const double now = monotonicSeconds();
+  if (!isFirst()) return waitUntil([&] { return monotonicSeconds() >= now + holdBack; });
+  const double seen = (now - start) / (size() - 1);
+  secondsPerRelease_ = secondsPerRelease_ == 0 ? seen : std::min(secondsPerRelease_, seen);
+}
+
+void Job::refuseIfAny(const std::optional<Failure>& mine) {
+  const std::vector<std::optional<Failure>> all = gather(mine);
+  std::optional<Failure> first;
+  std::vector<int> alike;
+  for (size_t process = 0; process < all.size(); ++process) {
+    if (!first) first = all[process];
+    if (all[process] && all[process]->cause == first->cause) alike.push_back(static_cast<int>(process));
+  }
+  if (first && !mine) first->details.push_back("Seen by " + roster_.describe(alike) + ".");
+  first = broadcast(first);
+  if (first) throw Refusal{*first};
+}
+
+}  // namespace busbar

@@ -1,0 +1,75 @@
+// The processes of one run, and the exchanges between them. Every process makes the same calls in the same order,
+// from one thread at a time. None has a deadline of its own: the watchdog keeps that.
+#pragma once
+
+#include "job/identity.h"
+#include "job/progress.h"
+#include "job/switchboard.h"
+#include "model/failure.h"
+
+namespace busbar {
+
+// A failure that every process knows of, so that the job can end in good order. It is no std::exception, so that it
+// passes failureOf().
+struct Refusal {
+  Failure failure;
+};
+
+class Job {
+ public:
+  Job(Progress& progress, Switchboard& switchboard) : progress_(progress), switchboard_(switchboard) {}
+
+  // Exchanges identities. `onRoster` hears of them as they become known.
+  void form(const Identity& self, int ranksPerProcess, const std::function<void(const Roster&)>& onRoster);
+
+  int rank() const { return switchboard_.rank(); }
+  int size() const { return switchboard_.size(); }
+  bool isFirst() const { return rank() == 0; }
+  int localRank() const { return localRank_; }
+  const Roster& roster() const { return roster_; }
+  Progress& progress() { return progress_; }
+
+  void barrier();
+
+  // Everyone's value in the first process; nothing in the others.
+  template <typename T>
+  std::vector<T> gather(const T& mine) {
+    std::vector<T> all;
+    gatherBytes(pack(mine), [&](const std::string& bytes) { all.push_back(unpack<T>(bytes)); });
+    return all;
+  }
+
+  // The first process gives one value for each process.
+  template <typename T>
+  T scatter(const std::vector<T>& each) {
+    return unpack<T>(scatterBytes([&](int process) { return pack(each.at(process)); }));
+  }
+
+  template <typename T>
+  T broadcast(const T& value) {
+    const std::string bytes = pack(value);
+    return unpack<T>(scatterBytes([&](int) { return std::string(bytes); }));
+  }
+
+  // Throws Refusal in every process if any has a failure.
+  void refuseIfAny(const std::optional<Failure>& mine);
+
+  // Runs `work` in every process, and refuses if it throws in any.
+  template <typename Work>
+  void together(const Work& work) {
+    refuseIfAny(failureOf(work));
+  }
+
+ private:
+  void gatherBytes(const std::string& mine, const std::function<void(const std::string&)>& take);
+  std::string scatterBytes(const std::function<std::string(int)>& bytesFor);
+  std::string await(int from);
+
+  Progress& progress_;
+  Switchboard& switchboard_;
+  Roster roster_;
+  int localRank_ = 0;
+  double secondsPerRelease_ = 0;
+};
+
+}  // namespace busbar

@@ -1,0 +1,130 @@
+#include "job/launch.h"
+
+#include "model/failure.h"
+#include "util/numbers.h"
+#include "util/text.h"
+
+namespace busbar {
+namespace {
+
+constexpr int kHighestPort = 65535;
+
+std::string required(const Environment& environment, const std::string& name) {
+  if (const auto value = environment.get(name)) return *value;
+  throw Error(kExitUsage, name + " is not set, but the job cannot form without it");
+}
+
+int numberIn(const std::string& name, const std::string& text, int least, int most) {
+  const auto value = parseInteger(text);
+  if (value && *value >= least && *value <= most) return static_cast<int>(*value);
+  throw Error(kExitUsage, name + " is " + quote(text) + format(", but takes an integer from %d to %d", least, most));
+}
+
+int number(const Environment& environment, const std::string& name, int least, int most) {
+  return numberIn(name, required(environment, name), least, most);
+}
+
+Launch fromVariables(const Environment& environment, const std::string& launcher, Bootstrap bootstrap,
+                     const std::string& rankName, const std::string& sizeName) {
+  Launch launch{launcher, bootstrap};
+  launch.size = number(environment, sizeName, 1, verifiable::kMaxRanks);
+  launch.rank = number(environment, rankName, 0, launch.size - 1);
+  return launch;
+}
+
+void readEndpoint(const Environment& environment, const std::string& name, Launch& launch) {
+  const std::string text = required(environment, name);
+  const size_t colon = text.rfind(':');
+  if (colon == std::string::npos || colon == 0)
+    throw Error(kExitUsage, name + " is " + quote(text) + ", not host:port");
+  launch.host = text[0] == '[' && colon > 2 ? text.substr(1, colon - 2) : text.substr(0, colon);
+  launch.port = numberIn("the port of " + name, text.substr(colon + 1), 1, kHighestPort);
+}
+
+// Slurm reserves no port, so one is derived from the step, below the range that the kernel hands out.
+void findSlurmEndpoint(const Environment& environment, Launch& launch) {
+  const bool oneNode = environment.get("SLURM_STEP_NUM_NODES") == "1";
+  launch.host = oneNode ? "127.0.0.1" : firstHostOf(required(environment, "SLURM_STEP_NODELIST"));
+  launch.port = static_cast<int>(20000 + fingerprint(launch.jobKey) % 9000);
+}
+
+void findEndpoint(const Environment& environment, Launch& launch) {
+  if (environment.has("BUSBAR_RENDEZVOUS")) return readEndpoint(environment, "BUSBAR_RENDEZVOUS", launch);
+  if (environment.has("NCCL_TESTS_COMM_NRANKS")) return readEndpoint(environment, "NCCL_COMM_ID", launch);
+  if (launch.launcher == "slurm") return findSlurmEndpoint(environment, launch);
+  launch.host = required(environment, "MASTER_ADDR");
+  launch.port = number(environment, "MASTER_PORT", 1, kHighestPort);
+  if (launch.launcher == "torchrun") launch.port += launch.port < kHighestPort ? 1 : -1;  // torchrun holds its port
+}
+
+Launch underSrun(JobMode mode, bool builtWithMpi, const Environment& environment) {
+  Launch launch = fromVariables(environment, "slurm", Bootstrap::Rendezvous, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS");
+  launch.jobKey = environment.get("SLURM_JOB_ID").value_or("") + "." + environment.get("SLURM_STEP_ID").value_or("");
+  if (mode == JobMode::Join) return launch;
+  if (!builtWithMpi) launch.bootstrap = Bootstrap::Alone;
+  if (builtWithMpi && (environment.has("PMIX_RANK") || environment.has("PMI_RANK"))) launch.bootstrap = Bootstrap::Mpi;
+  return launch;
+}
+
+// The order matters: Slurm's variables are also there under mpirun and torchrun.
+Launch identify(JobMode mode, bool builtWithMpi, const Environment& environment) {
+  if (environment.has("NCCL_TESTS_COMM_NRANKS")) {
+    Launch launch = fromVariables(environment, "variables", Bootstrap::Rendezvous, "NCCL_TESTS_COMM_RANK",
+                                  "NCCL_TESTS_COMM_NRANKS");
+    if (environment.has("NCCL_TESTS_COMM_LOCAL_RANK")) {
+      launch.localRank = number(environment, "NCCL_TESTS_COMM_LOCAL_RANK", 0, launch.size - 1);
+    }
+    return launch;
+  }
+  if (environment.has("TORCHELASTIC_RUN_ID")) {
+    return fromVariables(environment, "torchrun", Bootstrap::Rendezvous, "RANK", "WORLD_SIZE");
+  }
+  if (environment.has("OMPI_COMM_WORLD_SIZE")) {
+    return fromVariables(environment, "openmpi", Bootstrap::Mpi, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE");
+  }
+  if (environment.has("MPI_LOCALNRANKS")) {
+    if (!environment.has("PMI_SIZE")) return {"mpich", Bootstrap::Mpi, 0, 0};
+    return fromVariables(environment, "mpich", Bootstrap::Mpi, "PMI_RANK", "PMI_SIZE");
+  }
+  if (environment.get("SLURM_STEP_NUM_TASKS").value_or("1") != "1") return underSrun(mode, builtWithMpi, environment);
+  if (mode == JobMode::Join && environment.has("RANK") && environment.has("WORLD_SIZE")) {
+    return fromVariables(environment, "variables", Bootstrap::Rendezvous, "RANK", "WORLD_SIZE");
+  }
+  if (mode == JobMode::Join && environment.has("NODE_RANK") && environment.has("NUM_NODES")) {
+    return fromVariables(environment, "variables", Bootstrap::Rendezvous, "NODE_RANK", "NUM_NODES");
+  }
+  return {environment.has("SLURM_STEP_NUM_TASKS") ? "slurm" : "none"};
+}
+
+}  // namespace
+
+Launch detectLaunch(JobMode mode, bool builtWithMpi, const Environment& environment) {
+  Launch launch = identify(mode, builtWithMpi, environment);
+  if (mode == JobMode::Alone || launch.bootstrap == Bootstrap::Alone || launch.size == 1) {
+    Launch alone{launch.launcher};
+    if (launch.size > 1) {
+      alone.note = format("the launcher started %d processes, but each runs alone and tests no link to the others. ",
+                          launch.size) +
+                   "Give --job join to form one job.";
+    }
+    return alone;
+  }
+  if (launch.bootstrap == Bootstrap::Rendezvous) findEndpoint(environment, launch);
+  launch.jobKey += environment.get("BUSBAR_JOB_TOKEN").value_or("");
+  return launch;
+}
+
+std::string firstHostOf(const std::string& hostList) {
+  std::string host;
+  for (size_t at = 0; at < hostList.size() && hostList[at] != ','; ++at) {
+    if (hostList[at] != '[') {
+      host += hostList[at];
+      continue;
+    }
+    host += hostList.substr(at + 1, hostList.find_first_of("-,]", at) - at - 1);
+    at = std::min(hostList.find(']', at), hostList.size());
+  }
+  return host;
+}
+
+}  // namespace busbar

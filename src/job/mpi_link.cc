@@ -1,0 +1,171 @@
+// A link over the launcher's MPI library, with non-blocking calls on bytes only.
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <list>
+
+#include "job/link.h"
+#include "job/mpi_abi.h"
+#include "job/mpi_library.h"
+#include "model/failure.h"
+#include "util/clock.h"
+#include "util/text.h"
+
+namespace busbar {
+namespace {
+
+void* symbol(void* library, const char* name) {
+  if (void* found = dlsym(library, name)) return found;
+  throw Error(kExitUnavailable, std::string("the MPI library has no ") + name + "; busbar needs MPI 3.0");
+}
+
+template <typename... Parameters>
+class MpiFunction {
+ public:
+  MpiFunction(void* library, const char* name)
+      : name_(name), function_(reinterpret_cast<int (*)(Parameters...)>(symbol(library, name))) {}
+
+  void operator()(Parameters... arguments) const {
+    const int status = function_(arguments...);
+    if (status != 0) throw Error(kExitTimeout, format("%s returned %d; a process may be lost", name_, status));
+  }
+
+ private:
+  const char* name_;
+  int (*function_)(Parameters...);
+};
+
+template <typename Abi>
+class MpiLink : public Link {
+  using Handle = typename Abi::Handle;
+  using Status = typename Abi::Status;
+
+ public:
+  MpiLink(void* library, Handle world, Handle byte, Handle errorsReturn)
+      : library_(library), world_(world), byte_(byte) {
+    int provided = 0;
+    MpiFunction<int*, char***, int, int*>(library, "MPI_Init_thread")(nullptr, nullptr, kMpiThreadSerialized,
+                                                                      &provided);
+    if (provided < kMpiThreadSerialized) throw Error(kExitUnavailable, "the MPI library lacks MPI_THREAD_SERIALIZED");
+    MpiFunction<Handle, Handle>(library, "MPI_Comm_set_errhandler")(world, errorsReturn);
+    MpiFunction<Handle, int*>(library, "MPI_Comm_rank")(world, &rank_);
+    MpiFunction<Handle, int*>(library, "MPI_Comm_size")(world, &size_);
+  }
+
+  int rank() const override { return rank_; }
+  int size() const override { return size_; }
+  bool reportsLostPeers() const override { return false; }
+
+  void send(int to, std::string message) override {
+    Transfer& transfer = sends_.emplace_back(Transfer{to, std::move(message), {}});
+    isend_(transfer.bytes.data(), static_cast<int>(transfer.bytes.size()), byte_, to, kTag, world_, &transfer.request);
+  }
+
+  std::vector<Arrival> poll() override {
+    sends_.remove_if([this](Transfer& transfer) { return isDone(transfer.request); });
+    while (startReceiving()) {
+    }
+    // A sender that stopped halfway must hold up its own later messages only.
+    std::vector<Arrival> arrivals;
+    std::vector<int> heldUp;
+    receives_.remove_if([&](Transfer& transfer) {
+      const bool done = std::count(heldUp.begin(), heldUp.end(), transfer.peer) == 0 && isDone(transfer.request);
+      if (done) arrivals.push_back({transfer.peer, std::move(transfer.bytes)});
+      if (!done) heldUp.push_back(transfer.peer);
+      return done;
+    });
+    return arrivals;
+  }
+
+  bool startBarrier() override {
+    ibarrier_(world_, &barrier_);
+    return true;
+  }
+  bool barrierDone() override { return isDone(barrier_); }
+
+  void close() override {
+    waitUntil([this] {
+      poll();
+      return sends_.empty() && receives_.empty();
+    });
+    MpiFunction<>(library_, "MPI_Finalize")();
+  }
+
+  std::string libraryVersion() const override {
+    std::string text(kMpiLongestVersion, '\0');
+    int length = 0;
+    MpiFunction<char*, int*>(library_, "MPI_Get_library_version")(text.data(), &length);
+    text.resize(text.find_first_of(std::string(",\n\0", 3)));
+    std::replace(text.begin(), text.end(), '\t', ' ');
+    return text;
+  }
+
+ private:
+  static constexpr int kTag = 1;
+
+  struct Transfer {
+    int peer;
+    std::string bytes;
+    Handle request;
+  };
+
+  bool isDone(Handle& request) const {
+    int done = 0;
+    Status status{};
+    test_(&request, &done, &status);
+    return done != 0;
+  }
+
+  bool startReceiving() {
+    int waiting = 0;
+    Status status{};
+    iprobe_(Abi::kAnySource, kTag, world_, &waiting, &status);
+    if (waiting == 0) return false;
+    int count = 0;
+    getCount_(&status, byte_, &count);
+    Transfer& transfer = receives_.emplace_back(Transfer{status.source, std::string(count, '\0'), {}});
+    irecv_(transfer.bytes.data(), count, byte_, status.source, kTag, world_, &transfer.request);
+    return true;
+  }
+
+  void* library_;
+  Handle world_;
+  Handle byte_;
+  MpiFunction<const void*, int, Handle, int, int, Handle, Handle*> isend_{library_, "MPI_Isend"};
+  MpiFunction<void*, int, Handle, int, int, Handle, Handle*> irecv_{library_, "MPI_Irecv"};
+  MpiFunction<int, int, Handle, int*, Status*> iprobe_{library_, "MPI_Iprobe"};
+  MpiFunction<const Status*, Handle, int*> getCount_{library_, "MPI_Get_count"};
+  MpiFunction<Handle*, int*, Status*> test_{library_, "MPI_Test"};
+  MpiFunction<Handle, Handle*> ibarrier_{library_, "MPI_Ibarrier"};
+  int rank_ = 0;
+  int size_ = 1;
+  std::list<Transfer> sends_;
+  std::list<Transfer> receives_;
+  Handle barrier_{};
+};
+
+std::unique_ptr<Link> initialise(const MpiLibrary& mpi) {
+  if (!mpi.isOpenMpi) {
+    return std::make_unique<MpiLink<MpichAbi>>(mpi.handle, MpichAbi::kWorld, MpichAbi::kByte, MpichAbi::kErrorsReturn);
+  }
+  return std::make_unique<MpiLink<OpenMpiAbi>>(mpi.handle, symbol(mpi.handle, OpenMpiAbi::kWorldSymbol),
+                                               symbol(mpi.handle, OpenMpiAbi::kByteSymbol),
+                                               symbol(mpi.handle, OpenMpiAbi::kErrorsReturnSymbol));
+}
+
+}  // namespace
+
+std::unique_ptr<Link> openMpiLink(const Launch& launch, const Environment& environment) {
+  std::unique_ptr<Link> link = initialise(loadMpiLibrary(launch, environment));
+  if (launch.size == 0 ? link->size() > 1 : link->size() == launch.size) return link;
+  Failure failure{kExitUnavailable,
+                  format("the launcher (%s) started %s processes, but %s formed a job of %d", launch.launcher.c_str(),
+                         launch.size == 0 ? "its" : std::to_string(launch.size).c_str(), link->libraryVersion().c_str(),
+                         link->size())};
+  failure.details = {launch.launcher == "slurm"
+                         ? "Choose the srun --mpi plugin that this MPI supports, or give --job join to do without MPI."
+                         : "Set BUSBAR_MPI_LIBRARY to the launcher's own library, or give --job alone."};
+  throw Error(failure);
+}
+
+}  // namespace busbar

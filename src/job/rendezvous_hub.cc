@@ -1,0 +1,154 @@
+// The first process's end of the rendezvous. It listens until every other process has joined.
+#include <sys/epoll.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <list>
+#include <set>
+
+#include "job/link.h"
+#include "job/rendezvous.h"
+#include "model/failure.h"
+#include "util/clock.h"
+#include "util/text.h"
+
+namespace busbar {
+namespace {
+
+// A name may resolve to loopback here and to a real address elsewhere, so only a literal one narrows the listener.
+std::string interfaceFor(const std::string& host) {
+  if (host == "localhost") return "127.0.0.1";
+  return startsWith(host, "127.") || host == "::1" ? host : "";
+}
+
+class Hub : public Link {
+ public:
+  explicit Hub(const Launch& launch) : launch_(launch), spokes_(launch.size) {
+    raiseDescriptorLimit();
+    rlimit limit{};
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < spokes_.size() + kSpareSockets) {
+      throw Error(kExitUnavailable, format("a job of %d processes needs ulimit -n %zu or more for the first",
+                                           launch.size, spokes_.size() + kSpareSockets));
+    }
+    listener_ = listenAt(interfaceFor(launch.host), launch.port);
+    if (listener_ && events_) return;
+    throw Error(Failure{kExitUnavailable,
+                        format("cannot listen at port %d for the rendezvous: %s", launch.port, errnoText().c_str()),
+                        "",
+                        {"Set BUSBAR_RENDEZVOUS=host:port in every process to use another port."}});
+  }
+
+  int rank() const override { return 0; }
+  int size() const override { return launch_.size; }
+
+  void send(int to, std::string message) override {
+    if (!spokes_[to]) return;
+    spokes_[to]->send(message);
+    if (!spokes_[to]->flush()) backlogged_.insert(to);
+  }
+
+  std::vector<Arrival> poll() override {
+    if (listener_) admit();
+    for (const int spoke : std::exchange(backlogged_, {})) {
+      if (spokes_[spoke] && !spokes_[spoke]->flush()) backlogged_.insert(spoke);
+    }
+    std::vector<Arrival> arrivals;
+    constexpr int kBatch = 1024;
+    epoll_event ready[kBatch];
+    for (int count = kBatch; count == kBatch;) {
+      count = epoll_wait(events_.get(), ready, kBatch, 0);
+      for (int i = 0; i < count; ++i) readFrom(static_cast<int>(ready[i].data.u32), arrivals);
+    }
+    return arrivals;
+  }
+
+  void close() override {
+    const Backoff backoff;
+    for (auto& spoke : spokes_) {
+      if (spoke) spoke->closeGently();
+    }
+    for (auto& spoke : spokes_) {
+      while (spoke && !spoke->closeGently() && backoff.waited() < 1) backoff.pause();
+    }
+  }
+
+  std::string obstacle() const override {
+    if (!listener_) return "";
+    return format("Still listening at %s port %d; connections ignored as not of this job: %d.", launch_.host.c_str(),
+                  launch_.port, ignored_);
+  }
+
+ private:
+  static constexpr size_t kSpareSockets = 128;
+
+  struct Caller {
+    FramedSocket socket;
+    double since;
+  };
+
+  void admit() {
+    // A bounded batch, so that a flood of strangers cannot keep the process here.
+    for (size_t batch = 0; batch < kSpareSockets / 4; ++batch) {
+      Descriptor socket = acceptFrom(listener_);
+      if (!socket) break;
+      callers_.push_back({FramedSocket(std::move(socket)), monotonicSeconds()});
+    }
+    callers_.remove_if([this](Caller& caller) { return answer(caller); });
+    while (callers_.size() > spokes_.size() - everJoined_.size() + kSpareSockets / 2) callers_.pop_front();
+    if (everJoined_.size() < spokes_.size()) return;
+    listener_ = Descriptor();
+    callers_.clear();
+  }
+
+  // True once the caller is dealt with.
+  bool answer(Caller& caller) {
+    const auto frame = caller.socket.receive(kLargestGreeting);
+    if (!frame && !caller.socket.ended() && monotonicSeconds() - caller.since < kGreetingSeconds) return false;
+    const auto hello = readGreeting<Hello>(frame.value_or(""), kHelloMagic);
+    if (!hello || hello->jobKey != fingerprint(launch_.jobKey)) {
+      ++ignored_;
+      return true;
+    }
+    const Welcome welcome{kWelcomeMagic, objectionTo(*hello)};
+    caller.socket.send(pack(welcome));
+    if (!welcome.refusal.empty()) return true;
+    epoll_event interest{};
+    interest.events = EPOLLIN;
+    interest.data.u32 = hello->rank;
+    epoll_ctl(events_.get(), EPOLL_CTL_ADD, caller.socket.descriptor(), &interest);
+    spokes_[hello->rank].emplace(std::move(caller.socket));
+    everJoined_.insert(hello->rank);
+    return true;
+  }
+
+  std::string objectionTo(const Hello& hello) const {
+    if (hello.size != launch_.size) {
+      return format("this process expects a job of %d processes, the first one of %d", hello.size, launch_.size);
+    }
+    const bool vacant = hello.rank > 0 && hello.rank < launch_.size && everJoined_.count(hello.rank) == 0;
+    return vacant ? "" : format("another process has already joined as number %d", hello.rank);
+  }
+
+  void readFrom(int spoke, std::vector<Arrival>& arrivals) {
+    while (auto frame = spokes_[spoke]->receive(kLargestMessage)) arrivals.push_back({spoke, std::move(frame)});
+    if (!spokes_[spoke]->ended()) return;
+    epoll_ctl(events_.get(), EPOLL_CTL_DEL, spokes_[spoke]->descriptor(), nullptr);
+    spokes_[spoke].reset();
+    arrivals.push_back({spoke, std::nullopt});
+  }
+
+  Launch launch_;
+  Descriptor listener_;
+  Descriptor events_{epoll_create1(EPOLL_CLOEXEC)};
+  std::list<Caller> callers_;
+  std::vector<std::optional<FramedSocket>> spokes_;
+  std::set<int> everJoined_{0};
+  std::set<int> backlogged_;
+  int ignored_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Link> openRendezvousHub(const Launch& launch) { return std::make_unique<Hub>(launch); }
+
+}  // namespace busbar

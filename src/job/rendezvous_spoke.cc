@@ -1,0 +1,97 @@
+// The other processes' end of the rendezvous. It keeps calling until the first process answers.
+#include "job/link.h"
+#include "job/rendezvous.h"
+#include "model/failure.h"
+#include "util/clock.h"
+#include "util/text.h"
+
+namespace busbar {
+namespace {
+
+class Spoke : public Link {
+ public:
+  explicit Spoke(Launch launch) : launch_(std::move(launch)) {}
+
+  int rank() const override { return launch_.rank; }
+  int size() const override { return launch_.size; }
+
+  void send(int /*to*/, std::string message) override {
+    if (!welcomed_) return unsent_.push_back(std::move(message));
+    if (socket_) socket_->send(message);
+  }
+
+  std::vector<Arrival> poll() override {
+    if (!welcomed_) call();
+    std::vector<Arrival> arrivals;
+    if (!welcomed_ || !socket_) return arrivals;
+    socket_->flush();
+    while (auto frame = socket_->receive(kLargestMessage)) arrivals.push_back({0, std::move(frame)});
+    if (socket_->ended()) {
+      socket_.reset();
+      arrivals.push_back({0, std::nullopt});
+    }
+    return arrivals;
+  }
+
+  void close() override {
+    for (const Backoff backoff; socket_ && !socket_->closeGently() && backoff.waited() < 1;) backoff.pause();
+  }
+
+  std::string obstacle() const override {
+    if (welcomed_) return "";
+    return format("Cannot join at %s port %d: %s.", launch_.host.c_str(), launch_.port, lastProblem_.c_str());
+  }
+
+ private:
+  void call() {
+    if (!socket_ && monotonicSeconds() >= deadline_) dial();
+    if (!socket_) return;
+    socket_->flush();
+    const auto frame = socket_->receive(kLargestGreeting);
+    if (frame) return hear(*frame);
+    if (socket_->ended()) {
+      const bool turnedAway = contains(socket_->endReason(), "reset");
+      hangUp(turnedAway ? "turned away; it may be another job, or BUSBAR_JOB_TOKEN differs" : socket_->endReason());
+    } else if (monotonicSeconds() > deadline_) {
+      hangUp("no answer");
+    }
+  }
+
+  void dial() {
+    const std::vector<Address> addresses = resolve(launch_.host, launch_.port);
+    if (addresses.empty()) return hangUp("the name does not resolve");
+    Descriptor connecting = startConnecting(addresses[attempts_ % addresses.size()]);
+    if (!connecting) return hangUp(errnoText());
+    socket_.emplace(std::move(connecting));
+    socket_->send(pack(Hello{kHelloMagic, fingerprint(launch_.jobKey), launch_.rank, launch_.size}));
+    deadline_ = monotonicSeconds() + kGreetingSeconds;
+  }
+
+  void hangUp(const std::string& problem) {
+    lastProblem_ = problem;
+    socket_.reset();
+    deadline_ = monotonicSeconds() + std::min(0.02 * static_cast<double>(++attempts_), 0.5);
+  }
+
+  void hear(const std::string& frame) {
+    const auto welcome = readGreeting<Welcome>(frame, kWelcomeMagic);
+    if (!welcome) return hangUp("the answer is not busbar's");
+    if (!welcome->refusal.empty()) throw Error(kExitUsage, "cannot join the job: " + welcome->refusal);
+    welcomed_ = true;
+    for (const std::string& message : std::exchange(unsent_, {})) socket_->send(message);
+  }
+
+  Launch launch_;
+  std::optional<FramedSocket> socket_;
+  bool welcomed_ = false;
+  std::vector<std::string> unsent_;
+  size_t attempts_ = 0;
+  double deadline_ = 0;  // for the answer if there is a socket, else for the next call
+  std::string lastProblem_ = "no answer";
+};
+
+}  // namespace
+
+std::unique_ptr<Link> openRendezvousSpoke(const Launch& launch) { return std::make_unique<Spoke>(launch); }
+
+}  // namespace busbar

@@ -1,0 +1,114 @@
+// What a benchmark measured.
+#pragma once
+
+#include <ctime>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/options.h"
+#include "model/transport.h"
+#include "util/wire.h"
+
+namespace busbar {
+
+// The first wrong element that a rank saw in a checked run.
+struct WrongData {
+  int rank = 0;  // in the whole job
+  std::string host{};
+  uint64_t size = 0;
+  bool inPlace = false;
+  std::string where{};  // "output", "input", or the guard or unused memory that was written
+  uint64_t index = 0;
+  std::string expected{};
+  std::string found{};
+  std::optional<int> sourceRank{};  // for copied data
+
+  BUSBAR_FIELDS(rank, host, size, inPlace, where, index, expected, found, sourceRank)
+};
+
+std::string describe(const WrongData& wrong);
+
+struct IterationStats {
+  double min = 0;
+  double max = 0;
+  double mean = 0;
+  double p50 = 0;
+  double p95 = 0;
+  double p99 = 0;
+  double deviation = 0;
+
+  double variationPercent() const { return mean > 0 ? 100 * deviation / mean : 0; }
+};
+
+// One size in one placement. Times are in microseconds and rates in GB/s.
+struct Cell {
+  double time = 0;
+  double cpuTime = 0;
+  double algbw = 0;
+  double busbw = 0;
+  std::optional<uint64_t> wrong;  // empty if not checked
+  int threadsWithWrongData = 0;
+  std::optional<WrongData> firstWrong;
+
+  double fastestProcessTime = 0;
+  double slowestProcessTime = 0;
+  int slowestProcess = 0;
+  std::map<int, double> groupBusbw;
+
+  std::vector<double> iterationTimes;  // with -I: the slowest rank's
+  std::vector<std::vector<double>> iterationTimesByProcess;
+  IterationStats iterationStats;
+};
+
+// For NCCL_TESTS_ALLTOALLV_PRINT_SUMMARY.
+struct TrafficSummary {
+  std::string mode;  // "mode=... nranks=..."
+  std::vector<uint64_t> sent;
+  std::vector<uint64_t> received;
+};
+
+struct Row {
+  uint64_t size = 0;
+  uint64_t count = 0;
+  DataType type = DataType::Float;
+  std::string redop;
+  int root = -1;
+  Cell outOfPlace;
+  Cell inPlace;
+  std::time_t timestamp = 0;
+  std::optional<TrafficSummary> traffic;
+};
+
+struct SoakResult {
+  double seconds = 0;
+  uint64_t passes = 0;
+  double bytesChecked = 0;
+  uint64_t wrong = 0;
+  uint64_t firstWrongPass = 0;
+  std::optional<WrongData> firstWrong{};
+
+  BUSBAR_FIELDS(seconds, passes, bytesChecked, wrong, firstWrongPass, firstWrong)
+};
+
+// Bytes on the fullest GPU.
+struct MemoryUse {
+  int64_t initialization = 0;
+  int64_t buffers = 0;
+  int64_t collective = 0;
+
+  BUSBAR_FIELDS(initialization, buffers, collective)
+};
+
+struct Summary {
+  int outOfBounds = 0;
+  double averageBusbw = 0;        // NaN if nothing was measured
+  std::optional<bool> averageOk;  // with NCCL_TESTS_MIN_BW
+  std::optional<MemoryUse> memory;
+  std::optional<SoakResult> soak;
+  std::vector<TransportUse> transports;
+  std::vector<std::string> explanation;
+};
+
+}  // namespace busbar

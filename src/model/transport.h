@@ -1,0 +1,52 @@
+// How data travels between ranks.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "util/wire.h"
+
+namespace busbar {
+
+enum class Medium {
+  PeerAccess,    // NVLink or PCIe
+  SharedMemory,  // through the host's memory
+  Rdma,
+  Tcp,
+  OtherNetwork,  // a plugin of which we cannot tell
+};
+
+struct Transport {
+  std::string name{};  // "NET/IB", "P2P/CUMEM"
+  Medium medium = Medium::OtherNetwork;
+  bool gpuDirect = false;
+
+  bool isNetwork() const { return medium != Medium::PeerAccess && medium != Medium::SharedMemory; }
+  std::string label() const { return gpuDirect ? name + "/GDRDMA" : name; }
+  bool operator<(const Transport& other) const { return label() < other.label(); }
+
+  BUSBAR_FIELDS(name, medium, gpuDirect)
+};
+
+using ConnectionCounts = std::map<Transport, int>;
+
+// Removes and adds up the counts of one device, or of all.
+inline ConnectionCounts takeCounts(std::map<int, ConnectionCounts>& byDevice, std::optional<int> device) {
+  ConnectionCounts taken;
+  for (auto& [owner, counts] : byDevice) {
+    if (device.value_or(owner) != owner) continue;
+    for (const auto& [transport, count] : std::exchange(counts, {})) taken[transport] += count;
+  }
+  return taken;
+}
+
+struct TransportUse {
+  Transport transport;
+  int connections = 0;
+  std::vector<std::string> hosts;
+};
+
+}  // namespace busbar

@@ -1,0 +1,84 @@
+#include "util/files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "util/text.h"
+
+namespace busbar {
+
+Descriptor::~Descriptor() {
+  const int reason = errno;  // callers report why they gave the descriptor up
+  if (number_ >= 0) close(number_);
+  errno = reason;
+}
+
+std::optional<std::string> readFile(const std::string& path, size_t limit) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return std::nullopt;
+  std::string text;
+  char chunk[1 << 16];
+  while (text.size() <= limit) {
+    const ssize_t got = read(file.get(), chunk, sizeof chunk);
+    if (got == 0) return text;
+    if (got < 0 && errno != EINTR) return std::nullopt;
+    if (got > 0) text.append(chunk, got);
+  }
+  errno = EFBIG;
+  return std::nullopt;
+}
+
+std::string readValue(const std::string& path) { return std::string(trim(readFile(path).value_or(""))); }
+
+std::vector<std::string> listFolder(const std::string& path) {
+  std::vector<std::string> names;
+  DIR* folder = opendir(path.c_str());
+  if (folder == nullptr) return names;
+  while (const dirent* entry = readdir(folder)) {
+    if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
+  }
+  closedir(folder);
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+std::string withoutEncodingMarks(std::string text) {
+  if (startsWith(text, "\xef\xbb\xbf")) return text.substr(3);
+  const bool bigEndian = startsWith(text, "\xfe\xff");
+  if (!bigEndian && !startsWith(text, "\xff\xfe")) return text;
+  std::string narrow;
+  for (size_t at = 2; at + 1 < text.size(); at += 2) {
+    const char low = text[at + (bigEndian ? 1 : 0)];
+    const char high = text[at + (bigEndian ? 0 : 1)];
+    narrow += high == 0 && static_cast<unsigned char>(low) < 0x80 ? low : '?';
+  }
+  return narrow;
+}
+
+bool writeAll(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes.remove_prefix(written);
+    } else if (errno == EAGAIN) {  // a launcher may have made the pipe non-blocking
+      pollfd writable{descriptor, POLLOUT, 0};
+      poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::string errnoText() {
+  // Parsers of the table take the usual wording for a missing executable.
+  return errno == ENOENT ? "it does not exist" : std::generic_category().message(errno);
+}
+
+}  // namespace busbar

@@ -1,0 +1,103 @@
+#include "util/json.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "util/text.h"
+
+namespace busbar {
+namespace {
+
+// The length of the well-formed UTF-8 character that starts the text, or 0.
+size_t characterLength(std::string_view text) {
+  const auto byte = [&](size_t at) { return at < text.size() ? static_cast<unsigned char>(text[at]) : 0; };
+  const int lead = byte(0);
+  if (lead < 0x80) return 1;
+  if (lead < 0xc2 || lead > 0xf4) return 0;
+  const int least = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+  const int most = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+  if (byte(1) < least || byte(1) > most) return 0;
+  const size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+  for (size_t at = 2; at < length; ++at) {
+    if ((byte(at) & 0xc0) != 0x80) return 0;
+  }
+  return length;
+}
+
+void writeString(std::string& out, std::string_view text) {
+  out += '"';
+  while (!text.empty()) {
+    const size_t length = characterLength(text);
+    if (length == 0) {
+      out += "\\ufffd";
+    } else if (static_cast<unsigned char>(text[0]) < ' ') {
+      out += format("\\u%04x", text[0]);
+    } else {
+      out.append(text[0] == '"' || text[0] == '\\' ? "\\" : "").append(text.substr(0, length));
+    }
+    text.remove_prefix(std::max<size_t>(length, 1));
+  }
+  out += '"';
+}
+
+}  // namespace
+
+Json::Json(double value) {
+  if (!std::isfinite(value)) return;
+  *this = number(format("%.10g", value));
+  if (text_.find_first_of(".e") == std::string::npos) text_ += ".0";
+}
+
+Json Json::object(Members members) {
+  Json json;
+  json.type_ = Type::Object;
+  json.members_ = std::move(members);
+  return json;
+}
+
+Json Json::number(std::string digits) {
+  Json json;
+  json.type_ = Type::Number;
+  json.text_ = std::move(digits);
+  return json;
+}
+
+const Json& Json::operator[](std::string_view key) const {
+  static const Json kNull;
+  const auto found =
+      std::find_if(members_.begin(), members_.end(), [&](const auto& member) { return member.first == key; });
+  return found == members_.end() ? kNull : found->second;
+}
+
+std::optional<double> Json::asNumber() const {
+  return type_ == Type::Number ? std::optional(std::strtod(text_.c_str(), nullptr)) : std::nullopt;
+}
+
+std::string Json::dump() const {
+  std::string out;
+  write(out, 0);
+  return out + "\n";
+}
+
+void Json::write(std::string& out, size_t depth) const {
+  if (type_ == Type::String) return writeString(out, text_);
+  if (type_ != Type::Array && type_ != Type::Object) {
+    out += text_;
+    return;
+  }
+  const bool isObject = type_ == Type::Object;
+  const bool oneLine = members_.empty() || (!isObject && members_[0].second.type_ == Type::Number);
+  out += isObject ? '{' : '[';
+  for (const auto& member : members_) {
+    if (&member != members_.data()) out += oneLine ? ", " : ",";
+    if (!oneLine) out.append("\n").append(depth + 1, ' ');
+    if (isObject) writeString(out, member.first);
+    if (isObject) out += ": ";
+    member.second.write(out, depth + 1);
+  }
+  if (!oneLine) out.append("\n").append(depth, ' ');
+  out += isObject ? '}' : ']';
+}
+
+}  // namespace busbar
