@@ -1,0 +1,90 @@
+// The seam between the benchmarks and a collective library.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "backend/communicator.h"
+#include "backend/device.h"
+#include "job/job.h"
+#include "model/transport.h"
+
+namespace busbar {
+
+struct CommunicatorSpec {
+  std::string id;            // from newCommunicatorId() in any one process
+  std::vector<int> members;  // their ranks in the job, in the communicator's order
+  int maxPeers = 0;          // of one rank's sends and receives, if known to be few
+  // Without it a call waits for ever, and the communicator is closed in step with the others. With it a call throws a
+  // timeout after this many seconds, and the communicator is aborted, whatever the others do.
+  std::optional<double> patience{};
+};
+
+struct Membership {
+  Device* device;
+  int rank;  // in the communicator
+};
+
+struct Workload {
+  std::string collective;
+  DataType type;
+  std::optional<ReduceOp> op;  // if it reduces
+  int ranks;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual Versions versions() = 0;
+  virtual int deviceCount() = 0;
+  virtual DeviceInfo describeDevice(int ordinal) = 0;
+  virtual Settings deviceHealth(int /*ordinal*/) { return {}; }
+  virtual std::unique_ptr<Device> openDevice(int ordinal) = 0;
+
+  // Whether ranks may share a device, and the part of its free memory that their buffers may take.
+  virtual bool allowsSharedDevices() const = 0;
+  virtual uint64_t usableBytes(uint64_t freeBytes) const = 0;
+
+  // Why this cannot run here, or "".
+  virtual std::string objection(const Workload& workload, int ordinal) = 0;
+
+  // All processes call it once, before any communicator.
+  virtual void joinJob(Job& /*job*/) {}
+  virtual std::string newCommunicatorId() = 0;
+  // Returns when all members have called it, or throws.
+  virtual std::vector<std::unique_ptr<Communicator>> connect(const CommunicatorSpec& spec,
+                                                             const std::vector<Membership>& local) = 0;
+
+  // Operations between these are started together. Groups nest, and belong to the calling thread.
+  virtual void beginGroup() = 0;
+  virtual void endGroup() = 0;
+  // Forgets the calling thread's open groups after an error.
+  virtual void abandonGroups() = 0;
+
+  template <typename Work>
+  void inGroup(const Work& work) {
+    beginGroup();
+    work();
+    endGroup();
+  }
+
+  // The connections made since the last call: all of them, or those of one device.
+  virtual ConnectionCounts takeConnections(std::optional<int> ordinal = std::nullopt) = 0;
+  // Passes on what the library has logged so far. The watchdog calls it, so it must not enter the library.
+  virtual void flushLog() {}
+};
+
+struct BackendSettings {
+  const Options& options;
+  const Environment& environment;
+  Progress& progress;
+  bool watchTransports;
+};
+
+// These throw if an option is not available.
+std::unique_ptr<Backend> makeBackend(const BackendSettings& settings);
+std::unique_ptr<Backend> makeHostBackend(const BackendSettings& settings);
+std::unique_ptr<Backend> makeNcclBackend(const BackendSettings& settings);
+
+}  // namespace busbar

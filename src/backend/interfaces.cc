@@ -1,0 +1,61 @@
+#include "backend/interfaces.h"
+
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <netdb.h>
+
+#include <algorithm>
+#include <set>
+
+#include "model/failure.h"
+#include "util/text.h"
+
+namespace busbar {
+namespace {
+
+bool matches(std::string_view rule, const std::string& name) {
+  const bool excludes = startsWith(rule, "^");
+  rule.remove_prefix(excludes ? 1 : 0);
+  const bool exact = startsWith(rule, "=");
+  const std::vector<std::string> parts = split(rule.substr(exact ? 1 : 0), ',');
+  const auto fits = [&](const std::string& part) { return exact ? name == part : startsWith(name, part); };
+  return std::any_of(parts.begin(), parts.end(), fits) != excludes;
+}
+
+}  // namespace
+
+std::vector<Interface> listInterfaces() {
+  std::vector<Interface> interfaces;
+  ifaddrs* all = nullptr;
+  if (getifaddrs(&all) != 0) return interfaces;
+  for (const int family : {AF_INET, AF_INET6}) {
+    for (const ifaddrs* entry = all; entry != nullptr; entry = entry->ifa_next) {
+      if (entry->ifa_addr == nullptr || entry->ifa_addr->sa_family != family) continue;
+      char text[NI_MAXHOST] = {};
+      const socklen_t length = family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6);
+      getnameinfo(entry->ifa_addr, length, text, sizeof text, nullptr, 0, NI_NUMERICHOST);
+      const bool linkLocal = contains(text, "%");
+      if ((entry->ifa_flags & IFF_UP) != 0 && !linkLocal) interfaces.push_back({entry->ifa_name, text});
+    }
+  }
+  freeifaddrs(all);
+  return interfaces;
+}
+
+std::string chooseAddress(const std::string& rule, const std::vector<Interface>& interfaces) {
+  for (const Interface& interface : interfaces) {
+    if (matches(rule.empty() ? "^lo,docker,virbr" : rule, interface.name)) return interface.address;
+  }
+  throw Error(Failure{kExitNccl,
+                      "no network interface matches NCCL_SOCKET_IFNAME=" + quote(rule),
+                      "",
+                      {"This host has " + interfaceNames(interfaces) + "."}});
+}
+
+std::string interfaceNames(const std::vector<Interface>& interfaces) {
+  std::set<std::string> names;
+  for (const Interface& interface : interfaces) names.insert(interface.name);
+  return names.empty() ? "none" : listSome({names.begin(), names.end()}, 16);
+}
+
+}  // namespace busbar

@@ -1,0 +1,132 @@
+// The product's backend: NCCL on CUDA GPUs.
+#include <cstdlib>
+
+#include "backend/nccl/nccl_communicator.h"
+#include "backend/nccl/nvml.h"
+#include "backend/nccl_log/log_capture.h"
+#include "util/text.h"
+
+namespace busbar {
+namespace {
+
+int computeCapability(int ordinal) {
+  int major = 0;
+  checkCuda(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal), "cudaDeviceGetAttribute");
+  return major;
+}
+
+std::string uuidText(const cudaUUID_t& uuid) {
+  std::string text = "GPU";
+  for (int i = 0; i < 16; ++i) {
+    const bool startsGroup = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
+    text += format(startsGroup ? "-%02x" : "%02x", static_cast<unsigned char>(uuid.bytes[i]));
+  }
+  return text;
+}
+
+class NcclBackend : public Backend {
+ public:
+  explicit NcclBackend(const BackendSettings& settings)
+      : options_(settings.options), sharesGpus_(settings.environment.get("NCCL_MULTI_RANK_GPU_ENABLE") == "1") {
+    unsetenv("NCCL_COMM_ID");  // or every communicator would get that one address
+    // Streams that share one of the GPU's 8 default queues can wait for each other, and ranks must never do that.
+    if (sharesGpus_ && options_.threads > 1) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
+    if (settings.watchTransports) log_.emplace(settings.environment);
+    NcclApi::get().require(options_);
+  }
+
+  Versions versions() override {
+    int cuda = 0;
+    if (cudaRuntimeGetVersion(&cuda) != cudaSuccess) cuda = CUDART_VERSION;
+    return {NcclApi::get().library, NcclApi::kHeaders, format("%d.%d", cuda / 1000, cuda % 1000 / 10),
+            readDriverVersion()};
+  }
+
+  int deviceCount() override {
+    int count = 0;
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    if (status == cudaErrorNoDevice) return 0;
+    checkCuda(status, "cudaGetDeviceCount");
+    return count;
+  }
+
+  DeviceInfo describeDevice(int ordinal) override {
+    cudaDeviceProp gpu{};
+    checkCuda(cudaGetDeviceProperties(&gpu, ordinal), "cudaGetDeviceProperties");
+    return {ordinal, format("%04x:%02x:%02x", gpu.pciDomainID, gpu.pciBusID, gpu.pciDeviceID), uuidText(gpu.uuid),
+            gpu.name};
+  }
+
+  Settings deviceHealth(int ordinal) override { return readGpuHealth(describeDevice(ordinal).pci + ".0"); }
+  std::unique_ptr<Device> openDevice(int ordinal) override {
+    return std::make_unique<CudaDevice>(ordinal, options_.nullStream);
+  }
+  bool allowsSharedDevices() const override { return sharesGpus_; }
+
+  // NCCL allocates its connections' buffers at first use, which is after ours.
+  uint64_t usableBytes(uint64_t freeBytes) const override {
+    return freeBytes - std::min(uint64_t{4} << 30, freeBytes / 2);
+  }
+
+  std::string objection(const Workload& workload, int ordinal) override {
+    if (isFp8(workload.type)) {
+      if (!NcclApi::get().hasFp8()) return "fp8 needs NCCL 2.24";
+      if (computeCapability(ordinal) < 9) return "fp8 needs sm_90";
+      const bool scales = workload.op == ReduceOp::Avg || workload.op == ReduceOp::MulSum;
+      if (scales && workload.ranks == 1) return "NCCL refuses to scale fp8 with one rank";
+    }
+    return options_.deviceKernel == 0 ? "" : deviceKernelObjection(workload, ordinal);
+  }
+
+  std::string newCommunicatorId() override {
+    ncclUniqueId id;
+    checkNccl(ncclGetUniqueId(&id), "ncclGetUniqueId");
+    return {id.internal, sizeof id.internal};
+  }
+
+  std::vector<std::unique_ptr<Communicator>> connect(const CommunicatorSpec& spec,
+                                                     const std::vector<Membership>& local) override {
+    std::vector<std::unique_ptr<Communicator>> communicators;
+    inGroup([&] {
+      for (const Membership& member : local) {
+        communicators.push_back(std::make_unique<NcclCommunicator>(*this, options_, spec, member));
+      }
+    });
+    return communicators;
+  }
+
+  void beginGroup() override { NcclCommunicator::beginGroup(); }
+  void endGroup() override { NcclCommunicator::endGroup(); }
+  void abandonGroups() override { NcclCommunicator::abandonGroups(); }
+
+  ConnectionCounts takeConnections(std::optional<int> ordinal) override {
+    return log_ ? log_->take(ordinal) : ConnectionCounts{};
+  }
+  void flushLog() override {
+    if (log_) log_->drain();
+  }
+
+ private:
+  std::string deviceKernelObjection(const Workload& workload, int ordinal) const {
+    const bool reduces = workload.collective == "all_reduce";
+    if (!reduces && workload.collective != "alltoall") return "-D has kernels for all_reduce and alltoall only";
+    if (computeCapability(ordinal) < 7) return "-D needs sm_70";
+    if (!reduces) return "";
+    if (workload.op != ReduceOp::Sum) return "the kernels of -D only sum";
+    if (isFp8(workload.type)) return "the kernels of -D do not sum fp8";
+    const bool wideFloat = workload.type == DataType::Float || workload.type == DataType::Double;
+    return options_.deviceKernel > 2 && !wideFloat ? "the multimem kernels sum float and double only" : "";
+  }
+
+  const Options& options_;
+  bool sharesGpus_;
+  std::optional<LogCapture> log_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> makeNcclBackend(const BackendSettings& settings) {
+  return std::make_unique<NcclBackend>(settings);
+}
+
+}  // namespace busbar

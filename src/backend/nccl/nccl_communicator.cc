@@ -1,0 +1,189 @@
+#include "backend/nccl/nccl_communicator.h"
+
+#include <cstring>
+#include <set>
+
+#include "util/clock.h"
+#include "util/text.h"
+#include "verifiable/recipes.h"
+
+namespace busbar {
+namespace {
+
+// NCCL keeps its groups per thread, so their shadow is too.
+struct OpenGroups {
+  int depth = 0;
+  std::set<NcclCommunicator*> unsettled;
+};
+thread_local OpenGroups openGroups;
+
+}  // namespace
+
+NcclCommunicator::NcclCommunicator(Backend& backend, const Options& options, const CommunicatorSpec& spec,
+                                   const Membership& member)
+    : Communicator(backend, member.rank, static_cast<int>(spec.members.size())),
+      options_(options),
+      device_(static_cast<CudaDevice&>(*member.device)),
+      patience_(spec.patience) {
+  ncclUniqueId id;
+  if (spec.id.size() != sizeof id) throw std::logic_error("not an NCCL communicator id");
+  std::memcpy(&id, spec.id.data(), sizeof id);
+  ncclConfig_t config = NcclApi::configure(options, spec.maxPeers);
+  if (patience_) config.blocking = 0;
+  device_.select();
+  started(ncclCommInitRankConfig(&handle_, size(), id, rank(), &config), "ncclCommInitRank");
+}
+
+NcclCommunicator::~NcclCommunicator() {
+  openGroups.unsettled.erase(this);
+  if (handle_ == nullptr || (!patience_ && !mayRelease())) return;
+  cudaSetDevice(device_.ordinal());
+  if (patience_) {
+    ncclCommAbort(handle_);
+    return;
+  }
+  kernels_.reset();
+  const bool windows = options_.registration == Registration::Symmetric;
+  for (void* registration : registrations_) {
+    if (registration != nullptr) (windows ? api_.windowDeregister : api_.commDeregister).call(handle_, registration);
+  }
+  ncclCommDestroy(handle_);
+}
+
+void NcclCommunicator::beginGroup() {
+  checkNccl(ncclGroupStart(), "ncclGroupStart");
+  ++openGroups.depth;
+}
+
+void NcclCommunicator::endGroup() {
+  --openGroups.depth;
+  checkNccl(ncclGroupEnd(), "ncclGroupEnd");
+  if (openGroups.depth > 0 || openGroups.unsettled.empty()) return;
+  for (NcclCommunicator* communicator : std::exchange(openGroups.unsettled, {})) communicator->settle();
+}
+
+void NcclCommunicator::abandonGroups() {
+  for (; openGroups.depth > 0; --openGroups.depth) ncclGroupEnd();
+  openGroups.unsettled.clear();
+}
+
+void NcclCommunicator::started(ncclResult_t status, const char* call) {
+  checkNccl(status, call);
+  if (!patience_) return;
+  if (openGroups.depth == 0) return settle();
+  openGroups.unsettled.insert(this);
+}
+
+bool NcclCommunicator::isSettled() {
+  ncclResult_t state = ncclSuccess;
+  checkNccl(ncclCommGetAsyncError(handle_, &state), "ncclCommGetAsyncError");
+  checkNccl(state, "an operation in flight");
+  return state == ncclSuccess;
+}
+
+void NcclCommunicator::settle() {
+  for (const Backoff backoff; !isSettled(); backoff.pause()) {
+    if (backoff.waited() > *patience_)
+      throw Error(kExitTimeout, format("NCCL did not connect within %g s", *patience_));
+  }
+}
+
+ncclRedOp_t NcclCommunicator::reduction(const Call& call) {
+  constexpr ncclRedOp_t kBuiltIn[] = {ncclSum, ncclProd, ncclMax, ncclMin, ncclAvg};
+  if (call.op != ReduceOp::MulSum) return kBuiltIn[static_cast<size_t>(call.op)];
+  const auto [entry, isNew] = mulSums_.try_emplace(call.type);
+  if (isNew) {  // it goes with the communicator
+    uint64_t scalar = verifiable::mulSumScalar(call.type, rank());
+    checkNccl(ncclRedOpCreatePreMulSum(&entry->second, &scalar, toNccl(call.type), ncclScalarHostImmediate, handle_),
+              "ncclRedOpCreatePreMulSum");
+  }
+  return entry->second;
+}
+
+void NcclCommunicator::allReduce(const Call& call) {
+  if (kernels_) return launchOwnKernel(call);
+  started(ncclAllReduce(call.input, call.output, call.count, toNccl(call.type), reduction(call), handle_, stream()),
+          "ncclAllReduce");
+}
+
+void NcclCommunicator::reduce(const Call& call) {
+  started(
+      ncclReduce(call.input, call.output, call.count, toNccl(call.type), reduction(call), call.root, handle_, stream()),
+      "ncclReduce");
+}
+
+void NcclCommunicator::broadcast(const Call& call) {
+  started(ncclBroadcast(call.input, call.output, call.count, toNccl(call.type), call.root, handle_, stream()),
+          "ncclBroadcast");
+}
+
+void NcclCommunicator::allGather(const Call& call) {
+  started(ncclAllGather(call.input, call.output, call.count, toNccl(call.type), handle_, stream()), "ncclAllGather");
+}
+
+void NcclCommunicator::reduceScatter(const Call& call) {
+  started(ncclReduceScatter(call.input, call.output, call.count, toNccl(call.type), reduction(call), handle_, stream()),
+          "ncclReduceScatter");
+}
+
+void NcclCommunicator::send(const char* from, size_t count, DataType type, int peer) {
+  started(ncclSend(from, count, toNccl(type), peer, handle_, stream()), "ncclSend");
+}
+
+void NcclCommunicator::receive(char* into, size_t count, DataType type, int peer) {
+  started(ncclRecv(into, count, toNccl(type), peer, handle_, stream()), "ncclRecv");
+}
+
+void NcclCommunicator::gather(const Call& call) {
+  if (api_.gather.call == nullptr) return Communicator::gather(call);
+  started(api_.gather.call(call.input, call.output, call.count, toNccl(call.type), call.root, handle_, stream()),
+          "ncclGather");
+}
+
+void NcclCommunicator::scatter(const Call& call) {
+  if (api_.scatter.call == nullptr) return Communicator::scatter(call);
+  started(api_.scatter.call(call.input, call.output, call.count, toNccl(call.type), call.root, handle_, stream()),
+          "ncclScatter");
+}
+
+void NcclCommunicator::allToAll(const Call& call) {
+  if (kernels_) return launchOwnKernel(call);
+  if (api_.allToAll.call == nullptr) return Communicator::allToAll(call);
+  started(api_.allToAll.call(call.input, call.output, call.count, toNccl(call.type), handle_, stream()),
+          "ncclAlltoAll");
+}
+
+void NcclCommunicator::adopt(const Allocations& buffers) {
+  buffers_ = buffers;
+  device_.select();
+  void** registration = registrations_;
+  for (char* buffer : {buffers.input, buffers.output}) {
+    if (options_.registration == Registration::Local) {
+      started(api_.commRegister.call(handle_, buffer, buffers.bytes, registration++), "ncclCommRegister");
+    } else if (options_.registration == Registration::Symmetric) {
+      started(api_.windowRegister.call(handle_, buffer, buffers.bytes, registration++, NcclApi::kSymmetricWindow),
+              "ncclCommWindowRegister");
+    }
+  }
+}
+
+void NcclCommunicator::prepareDeviceKernels(const std::string& collective) {
+  if (options_.deviceKernel == 0) return;
+  if (registrations_[0] == nullptr || registrations_[1] == nullptr) {
+    throw Error(kExitUnavailable, "-D needs symmetric windows, which this communicator does not support");
+  }
+  device_.select();
+  kernels_ = makeDeviceKernels(handle_, {collective == "all_reduce", options_.deviceKernel, options_.deviceCtas});
+}
+
+void NcclCommunicator::launchOwnKernel(const Call& call) {
+  device_.select();
+  kernels_->launch(placeOf(call.input), placeOf(call.output), call.count, call.type, stream());
+}
+
+WindowPlace NcclCommunicator::placeOf(const char* address) const {
+  const bool inInput = address >= buffers_.input && address < buffers_.input + buffers_.bytes;
+  return {registrations_[inInput ? 0 : 1], static_cast<size_t>(address - (inInput ? buffers_.input : buffers_.output))};
+}
+
+}  // namespace busbar

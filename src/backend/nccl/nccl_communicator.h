@@ -1,0 +1,59 @@
+// One rank of an NCCL communicator.
+#pragma once
+
+#include <map>
+
+#include "backend/backend.h"
+#include "backend/nccl/cuda_device.h"
+#include "backend/nccl/device_kernels.h"
+#include "backend/nccl/nccl_api.h"
+
+namespace busbar {
+
+class NcclCommunicator : public Communicator {
+ public:
+  // Call it inside a group; the communicator works once the group has ended.
+  NcclCommunicator(Backend& backend, const Options& options, const CommunicatorSpec& spec, const Membership& member);
+  ~NcclCommunicator() override;
+
+  void allReduce(const Call& call) override;
+  void reduce(const Call& call) override;
+  void broadcast(const Call& call) override;
+  void allGather(const Call& call) override;
+  void reduceScatter(const Call& call) override;
+  void send(const char* from, size_t count, DataType type, int peer) override;
+  void receive(char* into, size_t count, DataType type, int peer) override;
+  void gather(const Call& call) override;
+  void scatter(const Call& call) override;
+  void allToAll(const Call& call) override;
+
+  void checkHealth() override { isSettled(); }
+  void adopt(const Allocations& buffers) override;
+  void prepareDeviceKernels(const std::string& collective) override;
+
+  // The calling thread's groups. The outermost end waits until non-blocking communicators have launched their work.
+  static void beginGroup();
+  static void endGroup();
+  static void abandonGroups();
+
+ private:
+  void started(ncclResult_t status, const char* call);
+  bool isSettled();
+  void settle();
+  ncclRedOp_t reduction(const Call& call);
+  void launchOwnKernel(const Call& call);
+  WindowPlace placeOf(const char* address) const;
+  cudaStream_t stream() const { return device_.stream(); }
+
+  const NcclApi& api_ = NcclApi::get();
+  const Options& options_;
+  CudaDevice& device_;
+  std::optional<double> patience_;
+  ncclComm_t handle_ = nullptr;
+  std::map<DataType, ncclRedOp_t> mulSums_;
+  Allocations buffers_{};
+  void* registrations_[2] = {};  // of the input and the output
+  std::unique_ptr<DeviceKernels> kernels_;
+};
+
+}  // namespace busbar

@@ -1,0 +1,122 @@
+#include "backend/nccl_log/log_capture.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "job/identity.h"
+#include "model/failure.h"
+#include "util/text.h"
+
+namespace busbar {
+namespace {
+
+// As NCCL looks it up: the environment, then its configuration files.
+std::string settingOf(const Environment& environment, const std::string& name) {
+  if (const auto value = environment.get(name)) return *value;
+  const std::string personal =
+      environment.get("NCCL_CONF_FILE").value_or(environment.get("HOME").value_or("") + "/.nccl.conf");
+  for (const std::string& file : {personal, std::string("/etc/nccl.conf")}) {
+    for (const std::string& line : split(readValue(file), '\n')) {
+      if (startsWith(line, name + "=")) return line.substr(name.size() + 1);
+    }
+  }
+  return "";
+}
+
+std::string expandFileName(const std::string& pattern) {
+  std::string name;
+  for (size_t at = 0; at < pattern.size(); ++at) {
+    const char code = pattern[at] == '%' ? pattern[at + 1] : '\0';
+    const bool known = code == 'h' || code == 'p' || code == '%';
+    name += code == 'h' ? shortHostName() : code == 'p' ? std::to_string(getpid()) : pattern.substr(at, 1);
+    at += known ? 1 : 0;
+  }
+  return name;
+}
+
+// The lines about connections belong to INIT.
+std::string withInit(const std::string& subsystems) {
+  if (subsystems.empty()) return "INIT,BOOTSTRAP,ENV";
+  if (subsystems[0] != '^') return subsystems + ",INIT";
+  std::vector<std::string> excluded;
+  for (const std::string& name : split(subsystems.substr(1), ',')) {
+    if (toUpper(name) != "INIT") excluded.push_back(name);
+  }
+  return excluded.empty() ? "ALL" : "^" + join(excluded, ",");
+}
+
+}  // namespace
+
+LogCapture::LogCapture(const Environment& environment) {
+  const std::string level = toUpper(settingOf(environment, "NCCL_DEBUG"));
+  if (level == "VERSION") wanted_ = Level::Version;
+  if (level == "WARN") wanted_ = Level::Warn;
+  if (level == "INFO" || level == "ABORT" || level == "TRACE") wanted_ = Level::Info;
+  const std::string file = settingOf(environment, "NCCL_DEBUG_FILE");
+  if (wanted_ > Level::Version && !file.empty()) {
+    destination_ = Descriptor(open(expandFileName(file).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  }
+
+  // The write end stays open for good: NCCL opens it by name whenever it likes, and may log while the process exits.
+  int ends[2] = {};
+  if (pipe2(ends, O_CLOEXEC) != 0) throw Error(kExitInternal, "cannot capture NCCL's log: " + errnoText());
+  readEnd_ = Descriptor(ends[0]);
+  fcntl(ends[0], F_SETFL, O_NONBLOCK);
+  setenv("NCCL_DEBUG_FILE", format("/proc/self/fd/%d", ends[1]).c_str(), 1);
+  setenv("NCCL_DEBUG", wanted_ == Level::Info ? level.c_str() : "INFO", 1);
+  setenv("NCCL_DEBUG_SUBSYS",
+         withInit(wanted_ == Level::Info ? settingOf(environment, "NCCL_DEBUG_SUBSYS") : "").c_str(), 1);
+
+  reader_ = std::thread([this] {
+    while (!stopping_) {
+      pollfd readable{readEnd_.get(), POLLIN, 0};
+      if (poll(&readable, 1, 50) > 0) drain();
+    }
+  });
+}
+
+LogCapture::~LogCapture() {
+  stopping_ = true;
+  reader_.join();
+  drain();
+}
+
+void LogCapture::drain() {
+  // The holder may be stuck at a full standard output, and the watchdog must not join it there.
+  const std::unique_lock lock(mutex_, std::chrono::seconds(2));
+  if (!lock) return;
+  char chunk[1 << 14];
+  for (ssize_t got = 0; (got = read(readEnd_.get(), chunk, sizeof chunk)) > 0;) {
+    unread_.append(chunk, got);
+    size_t start = 0;
+    for (size_t end = 0; (end = unread_.find('\n', start)) != std::string::npos; start = end + 1) {
+      const std::string_view line = std::string_view(unread_).substr(start, end + 1 - start);
+      parser_.read(line);
+      forward(line);
+    }
+    unread_.erase(0, start);
+  }
+}
+
+ConnectionCounts LogCapture::take(std::optional<int> device) {
+  drain();
+  const std::lock_guard lock(mutex_);
+  return parser_.take(device);
+}
+
+void LogCapture::forward(std::string_view line) {
+  std::string_view shown = line;
+  if (wanted_ == Level::None) return;
+  if (wanted_ != Level::Info && !(wanted_ == Level::Warn && contains(line, " NCCL WARN "))) {
+    // Below INFO, NCCL prints its version without the usual prefix.
+    const size_t version = line.find("NCCL version ");
+    if (version == std::string_view::npos) return;
+    shown = line.substr(version);
+  }
+  writeAll(destination_ ? destination_.get() : STDOUT_FILENO, shown);
+}
+
+}  // namespace busbar

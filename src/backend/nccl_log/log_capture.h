@@ -1,0 +1,39 @@
+// Routes NCCL's log through this process, and passes on what the user asked for to where it would have gone.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <thread>
+
+#include "backend/nccl_log/log_parser.h"
+#include "util/environment.h"
+#include "util/files.h"
+
+namespace busbar {
+
+class LogCapture {
+ public:
+  // Changes NCCL_DEBUG*, so it must come before the first NCCL call.
+  explicit LogCapture(const Environment& environment);
+  ~LogCapture();
+
+  void drain();
+  ConnectionCounts take(std::optional<int> device);
+
+ private:
+  enum class Level { None, Version, Warn, Info };
+
+  void forward(std::string_view line);
+
+  Level wanted_ = Level::None;
+  Descriptor destination_;  // closed: standard output
+  Descriptor readEnd_;
+
+  std::timed_mutex mutex_;
+  std::string unread_;
+  LogParser parser_;
+  std::atomic<bool> stopping_ = false;
+  std::thread reader_;
+};
+
+}  // namespace busbar
