@@ -1,0 +1,96 @@
+# doc/build.md describes the variables. Each may come from the command line or the environment, and may be empty.
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SUFFIXES:
+MAKEFLAGS += --no-builtin-rules
+
+override BUILDDIR := $(or $(BUILDDIR),build)
+override CXX := $(or $(CXX),g++)
+override CXXSTD := $(or $(filter -std=%17 -std=%1z -std=%2a -std=%2b -std=%20 -std=%23,$(CXXSTD)),-std=c++17)
+OBJ := $(BUILDDIR)/obj
+Q := $(if $(filter-out 0,$(VERBOSE)),,@)
+BUILDING := $(filter-out clean src.clean dist,$(or $(MAKECMDGOALS),all))
+WITH_CUDA := $(if $(filter 0,$(CUDA)),,yes)
+
+include scripts/make/cuda.mk
+include scripts/make/mpi.mk
+
+OPTIMISE := $(if $(filter-out 0,$(DEBUG)),-O0 -g,-O2)
+WARNINGS := -Wall -Wextra -Wshadow=local $(if $(WERROR),-Werror)
+ifneq ($(findstring clang,$(shell $(CXX) --version 2>/dev/null)),)
+  WARNINGS := $(filter-out -Wshadow=local,$(WARNINGS))
+endif
+COMPILE := $(LAUNCHER) $(CXX) $(CXXSTD) $(OPTIMISE) $(WARNINGS) -pthread -fPIC -I. -Isrc $(CPPFLAGS) $(CXXFLAGS)
+COMPILE_CUDA := $(LAUNCHER) $(NVCC) -ccbin $(lastword $(filter-out -%,$(CXX))) $(subst gnu,c,$(CXXSTD)) \
+  $(if $(filter-out 0,$(DEBUG)),-O0 -g -G,-O3) $(if $(WERROR),-Werror all-warnings) -Xcompiler -fPIC -I. -Isrc
+# --as-needed drops the MPI libraries that mpicxx adds: the launcher's own is loaded at run time.
+LINK := $(CXX) -pthread -Wl,--as-needed
+LIBRARIES := $(CUDA_LIBRARIES) $(LDFLAGS) -ldl
+
+# Each folder is compiled as one unit, which takes a third of the time of compiling its files one by one.
+UNITS := $(addprefix src/,report driver bench job cli backend/host backend/nccl_log backend collectives model util)
+ifdef WITH_CUDA
+  NCCL_OBJECTS := $(OBJ)/src/backend/nccl/device_kernels.cu.o $(OBJ)/src/backend/nccl.o
+  KERNEL_OBJECTS := $(OBJ)/verifiable/device.cu.o
+else
+  NCCL_OBJECTS := $(OBJ)/src/backend/no_nccl.o
+endif
+ARCHIVES := $(OBJ)/libbusbar.a $(OBJ)/libverifiable.a
+
+COLLECTIVES := $(shell sed -n 's/^BUSBAR_COLLECTIVE(\(.*\))/\1/p' src/collectives/catalog.def)
+BENCHMARKS := $(COLLECTIVES:%=$(BUILDDIR)/%_perf$(NAME_SUFFIX))
+PROGRAMS := $(BENCHMARKS)
+
+.PHONY: all src.build verifiable clean src.clean FORCE
+.SECONDARY:
+all src.build: $(PROGRAMS)
+verifiable: $(OBJ)/libverifiable.a
+
+clean src.clean:
+	rm -rf $(OBJ) $(BUILDDIR)/tests $(COLLECTIVES:%=$(BUILDDIR)/%_perf*) $(BUILDDIR)/cluster_check*
+	@rmdir $(BUILDDIR) 2>/dev/null || true
+
+# Writes $(1) to the target only if that changes it, so that a changed variable rebuilds just what it affects.
+update = @mkdir -p $(@D); printf '%s\n' $(1) | cmp -s - $@ || printf '%s\n' $(1) >$@
+quoted = '$(subst ','\'',$(1))'
+announce = @mkdir -p $(@D); echo '$(1) $@'
+
+SETTING_compile = $(COMPILE)
+SETTING_cuda = $(COMPILE_CUDA) $(NVCC_GENCODE)
+SETTING_nccl = $(NCCL_HEADER) $(CUDA_INCLUDES)
+SETTING_mpi = $(MPI_LIBRARY)
+SETTING_link = $(LINK) $(LIBRARIES) $(NCCL_OBJECTS)
+$(OBJ)/%.setting: FORCE
+	$(call update,$(call quoted,$(SETTING_$*)))
+
+$(OBJ)/%.unit.cc: FORCE
+	$(call update,$(patsubst %,'#include "%"',$(sort $(wildcard $*/*.cc))))
+
+$(OBJ)/%.o: $(OBJ)/%.unit.cc $(OBJ)/compile.setting
+	$(call announce,Compiling)
+	$(Q)$(COMPILE) $(UNIT_FLAGS) -MMD -MP -c $< -o $@
+
+$(OBJ)/%.cu.o: %.cu $(OBJ)/cuda.setting
+	$(call announce,Compiling)
+	$(Q)$(COMPILE_CUDA) $(UNIT_FLAGS) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
+
+$(OBJ)/src/job.o: $(OBJ)/mpi.setting
+$(OBJ)/src/job.o: private UNIT_FLAGS = -DBUSBAR_MPI_LIBRARY='"$(MPI_LIBRARY)"'
+$(OBJ)/src/backend/host.o: private UNIT_FLAGS = -ftree-vectorize
+$(NCCL_OBJECTS): $(OBJ)/nccl.setting $(NCCL_HEADER)
+$(OBJ)/src/backend/nccl.o: private UNIT_FLAGS = $(CUDA_INCLUDES)
+$(OBJ)/src/backend/nccl/device_kernels.cu.o: private UNIT_FLAGS = -I$(dir $(NCCL_HEADER)) $(DEVICE_API_GENCODE)
+$(OBJ)/verifiable/device.cu.o: private UNIT_FLAGS = $(NVCC_GENCODE)
+
+$(OBJ)/libbusbar.a: $(NCCL_OBJECTS) $(UNITS:%=$(OBJ)/%.o)
+$(OBJ)/libverifiable.a: $(OBJ)/verifiable.o $(KERNEL_OBJECTS)
+$(ARCHIVES): $(OBJ)/link.setting
+	$(Q)rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
+
+$(BENCHMARKS): $(BUILDDIR)/%_perf$(NAME_SUFFIX): src/apps/benchmark_main.cc $(ARCHIVES)
+	$(call announce,Linking)
+	$(Q)$(LINK) -Isrc -DBUSBAR_COLLECTIVE_NAME='"$*"' $^ $(LIBRARIES) -o $@
+
+include scripts/make/package.mk
+-include tests/tests.mk
+-include $(shell find $(OBJ) -name '*.d' 2>/dev/null)

@@ -1,0 +1,61 @@
+#include "report/console.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+
+#include "job/identity.h"
+#include "util/files.h"
+#include "util/text.h"
+
+namespace busbar {
+namespace {
+
+// Workers run on while the watchdog ends the job. No row, and no "OK", may follow its last word.
+std::atomic<bool> failed{false};
+
+bool streamsAreOne() {
+  struct stat out {};
+  struct stat err {};
+  return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 && out.st_dev == err.st_dev &&
+         out.st_ino == err.st_ino;
+}
+
+}  // namespace
+
+void prepareConsole() { std::setvbuf(stdout, nullptr, _IOLBF, 0); }
+
+void print(const std::string& text) {
+  if (failed || writeAll(STDOUT_FILENO, text)) return;
+  throw Error(kExitInternal, "cannot write to standard output: " + errnoText());
+}
+
+std::string comments(const std::vector<std::string>& lines, const std::string& label) {
+  std::string text;
+  for (const std::string& line : lines)
+    text.append("# ").append(label).append(join(split(line, '\n'), " ")).append("\n");
+  return text;
+}
+
+void printStall(const Failure& diagnosis) {
+  const std::string& cause = diagnosis.cause;
+  writeAll(STDOUT_FILENO,
+           comments({"No progress for a while; still waiting. So far: " + cause}) + comments(diagnosis.details));
+}
+
+void printFailure(const Failure& failure) {
+  failed = true;
+  const std::string host = shortHostName();
+  if (!failure.stderrLine.empty()) writeAll(STDERR_FILENO, failure.stderrLine + "\n");
+  const bool written =
+      writeAll(STDOUT_FILENO,
+               (failure.headline.empty() ? "" : host + ": " + failure.headline + "\n") + comments(failure.details) +
+                   format(" .. %s pid %d: Test failure %s\n", host.c_str(), getpid(), failure.cause.c_str()));
+  // Someone who redirects the table should still see why a run did not start.
+  const bool refused = (failure.code == kExitUsage || failure.code == kExitUnavailable) && failure.stderrLine.empty();
+  if (!written || (refused && !streamsAreOne())) writeAll(STDERR_FILENO, comments({failure.cause}, "busbar: "));
+}
+
+}  // namespace busbar

@@ -1,0 +1,43 @@
+// Passes each report on to any number of sinks; in all processes but the first, to none.
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "model/sink.h"
+
+namespace busbar {
+
+template <typename Sink>
+class FanOut : public Sink {
+ public:
+  void add(std::unique_ptr<Sink> sink) {
+    const std::lock_guard lock(mutex_);
+    sinks_.push_back(std::move(sink));
+  }
+
+  void begin(const RunInfo& run) override { forEach(&Sink::begin, run); }
+  void warn(const std::string& text) override { forEach(&Sink::warn, text); }
+  void note(const std::string& text) override { forEach(&Sink::note, text); }
+  void finish(const std::optional<Failure>& failure) override { forEach(&Sink::finish, failure); }
+
+ protected:
+  // A sink that fails does not keep the report from the others.
+  template <typename Method, typename... Arguments>
+  void forEach(Method method, const Arguments&... arguments) {
+    std::unique_lock lock(mutex_);
+    const std::vector<std::shared_ptr<Sink>> sinks = sinks_;
+    lock.unlock();
+    std::optional<Failure> problem;
+    for (const auto& sink : sinks) {
+      if (auto failure = failureOf([&] { ((*sink).*method)(arguments...); })) problem = std::move(failure);
+    }
+    if (problem) throw Error(*problem);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Sink>> sinks_;
+};
+
+}  // namespace busbar

@@ -1,0 +1,160 @@
+#include "report/record.h"
+
+#include <algorithm>
+
+namespace busbar {
+namespace {
+
+Json textOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json utcTime(std::optional<std::time_t> time) {
+  if (!time) return {};
+  std::tm parts{};
+  char text[32] = {};
+  std::strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&*time, &parts));
+  return text;
+}
+
+Json recordedDevice(const RankInfo& rank) {
+  return Json::object({{"rank", rank.rank},
+                       {"group", rank.group},
+                       {"process", rank.process},
+                       {"pid", rank.pid},
+                       {"device", rank.device.ordinal},
+                       {"host", rank.host},
+                       {"node", rank.node},
+                       {"pci", rank.device.pci},
+                       {"uuid", rank.device.uuid},
+                       {"model", rank.device.model}});
+}
+
+Json outcomeJson(const RunReport& report) {
+  const int code = report.failure ? report.failure->code : kExitSuccess;
+  const char* status = !report.endTime             ? "running"
+                       : code == kExitSuccess      ? "pass"
+                       : code == kExitFailed       ? "fail"
+                       : code == kExitInconclusive ? "inconclusive"
+                                                   : "error";
+  return Json::object({{"status", status},
+                       {"exit_code", report.endTime ? Json(code) : Json()},
+                       {"message", report.failure ? report.failure->cause : ""}});
+}
+
+Json optionsJson(const Options& options) {
+  return Json::object({{"threads", options.threads},
+                       {"gpus", options.gpus},
+                       {"iterations", options.iterations},
+                       {"aggregated", options.aggregated},
+                       {"warmup", options.warmup},
+                       {"checks", options.checks},
+                       {"graph_launches", options.graphLaunches},
+                       {"blocking", static_cast<int>(options.blocking)},
+                       {"registration", static_cast<int>(options.registration)},
+                       {"device_kernel", options.deviceKernel},
+                       {"unalign", options.unalign},
+                       {"average", static_cast<int>(options.average)}});
+}
+
+Json transportJson(const TransportUse& use) {
+  return Json::object({{"name", use.transport.name},
+                       {"gpudirect", use.transport.gpuDirect},
+                       {"connections", use.connections},
+                       {"hosts", Json::array(use.hosts)}});
+}
+
+Json cellJson(const Cell& cell, const Options& options) {
+  const auto kept = cell.iterationTimes.begin() + (options.perIteration ? options.perIterationSkip : 0);
+  return Json::object({{"time_us", cell.time},
+                       {"algbw", cell.algbw},
+                       {"busbw", cell.busbw},
+                       {"wrong", cell.wrong},
+                       {"spread", Json::object({{"min_us", cell.fastestProcessTime},
+                                                {"max_us", cell.slowestProcessTime},
+                                                {"slowest_process", cell.slowestProcess}})},
+                       {"group_busbw", Json::array(cell.groupBusbw, [](const auto& group) { return group.second; })},
+                       {"iterations_us", Json::array(std::vector(kept, cell.iterationTimes.end()))}});
+}
+
+Json recordedRow(const Row& row, const Options& options) {
+  return Json::object({{"size", row.size},
+                       {"count", row.count},
+                       {"type", name(row.type)},
+                       {"redop", row.redop},
+                       {"root", row.root},
+                       {"out_of_place", cellJson(row.outOfPlace, options)},
+                       {"in_place", cellJson(row.inPlace, options)}});
+}
+
+Json wrongDataJson(const BenchReport& report) {
+  std::vector<WrongData> places;
+  for (const Row& row : report.rows) {
+    for (const Cell* cell : {&row.outOfPlace, &row.inPlace}) {
+      if (cell->firstWrong) places.push_back(*cell->firstWrong);
+    }
+  }
+  if (report.soak && report.soak->firstWrong) places.push_back(*report.soak->firstWrong);
+  return Json::array(places, [](const WrongData& wrong) {
+    return Json::object({{"host", wrong.host},
+                         {"rank", wrong.rank},
+                         {"size", wrong.size},
+                         {"in_place", wrong.inPlace},
+                         {"where", wrong.where},
+                         {"index", wrong.index},
+                         {"expected", wrong.expected},
+                         {"found", wrong.found},
+                         {"source_rank", wrong.sourceRank}});
+  });
+}
+
+Json soakJson(const SoakResult& soak) {
+  return Json::object({{"seconds", soak.seconds},
+                       {"passes", soak.passes},
+                       {"bytes_checked", soak.bytesChecked},
+                       {"wrong", soak.wrong},
+                       {"first_wrong_pass", soak.firstWrong ? Json(soak.firstWrongPass) : Json()}});
+}
+
+}  // namespace
+
+Json settingsJson(const Settings& settings) { return Json::object({settings.begin(), settings.end()}); }
+
+Json recordOf(const RunReport& report, const char* kind) {
+  const RunInfo& run = report.run;
+  return Json::object(
+      {{"format", kRecordFormat},
+       {"version", kRecordVersion},
+       {"kind", kind},
+       {"outcome", outcomeJson(report)},
+       {"command", Json::array(run.command)},
+       {"start_time", utcTime(run.startTime)},
+       {"end_time", utcTime(report.endTime)},
+       {"backend", run.options.backend == BackendKind::Host ? "host" : "nccl"},
+       {"launcher", run.launcher},
+       {"versions", Json::object({{"busbar", kVersion},
+                                  {"nccl", textOrNull(ncclVersionText(run.versions.nccl))},
+                                  {"nccl_headers", textOrNull(ncclVersionText(run.versions.ncclHeaders))},
+                                  {"cuda", textOrNull(run.versions.cuda)},
+                                  {"driver", textOrNull(run.versions.driver)},
+                                  {"mpi", textOrNull(run.versions.mpi)}})},
+       {"image_digest", textOrNull(run.imageDigest)},
+       {"settings", settingsJson(run.settings)},
+       {"devices", Json::array(run.ranks, recordedDevice)},
+       {"notes", Json::array(report.notes)}});
+}
+
+std::string renderBenchRecord(const BenchReport& report) {
+  const RunInfo& run = report.run;
+  const auto inFirstGroup = [&](const RankInfo& rank) { return rank.group == run.ranks[0].group; };
+  Json record = recordOf(report, "benchmark");
+  record.add("collective", report.collective);
+  record.add("ranks", std::count_if(run.ranks.begin(), run.ranks.end(), inFirstGroup));
+  record.add("options", optionsJson(run.options));
+  record.add("transports", Json::array(report.summary.value_or(Summary{}).transports, transportJson));
+  record.add("rows", Json::array(report.rows, [&](const Row& row) { return recordedRow(row, run.options); }));
+  record.add("average_busbw", report.summary ? Json(report.summary->averageBusbw) : Json());
+  record.add("wrong_data", wrongDataJson(report));
+  record.add("soak", report.soak ? soakJson(*report.soak) : Json());
+  return record.dump();
+}
+
+}  // namespace busbar
