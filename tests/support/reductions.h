@@ -1,0 +1,39 @@
+// Every type with every op, for parameterised tests.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+#include "verifiable/recipes.h"
+
+namespace busbar::test {
+
+struct TypeAndOp {
+  verifiable::DataType type;
+  verifiable::ReduceOp op;
+};
+
+inline std::vector<TypeAndOp> everyTypeAndOp() {
+  std::vector<TypeAndOp> all;
+  for (const auto& type : verifiable::kTypes) {
+    for (const auto& op : verifiable::kOps) all.push_back({type.type, op.op});
+  }
+  return all;
+}
+
+class ForEveryTypeAndOp : public testing::TestWithParam<TypeAndOp> {
+ protected:
+  static verifiable::Reduction reduction(int ranks, uint64_t seed = 1) {
+    return {GetParam().type, GetParam().op, ranks, seed};
+  }
+  static size_t elementBytes() { return sizeOf(GetParam().type); }
+};
+
+}  // namespace busbar::test
+
+#define FOR_EVERY_TYPE_AND_OP(suite)                                                                             \
+  INSTANTIATE_TEST_SUITE_P(All, suite, testing::ValuesIn(busbar::test::everyTypeAndOp()), [](const auto& test) { \
+    return std::string(name(test.param.type)) + "_" + name(test.param.op);                                       \
+  })

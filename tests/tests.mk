@@ -1,0 +1,22 @@
+# Programs for testing and measuring. They need GoogleTest and Google Benchmark; the product needs neither.
+TESTS := $(BUILDDIR)/tests
+TEST_LIBRARIES := -lgmock -lgtest_main -lgtest
+
+# Unoptimised, as compiling the tests takes longer than running them. Their hot loops are in the library.
+$(OBJ)/tests/unit.o $(OBJ)/tests/support.o: private UNIT_FLAGS = -O0
+$(OBJ)/tests/gpu.o $(OBJ)/tests/bench.o: private UNIT_FLAGS = $(CUDA_INCLUDES)
+
+$(TESTS)/unit_tests: $(OBJ)/tests/unit.o $(OBJ)/tests/support.o $(ARCHIVES)
+$(TESTS)/gpu_tests: $(OBJ)/tests/gpu.o $(OBJ)/libverifiable.a
+$(TESTS)/faulty: $(OBJ)/tests/faulty.o $(OBJ)/tests/support.o $(ARCHIVES)
+$(TESTS)/kernel_bench: $(OBJ)/tests/bench.o $(OBJ)/libverifiable.a
+$(TESTS)/kernel_bench: private TEST_LIBRARIES = -lbenchmark
+$(TESTS)/faulty: private TEST_LIBRARIES =
+$(addprefix $(TESTS)/,unit_tests gpu_tests faulty kernel_bench):
+	$(call announce,Linking)
+	$(Q)$(LINK) $^ $(TEST_LIBRARIES) $(LIBRARIES) -o $@
+
+.PHONY: tests bench
+tests: $(PROGRAMS) $(TESTS)/unit_tests $(TESTS)/faulty $(if $(WITH_CUDA),$(TESTS)/gpu_tests)
+bench: $(TESTS)/kernel_bench
+	$<
