@@ -41,8 +41,8 @@ VERIFIABLE_INLINE Block loadBytes(const unsigned char* from, uint32_t bytes) {
   return block;
 }
 
-VERIFIABLE_INLINE bool same(const Block& a, const Block& b) {
-  return ((a.word[0] ^ b.word[0]) | (a.word[1] ^ b.word[1])) == 0;
+VERIFIABLE_INLINE uint64_t differingBits(const Block& a, const Block& b) {
+  return (a.word[0] ^ b.word[0]) | (a.word[1] ^ b.word[1]);
 }
 
 // Counts the wrong elements among the first `bytes` of a block that lies at `offset` in the region.

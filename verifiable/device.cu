@@ -7,77 +7,100 @@
 namespace verifiable {
 namespace {
 
+#ifndef BPT
+#define BPT 8
+#endif
 constexpr int kThreads = 256;
-constexpr int kBlocksPerThread = 4;  // independent 16-byte accesses in flight
-constexpr uint64_t kTileBlocks = kThreads * kBlocksPerThread;
+constexpr int kBlocksPerThread = BPT;  // independent 16-byte accesses in flight
 
-// A thread's share of one tile: blocks `first`, `first + kThreads` and so on, of `piece`.
+// A thread's blocks lie a whole number of the pattern's periods apart, so it works out the rank's turn only once.
+__host__ __device__ uint32_t strideOf(const Pattern& pattern) {
+  return (pattern.turns.periodMask | (kThreads - 1)) + 1;
+}
+
+// A thread's share of a piece: blocks `first`, `first + stride` and so on.
 struct Share {
   Piece piece;
   unsigned char* start;  // of the piece
   uint64_t first;
-  bool vectorised;  // the tile is whole and aligned
+  uint32_t stride;
 
-  __device__ uint64_t block(int step) const { return first + step * kThreads; }
-  __device__ uint64_t patternBlock(int step) const { return piece.origin / kBlockBytes + block(step); }
-  __device__ unsigned char* address(int step) const { return start + block(step) * kBlockBytes; }
+  __device__ uint64_t block(int step) const { return first + step * stride; }
+  __device__ uint64_t patternBlock(int step) const { return (piece.origin / kBlockBytes + first) + step * stride; }
+  __device__ unsigned char* address(int step) const {
+    return start + first * kBlockBytes + uint64_t{stride} * (step * kBlockBytes);
+  }
+  __device__ Block& vector(int step) const { return *reinterpret_cast<Block*>(address(step)); }
+  __device__ bool exists(int step) const { return step < kBlocksPerThread && block(step) < detail::blockCount(piece); }
+  __device__ bool isVector(int step) const {
+    return reinterpret_cast<uintptr_t>(start) % kBlockBytes == 0 && block(step) < piece.bytes / kBlockBytes;
+  }
 };
 
-// The grid's y runs over pieces and its x over the tiles of a piece.
+// The grid's y runs over pieces, and its x over the columns of a piece's rectangles of stride x kBlocksPerThread.
 template <typename Visit>
-__device__ __forceinline__ void forEachShare(const Region& region, const Visit& visit) {
+__device__ __forceinline__ void forEachShare(const Region& region, uint32_t stride, const Visit& visit) {
   for (uint32_t index = blockIdx.y; index < detail::pieceCountOf(region); index += gridDim.y) {
     const Piece piece = detail::pieceOf(region, index);
     unsigned char* start = static_cast<unsigned char*>(region.base) + piece.offset;
-    const bool aligned = reinterpret_cast<uintptr_t>(start) % kBlockBytes == 0;
-    for (uint64_t tile = blockIdx.x * kTileBlocks; tile < detail::blockCount(piece); tile += gridDim.x * kTileBlocks) {
-      visit(Share{piece, start, tile + threadIdx.x, aligned && (tile + kTileBlocks) * kBlockBytes <= piece.bytes});
+    for (uint64_t column = uint64_t{blockIdx.x} * kThreads + threadIdx.x;; column += uint64_t{gridDim.x} * kThreads) {
+      const uint64_t inRectangle = column & (stride - 1);
+      const Share share{piece, start, (column - inRectangle) * kBlocksPerThread + inRectangle, stride};
+      if (!share.exists(0)) break;
+      visit(share);
     }
   }
 }
 
 template <Kind kKind>
 __global__ void __launch_bounds__(kThreads) fillKernel(const Region region, const Pattern pattern) {
-  forEachShare(region, [&](const Share& share) {
-    if (share.vectorised) {
+  forEachShare(region, strideOf(pattern), [&](const Share& share) {
+    const Block turn = turnAt(pattern, share.patternBlock(0));
+    if (share.isVector(kBlocksPerThread - 1)) {
 #pragma unroll
       for (int step = 0; step < kBlocksPerThread; ++step) {
-        *reinterpret_cast<Block*>(share.address(step)) = blockAt<kKind>(pattern, share.patternBlock(step));
+        share.vector(step) = blockAt<kKind>(pattern, share.patternBlock(step), turn);
       }
       return;
     }
 #pragma unroll 1
-    for (int step = 0; step < kBlocksPerThread && share.block(step) < detail::blockCount(share.piece); ++step) {
-      detail::storeBytes(share.address(step), blockAt<kKind>(pattern, share.patternBlock(step)),
-                         detail::bytesInBlock(share.piece, share.block(step)));
+    for (int step = 0; share.exists(step); ++step) {
+      const Block block = blockAt<kKind>(pattern, share.patternBlock(step), turn);
+      if (share.isVector(step)) {
+        share.vector(step) = block;
+      } else {
+        detail::storeBytes(share.address(step), block, detail::bytesInBlock(share.piece, share.block(step)));
+      }
     }
   });
 }
 
 template <Kind kKind>
-__device__ __forceinline__ bool matchesExactly(const Share& share, const Pattern& pattern) {
+__device__ __forceinline__ bool matchesExactly(const Share& share, const Pattern& pattern, const Block& turn) {
   Block found[kBlocksPerThread];
 #pragma unroll
-  for (int step = 0; step < kBlocksPerThread; ++step) found[step] = *reinterpret_cast<Block*>(share.address(step));
-  bool matches = true;
+  for (int step = 0; step < kBlocksPerThread; ++step) found[step] = share.vector(step);
+  uint64_t differing = 0;
 #pragma unroll
   for (int step = 0; step < kBlocksPerThread; ++step) {
-    matches &= detail::same(found[step], blockAt<kKind>(pattern, share.patternBlock(step)));
+    differing |= detail::differingBits(found[step], blockAt<kKind>(pattern, share.patternBlock(step), turn));
   }
-  return matches;
+  return differing == 0;
 }
 
 template <Kind kKind>
 __global__ void __launch_bounds__(kThreads) checkKernel(const Region region, const Pattern pattern, Tally* total) {
-  forEachShare(region, [&](const Share& share) {
-    if (share.vectorised && matchesExactly<kKind>(share, pattern)) return;
+  forEachShare(region, strideOf(pattern), [&](const Share& share) {
+    const Block turn = turnAt(pattern, share.patternBlock(0));
+    if (share.isVector(kBlocksPerThread - 1) && matchesExactly<kKind>(share, pattern, turn)) return;
     Tally mine{};
 #pragma unroll 1
-    for (int step = 0; step < kBlocksPerThread && share.block(step) < detail::blockCount(share.piece); ++step) {
+    for (int step = 0; share.exists(step); ++step) {
       const uint32_t bytes = detail::bytesInBlock(share.piece, share.block(step));
-      detail::tallyBlock(pattern, blockAt<kKind>(pattern, share.patternBlock(step)),
-                         detail::loadBytes(share.address(step), bytes), bytes,
-                         share.piece.offset + share.block(step) * kBlockBytes, mine);
+      const Block expected = blockAt<kKind>(pattern, share.patternBlock(step), turn);
+      const Block found = share.isVector(step) ? share.vector(step) : detail::loadBytes(share.address(step), bytes);
+      if (detail::differingBits(found, expected) == 0) continue;
+      detail::tallyBlock(pattern, expected, found, bytes, share.piece.offset + share.block(step) * kBlockBytes, mine);
     }
     if (mine.wrong == 0) return;
     atomicAdd(&total->wrong, mine.wrong);
@@ -95,7 +118,7 @@ const void* checkKernelFor(Kind kind) {
 }
 
 cudaError_t launch(const void* kernel, Region region, Pattern pattern, Tally* tally, cudaStream_t stream) {
-  constexpr uint64_t kTileBytes = kTileBlocks * kBlockBytes;
+  constexpr uint64_t kTileBytes = uint64_t{kThreads} * kBlocksPerThread * kBlockBytes;
   constexpr uint64_t kMaxGridX = 1 << 30;
   constexpr uint64_t kMaxGridY = 65535;
   const uint64_t pieces = std::max(detail::pieceCountOf(region), 1U);

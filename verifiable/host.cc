@@ -41,7 +41,7 @@ void checkOnHost(const Region& region, const Pattern& pattern, Tally& tally) {
     } else {
       std::memcpy(&found, base + offset, kBlockBytes);
     }
-    if (!detail::same(found, expected)) detail::tallyBlock(pattern, expected, found, bytes, offset, tally);
+    if (detail::differingBits(found, expected) != 0) detail::tallyBlock(pattern, expected, found, bytes, offset, tally);
   });
   ++tally.checksRun;
 }

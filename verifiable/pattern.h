@@ -20,11 +20,10 @@ struct alignas(kBlockBytes) Block {
   uint64_t word[2];
 };
 
-// A source of random bits. The value-initialised one gives zeros.
+// Derives random bits from other random bits, 32 at a time. The value-initialised one gives zeros.
 struct Noise {
   uint32_t multiplier[2][2];
-  uint64_t addend;
-  uint64_t parity;  // replaces the first bit of each block, where neighbouring ranks must differ
+  uint32_t addend[2][2];
 };
 
 // The elements to which a rank contributes: some lanes of up to two blocks in every period.
@@ -47,6 +46,7 @@ struct Pattern {
   Turns turns;
   uint64_t topBits;  // of every lane
   uint64_t lowBits;
+  uint64_t laneOnes;  // of the first lane only
   uint64_t sharedMask;
   uint64_t noiseMask;
   uint64_t base;
@@ -68,109 +68,122 @@ namespace detail {
 
 // One-to-one within 64 GiB, and unrelated between such spans.
 VERIFIABLE_INLINE uint32_t scramble(uint64_t block, uint32_t key) {
-  uint32_t x = (static_cast<uint32_t>(block) ^ key) * 0x9e3779b1U;
-  x = (x ^ (x >> 15)) + static_cast<uint32_t>(block >> 32) * 0x6c8e9cf5U;
-  x *= 0xb5297a4dU;
-  return x ^ (x >> 14);
+  const uint32_t x = static_cast<uint32_t>(block) * 0x9e3779b1U + key;
+  return (x ^ (x >> 15)) * 0xb5297a4dU + static_cast<uint32_t>(block >> 32) * 0x6c8e9cf5U;
 }
+
+VERIFIABLE_INLINE uint64_t join(uint32_t low, uint32_t high) { return low | (static_cast<uint64_t>(high) << 32); }
 
 VERIFIABLE_INLINE uint32_t fold(uint64_t product) {
   return static_cast<uint32_t>(product) ^ static_cast<uint32_t>(product >> 32);
 }
 
-VERIFIABLE_INLINE uint64_t draw(const Noise& noise, uint64_t position, int word) {
-  const uint64_t low = fold(position * noise.multiplier[word][0] + noise.addend);
-  const uint64_t high = fold(position * noise.multiplier[word][1] + noise.addend);
-  return low | (high << 32);
+// What one word is computed from. Kernels are bound by integer logic, so the work is given to multiplications.
+struct Draw {
+  uint64_t shared;
+  uint64_t own;
+  uint64_t next;
+  uint64_t turn;
+};
+
+VERIFIABLE_INLINE uint64_t derive(const Noise& noise, int word, uint32_t low, uint32_t high) {
+  return join(low * noise.multiplier[word][0] + noise.addend[word][0],
+              high * noise.multiplier[word][1] + noise.addend[word][1]);
 }
 
-VERIFIABLE_INLINE uint64_t drawWithParity(const Noise& noise, uint64_t position, int word) {
-  const uint64_t bits = draw(noise, position, word);
-  return word == 0 ? (bits & ~uint64_t{1}) | noise.parity : bits;
-}
-
-VERIFIABLE_INLINE uint64_t turnMask(const Turns& turns, uint64_t block, int word) {
-  const uint32_t phase = static_cast<uint32_t>(block) & turns.periodMask;
-  return (phase == turns.phase[0] ? turns.lanes[0][word] : 0) | (phase == turns.phase[1] ? turns.lanes[1][word] : 0);
+VERIFIABLE_INLINE Draw draw(const Pattern& p, uint64_t position, int word, uint64_t turn) {
+  const uint64_t addend = join(p.shared.addend[0][0], p.shared.addend[0][1]);
+  const uint32_t low = fold(position * p.shared.multiplier[word][0] + addend);
+  const uint32_t high = fold(position * p.shared.multiplier[word][1] + addend);
+  return {join(low, high), derive(p.own, word, low, high), derive(p.next, word, low, high), turn};
 }
 
 VERIFIABLE_INLINE uint64_t select(uint64_t mask, uint64_t whereSet, uint64_t elsewhere) {
   return (whereSet & mask) | (elsewhere & ~mask);
 }
 
-// Turns the top bit of each lane into all the bits below it.
-VERIFIABLE_INLINE uint64_t bitsBelow(uint64_t topBits, uint32_t shift) { return topBits - (topBits >> shift); }
-
-VERIFIABLE_INLINE uint64_t wrappingSum(const Pattern& p, uint64_t position, int word) {
-  const uint64_t to = drawWithParity(p.next, position, word);
-  const uint64_t from = drawWithParity(p.own, position, word);
-  return ((to | p.topBits) - (from & ~p.topBits)) ^ ((to ^ ~from) & p.topBits);  // no borrow crosses a lane
+VERIFIABLE_INLINE uint64_t wrappingSum(const Pattern& p, const Draw& d) {
+  return ((d.next | p.topBits) - (d.own & ~p.topBits)) ^ ((d.next ^ ~d.own) & p.topBits);  // no borrow crosses a lane
 }
 
 // noiseMask holds the even lanes, so that each product overflows into a lane that is then dropped.
-VERIFIABLE_INLINE uint64_t scaledSum(const Pattern& p, uint64_t position, int word) {
-  const uint64_t term = wrappingSum(p, position, word);
+VERIFIABLE_INLINE uint64_t scaledSum(const Pattern& p, const Draw& d) {
+  const uint64_t term = wrappingSum(p, d);
   return select(p.noiseMask, (term & p.noiseMask) * p.factor, (term & ~p.noiseMask) * p.factor);
 }
 
-VERIFIABLE_INLINE uint64_t boundedStep(const Pattern& p, uint64_t position, int word) {
-  return (draw(p.next, position, word) & p.noiseMask) - (draw(p.own, position, word) & p.noiseMask);
+// A step down borrows from the next lane until the base is added.
+VERIFIABLE_INLINE uint64_t steppedBase(const Pattern& p, const Draw& d) {
+  return p.base + ((d.next & p.noiseMask) - (d.own & p.noiseMask)) * p.factor;
 }
 
-VERIFIABLE_INLINE uint64_t integerAverage(const Pattern& p, uint64_t position, int word, uint64_t turn) {
-  const uint64_t magnitude = (p.base + boundedStep(p, position, word)) * p.factor;
-  const uint64_t negative = draw(p.shared, position, word) & p.sharedMask;
-  // In the negative lanes, (top bit - magnitude) ^ top bit is the two's complement.
-  return (((magnitude ^ bitsBelow(negative, p.shift)) + (negative >> p.shift)) | negative) & turn;
+VERIFIABLE_INLINE uint64_t integerAverage(const Pattern& p, const Draw& d) {
+  const uint64_t negative = d.shared & p.sharedMask;
+  return ((steppedBase(p, d) ^ (negative * p.laneOnes)) + negative) & d.turn;
 }
 
-VERIFIABLE_INLINE uint64_t floatSum(const Pattern& p, uint64_t position, int word, uint64_t turn) {
-  const uint64_t signAndScale = draw(p.shared, position, word) & p.sharedMask;
-  return ((p.base + signAndScale + (boundedStep(p, position, word) >> p.shift)) ^ p.flip) & turn;
+VERIFIABLE_INLINE uint64_t floatSum(const Pattern& p, const Draw& d) {
+  const uint64_t signAndScale = (d.shared & p.sharedMask) ^ p.flip;
+  return (steppedBase(p, d) + signAndScale) & d.turn;
 }
 
-VERIFIABLE_INLINE uint64_t product(const Pattern& p, uint64_t position, int word, uint64_t turn) {
-  const uint64_t magnitude = select(turn, (draw(p.shared, position, word) & p.sharedMask) | p.base, p.offTurn);
-  const uint64_t negative = drawWithParity(p.next, position, word) ^ drawWithParity(p.own, position, word);
-  return magnitude ^ ((negative & p.lowBits) * p.factor);
+VERIFIABLE_INLINE uint64_t product(const Pattern& p, const Draw& d) {
+  const uint64_t magnitude = select(d.turn, (d.shared & p.sharedMask) | p.base, p.offTurn);
+  return magnitude ^ (((d.next ^ d.own) & p.lowBits) * p.factor);
 }
 
-// Works on keys that order as unsigned integers, then maps them to the type. noiseMask holds the sign bits of floats.
-VERIFIABLE_INLINE uint64_t extreme(const Pattern& p, uint64_t position, int word, uint64_t turn) {
-  const uint64_t winner = (draw(p.shared, position, word) & p.sharedMask) | p.base;
-  const uint64_t loser = (draw(p.own, position, word) & p.sharedMask & (winner | ~p.topBits)) | p.offTurn;
-  const uint64_t key = select(turn, winner, loser) ^ p.orderFlip;
-  return key ^ p.flip ^ bitsBelow(~key & p.noiseMask, p.shift);
+// Works on keys that order as unsigned integers, then maps them to the type. noiseMask holds the sign bits of floats:
+// the lower bits of a negative one are inverted.
+VERIFIABLE_INLINE uint64_t extreme(const Pattern& p, const Draw& d) {
+  const uint64_t notAbove = d.shared & (d.own | d.turn | ~p.topBits);
+  const uint64_t random = select(d.turn | p.topBits, notAbove, d.own);
+  const uint64_t key = (random & p.sharedMask) ^ (select(d.turn, p.base, p.offTurn) ^ p.orderFlip);
+  const uint64_t negative = ~key & p.noiseMask;
+  return key ^ p.flip ^ (negative - (negative >> p.shift));
 }
 
 template <Kind kKind>
-VERIFIABLE_INLINE uint64_t wordAt(const Pattern& p, uint64_t block, uint64_t position, int word) {
-  const uint64_t turn = turnMask(p.turns, block, word);
+VERIFIABLE_INLINE uint64_t wordOf(const Pattern& p, const Draw& d) {
   switch (kKind) {
     case Kind::WrappingSum:
-      return wrappingSum(p, position, word);
+      return wrappingSum(p, d);
     case Kind::ScaledSum:
-      return scaledSum(p, position, word);
+      return scaledSum(p, d);
     case Kind::IntegerAverage:
-      return integerAverage(p, position, word, turn);
+      return integerAverage(p, d);
     case Kind::FloatSum:
-      return floatSum(p, position, word, turn);
+      return floatSum(p, d);
     case Kind::Product:
-      return product(p, position, word, turn);
+      return product(p, d);
     case Kind::Extreme:
-      return extreme(p, position, word, turn);
+      return extreme(p, d);
     default:
-      return draw(p.shared, position, word);
+      return d.shared;
   }
 }
 
 }  // namespace detail
 
+// The lanes of a block in which it is the rank's turn. They repeat every periodMask + 1 blocks.
+VERIFIABLE_INLINE Block turnAt(const Pattern& pattern, uint64_t block) {
+  const Turns& turns = pattern.turns;
+  const uint32_t phase = static_cast<uint32_t>(block) & turns.periodMask;
+  const uint64_t first = phase == turns.phase[0] ? ~uint64_t{0} : 0;
+  const uint64_t second = phase == turns.phase[1] ? ~uint64_t{0} : 0;
+  return {{(first & turns.lanes[0][0]) | (second & turns.lanes[1][0]),
+           (first & turns.lanes[0][1]) | (second & turns.lanes[1][1])}};
+}
+
+template <Kind kKind>
+VERIFIABLE_INLINE Block blockAt(const Pattern& pattern, uint64_t block, const Block& turn) {
+  const uint64_t position = detail::scramble(block, pattern.positionKey);
+  return {{detail::wordOf<kKind>(pattern, detail::draw(pattern, position, 0, turn.word[0])) ^ pattern.complement,
+           detail::wordOf<kKind>(pattern, detail::draw(pattern, position, 1, turn.word[1])) ^ pattern.complement}};
+}
+
 template <Kind kKind>
 VERIFIABLE_INLINE Block blockAt(const Pattern& pattern, uint64_t block) {
-  const uint64_t position = detail::scramble(block, pattern.positionKey);
-  return {{detail::wordAt<kKind>(pattern, block, position, 0) ^ pattern.complement,
-           detail::wordAt<kKind>(pattern, block, position, 1) ^ pattern.complement}};
+  return blockAt<kKind>(pattern, block, turnAt(pattern, block));
 }
 
 constexpr Kind kKinds[] = {Kind::Bits,     Kind::WrappingSum, Kind::ScaledSum, Kind::IntegerAverage,

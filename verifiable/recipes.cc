@@ -23,20 +23,24 @@ uint64_t key(uint64_t seed, Purpose purpose, uint64_t index = 0) {
   return mix(mix(seed) + (static_cast<uint64_t>(purpose) << 32) + index);
 }
 
+// Odd multipliers lose nothing of the bits that they multiply.
 Noise noiseFrom(uint64_t state) {
   Noise noise{};
-  for (auto& word : noise.multiplier) {
-    for (uint32_t& multiplier : word) multiplier = static_cast<uint32_t>(state = mix(state)) | 0x80000001U;
+  for (int i = 0; i < 4; ++i) {
+    state = mix(state);
+    noise.multiplier[i / 2][i % 2] = static_cast<uint32_t>(state) | 0x80000001U;
+    noise.addend[i / 2][i % 2] = static_cast<uint32_t>(state >> 32);
   }
-  noise.addend = mix(state);
   return noise;
 }
 
-// The i-th term of a telescoping series, which starts from zero.
+// The i-th term of a telescoping series, which starts from zero. A block's first bit is the parity of i, so that
+// neighbouring terms always differ there.
 Noise stepNoise(uint64_t seed, int index) {
   if (index == 0) return {};
   Noise noise = noiseFrom(key(seed, Purpose::Step, index));
-  noise.parity = index % 2;
+  noise.multiplier[0][0] *= 2;
+  noise.addend[0][0] = noise.addend[0][0] * 2 + index % 2;
   return noise;
 }
 
@@ -146,10 +150,10 @@ void makeIntegerAverage(Pattern& pattern, const Reduction& reduction, int rank) 
   const uint64_t share = seats > 1 ? spread : static_cast<uint64_t>(!oneBit);
   telescope(pattern, reduction.seed, rank, seats);
   pattern.noiseMask = everyLane(type, spread - 1);
-  pattern.base = everyLane(type, rank == kResult ? share * seats : share);
-  pattern.sharedMask = type.isSigned && !oneBit ? pattern.topBits : 0;
+  pattern.sharedMask = type.isSigned && !oneBit ? pattern.lowBits : 0;
   const uint64_t resultFactor = oneBit && type.isSigned ? laneMask(type) : 1;
   pattern.factor = rank == kResult ? resultFactor : reduction.ranks;
+  pattern.base = everyLane(type, rank == kResult ? share * seats : share) * pattern.factor;
 }
 
 // Gives every element a random sign and power of two. Returns the least such power for which all values from `lowest`
@@ -187,14 +191,13 @@ void makeFloatSum(Pattern& pattern, const Reduction& reduction, int rank) {
   const double margin = premultiplied ? 2 : 1;
   const double scale = chooseScales(pattern, type, 1 / (divisor * margin), total * margin);
   telescope(pattern, reduction.seed, rank, seats);
-  pattern.noiseMask = everyLane(type, (uint64_t{1} << (type.mantissaBits - 1)) - (uint64_t{1} << growth));
+  pattern.noiseMask = everyLane(type, (uint64_t{1} << (type.mantissaBits - 1 - growth)) - 1);
+  pattern.factor = uint64_t{1} << (rank == kResult ? 0 : growth);
   if (rank == kResult) {
-    pattern.shift = growth;
     pattern.base = everyLane(type, encodeFloat(reduction.type, total * scale / divisor));
     return;
   }
   const double scalar = premultiplied ? decodeFloat(reduction.type, mulSumScalar(reduction.type, rank)) : 1;
-  pattern.shift = 0;  // a step down borrows from the next lane until the base is added, so it cannot be shifted
   pattern.base = everyLane(type, encodeFloat(reduction.type, 1.5 * scale / std::abs(scalar)));
   pattern.flip = scalar < 0 ? pattern.topBits : 0;
 }
@@ -236,6 +239,7 @@ Pattern reductionPattern(const Reduction& reduction, int rank) {
   pattern.turns = turnsOf(reduction, rank);
   pattern.topBits = everyLane(type, topBit(type));
   pattern.lowBits = everyLane(type, 1);
+  pattern.laneOnes = laneMask(type);
   pattern.shift = type.bits() - 1;
   switch (pattern.kind) {
     case Kind::IntegerAverage:
