@@ -30,7 +30,6 @@ std::string settingsLines(const Options& options) {
     text += options.perIterationSkip > 0 ? format("; summary skips first %d iterations \n", options.perIterationSkip)
                                          : " \n";
   }
-  if (options.parallelInit) text += "# Parallel Init Enabled: threads call into NcclInitRank concurrently \n";
   return text;
 }
 
@@ -71,11 +70,20 @@ std::string trafficLines(const TrafficSummary& traffic, const Cell& cell) {
   return text;
 }
 
+std::string memoryAmount(int64_t bytes) {
+  auto amount = static_cast<double>(bytes);
+  for (const char* unit : {" B", " KB", " MB"}) {
+    if (amount < 1024) return fitNumber(amount, 4) + unit;
+    amount /= 1024;
+  }
+  return fitNumber(amount, 4) + " GB";
+}
+
 std::string memoryLine(const MemoryUse& memory) {
-  const auto megabytes = [](int64_t bytes) { return fitNumber(static_cast<double>(bytes) / (1 << 20), 4) + " MB"; };
-  return "# GPU memory usage     : Initialization " + megabytes(memory.initialization) + " | User-Allocated " +
-         megabytes(memory.buffers) + " | Collective " + megabytes(memory.collective) + " | Total " +
-         megabytes(memory.initialization + memory.buffers + memory.collective) + "\n";
+  const auto unpadded = [](int64_t bytes) { return std::string(trim(memoryAmount(bytes))); };
+  return "# GPU memory usage     : Initialization " + unpadded(memory.initialization) + " | User-Allocated " +
+         memoryAmount(memory.buffers) + " | Collective " + unpadded(memory.collective) + " | Total " +
+         memoryAmount(memory.initialization + memory.buffers + memory.collective) + "\n";
 }
 
 std::string soakText(const SoakResult& soak) {
