@@ -15,10 +15,12 @@ struct TypeAndOp {
   verifiable::ReduceOp op;
 };
 
-inline std::vector<TypeAndOp> everyTypeAndOp() {
+inline std::vector<TypeAndOp> pairsWhere(bool (*wanted)(const TypeAndOp&)) {
   std::vector<TypeAndOp> all;
   for (const auto& type : verifiable::kTypes) {
-    for (const auto& op : verifiable::kOps) all.push_back({type.type, op.op});
+    for (const auto& op : verifiable::kOps) {
+      if (wanted({type.type, op.op})) all.push_back({type.type, op.op});
+    }
   }
   return all;
 }
@@ -33,7 +35,11 @@ class ForEveryTypeAndOp : public testing::TestWithParam<TypeAndOp> {
 
 }  // namespace busbar::test
 
-#define FOR_EVERY_TYPE_AND_OP(suite)                                                                             \
-  INSTANTIATE_TEST_SUITE_P(All, suite, testing::ValuesIn(busbar::test::everyTypeAndOp()), [](const auto& test) { \
-    return std::string(name(test.param.type)) + "_" + name(test.param.op);                                       \
-  })
+#define FOR_EACH_PAIR_WHERE(suite, condition)                                                                        \
+  INSTANTIATE_TEST_SUITE_P(                                                                                          \
+      All, suite,                                                                                                    \
+      testing::ValuesIn(                                                                                             \
+          busbar::test::pairsWhere([]([[maybe_unused]] const busbar::test::TypeAndOp& pair) { return condition; })), \
+      [](const auto& test) { return std::string(name(test.param.type)) + "_" + name(test.param.op); })
+
+#define FOR_EVERY_TYPE_AND_OP(suite) FOR_EACH_PAIR_WHERE(suite, true)

@@ -1,0 +1,217 @@
+#include "tests/support/faulty_backend.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <list>
+
+#include "backend/host/arithmetic.h"
+#include "util/clock.h"
+#include "util/text.h"
+#include "verifiable/floats.h"
+
+namespace busbar::test {
+namespace {
+
+// The host backend does a group's work as the group ends; these are for just after that.
+struct Aftermath {
+  int depth = 0;
+  std::vector<std::function<void()>> actions;
+  std::list<std::vector<char>> scratch;
+};
+thread_local Aftermath aftermath;
+
+uint64_t identityOf(DataType type, ReduceOp op) {
+  const verifiable::TypeInfo& format = info(type);
+  const bool isMax = op == ReduceOp::Max;
+  if (op == ReduceOp::Prod) return format.isFloat() ? encodeFloat(type, 1) : 1;
+  if (!isMax && op != ReduceOp::Min) return 0;
+  if (format.isFloat()) return encodeFloat(type, isMax ? -INFINITY : INFINITY);
+  return (isMax ? 0 : ~uint64_t{0}) ^ (format.isSigned ? uint64_t{1} << (format.bits() - 1) : 0);
+}
+
+class FaultyCommunicator : public Communicator {
+ public:
+  FaultyCommunicator(Backend& backend, std::unique_ptr<Communicator> inner, const Fault& fault,
+                     std::atomic<int64_t>& operations)
+      : Communicator(backend, inner->rank(), inner->size()),
+        inner_(std::move(inner)),
+        fault_(fault),
+        operations_(operations) {}
+
+  void allReduce(const Call& call) override { inner_->allReduce(tamper(call, call.bytes(), call.bytes())); }
+  void reduce(const Call& call) override { inner_->reduce(tamper(call, call.bytes(), call.bytes())); }
+  void broadcast(const Call& call) override { inner_->broadcast(tamper(call, call.bytes(), call.bytes())); }
+  void allGather(const Call& call) override { inner_->allGather(tamper(call, call.bytes(), call.bytes() * size())); }
+  void reduceScatter(const Call& call) override {
+    inner_->reduceScatter(tamper(call, call.bytes() * size(), call.bytes()));
+  }
+  void send(const char* from, size_t count, DataType type, int peer) override { inner_->send(from, count, type, peer); }
+  void receive(char* into, size_t count, DataType type, int peer) override {
+    const Call call{nullptr, into, count, type, ReduceOp::Sum, 0};
+    inner_->receive(tamper(call, 0, call.bytes()).output, count, type, peer);
+  }
+  void checkHealth() override { inner_->checkHealth(); }
+
+ private:
+  Call tamper(Call call, size_t inputBytes, size_t outputBytes) {
+    if (outputBytes == 0 || outputBytes < fault_.minBytes) return call;
+    if (++operations_ != fault_.only && fault_.only > 0) return call;
+    const size_t element = sizeOf(call.type);
+    char* output = call.output;
+    const auto later = [](std::function<void()> action) { aftermath.actions.push_back(std::move(action)); };
+    const auto invertLater = [&](const char* byte) { later([byte] { *const_cast<char*>(byte) ^= 0x10; }); };
+    switch (fault_.kind) {
+      case FaultKind::Drop:
+      case FaultKind::Double: {
+        char* altered = aftermath.scratch.emplace_back(call.input, call.input + inputBytes).data();
+        const uint64_t identity = identityOf(call.type, call.op);
+        for (size_t at = 0; fault_.kind == FaultKind::Drop && at < inputBytes; at += element)
+          std::memcpy(altered + at, &identity, element);
+        if (fault_.kind == FaultKind::Double)
+          Reducer(call.type, call.op, size()).combine(altered, call.input, inputBytes / element);
+        call.input = altered;
+        break;
+      }
+      case FaultKind::Swap:
+        later([=] { std::swap_ranges(output, output + outputBytes / 32 * 16, output + outputBytes / 32 * 16); });
+        break;
+      case FaultKind::Stale:
+        call.output = aftermath.scratch.emplace_back(outputBytes).data();
+        break;
+      case FaultKind::Flip:
+        invertLater(output + outputBytes / element / 2 * element);
+        break;
+      case FaultKind::Overrun:
+        invertLater(output + outputBytes);
+        break;
+      case FaultKind::Underrun:
+        invertLater(output - 1);
+        break;
+      case FaultKind::DamageInput:
+        if (inputBytes > 0) invertLater(call.input + inputBytes - 1);
+        break;
+      case FaultKind::Slow:
+        sleepSeconds(fault_.seconds);
+        break;
+      case FaultKind::Hang:
+        sleepSeconds(3600);
+        break;
+      case FaultKind::Error:
+        throw Error(Failure{kExitNccl, "planted error", "Test NCCL failure planted"});
+      default:
+        break;
+    }
+    return call;
+  }
+
+  std::unique_ptr<Communicator> inner_;
+  Fault fault_;
+  std::atomic<int64_t>& operations_;
+};
+
+// Its checks never run.
+class MuteDevice : public Device {
+ public:
+  explicit MuteDevice(std::unique_ptr<Device> inner) : inner_(std::move(inner)) {}
+
+  void check(const verifiable::Region& /*region*/, const verifiable::Pattern& /*pattern*/, size_t /*tally*/) override {}
+
+  uint64_t freeBytes() override { return inner_->freeBytes(); }
+  Memory allocate(size_t bytes) override { return inner_->allocate(bytes); }
+  void reservePieces(size_t count) override { inner_->reservePieces(count); }
+  size_t allocationAlignment() const override { return inner_->allocationAlignment(); }
+  bool idle() override { return inner_->idle(); }
+  void copy(void* to, const void* from, size_t bytes) override { inner_->copy(to, from, bytes); }
+  void read(void* to, const void* from, size_t bytes) override { inner_->read(to, from, bytes); }
+  const verifiable::Piece* stagePieces(const std::vector<verifiable::Piece>& pieces) override {
+    return inner_->stagePieces(pieces);
+  }
+  void fill(const verifiable::Region& region, const verifiable::Pattern& pattern) override {
+    inner_->fill(region, pattern);
+  }
+  void clearTallies() override { inner_->clearTallies(); }
+  const verifiable::Tally* fetchTallies() override { return inner_->fetchTallies(); }
+  std::unique_ptr<Marker> makeMarker(bool timed) override { return inner_->makeMarker(timed); }
+  void beginCapture() override { inner_->beginCapture(); }
+  std::unique_ptr<Graph> endCapture() override { return inner_->endCapture(); }
+
+ private:
+  std::unique_ptr<Device> inner_;
+};
+
+class FaultyBackend : public Backend {
+ public:
+  FaultyBackend(std::unique_ptr<Backend> inner, const Fault& fault) : inner_(std::move(inner)), fault_(fault) {}
+
+  std::unique_ptr<Device> openDevice(int ordinal) override {
+    if (fault_.kind != FaultKind::MuteCheck) return inner_->openDevice(ordinal);
+    return std::make_unique<MuteDevice>(inner_->openDevice(ordinal));
+  }
+
+  std::vector<std::unique_ptr<Communicator>> connect(const CommunicatorSpec& spec,
+                                                     const std::vector<Membership>& local) override {
+    auto communicators = inner_->connect(spec, local);
+    for (auto& communicator : communicators) {
+      if (spec.members[communicator->rank()] != fault_.rank) continue;
+      communicator = std::make_unique<FaultyCommunicator>(*this, std::move(communicator), fault_, operations_);
+    }
+    return communicators;
+  }
+
+  void beginGroup() override {
+    ++aftermath.depth;
+    inner_->beginGroup();
+  }
+  void endGroup() override {
+    inner_->endGroup();
+    if (--aftermath.depth > 0) return;
+    for (const auto& action : aftermath.actions) action();
+    aftermath = {};
+  }
+  void abandonGroups() override {
+    inner_->abandonGroups();
+    aftermath = {};
+  }
+
+  Versions versions() override { return inner_->versions(); }
+  int deviceCount() override { return inner_->deviceCount(); }
+  DeviceInfo describeDevice(int ordinal) override { return inner_->describeDevice(ordinal); }
+  bool allowsSharedDevices() const override { return inner_->allowsSharedDevices(); }
+  // Little, so that a test of the memory cap is quick.
+  uint64_t usableBytes(uint64_t /*freeBytes*/) const override { return 256 << 20; }
+  std::string objection(const Workload& workload, int ordinal) override { return inner_->objection(workload, ordinal); }
+  void joinJob(Job& job) override { inner_->joinJob(job); }
+  std::string newCommunicatorId() override { return inner_->newCommunicatorId(); }
+  ConnectionCounts takeConnections(std::optional<int> ordinal) override { return inner_->takeConnections(ordinal); }
+
+ private:
+  std::unique_ptr<Backend> inner_;
+  Fault fault_;
+  std::atomic<int64_t> operations_ = 0;
+};
+
+}  // namespace
+
+Fault parseFault(const std::string& text) {
+  const std::vector<std::string> kinds =
+      split("none drop double swap stale flip overrun underrun damage slow hang error mute", ' ');
+  const std::vector<std::string> parts = split(text, ',');
+  const auto kind = std::find(kinds.begin(), kinds.end(), parts[0]);
+  if (kind == kinds.end()) throw std::invalid_argument("unknown fault " + text);
+  Fault fault{static_cast<FaultKind>(kind - kinds.begin())};
+  for (size_t i = 1; i < parts.size(); ++i) {
+    const std::string value = split(parts[i], '=').at(1);
+    if (startsWith(parts[i], "rank=")) fault.rank = std::stoi(value);
+    if (startsWith(parts[i], "minBytes=")) fault.minBytes = std::stoull(value);
+    if (startsWith(parts[i], "only=")) fault.only = std::stoll(value);
+    if (startsWith(parts[i], "seconds=")) fault.seconds = std::stod(value);
+  }
+  return fault;
+}
+
+std::unique_ptr<Backend> withFault(std::unique_ptr<Backend> inner, const Fault& fault) {
+  return std::make_unique<FaultyBackend>(std::move(inner), fault);
+}
+
+}  // namespace busbar::test
