@@ -32,6 +32,9 @@ Launch fromVariables(const Environment& environment, const std::string& launcher
   return launch;
 }
 
+// A name may resolve to loopback here and to a real address elsewhere, so only a literal one counts.
+bool isLoopback(const std::string& host) { return host == "localhost" || host == "::1" || startsWith(host, "127."); }
+
 void readEndpoint(const Environment& environment, const std::string& name, Launch& launch) {
   const std::string text = required(environment, name);
   const size_t colon = text.rfind(':');
@@ -39,6 +42,7 @@ void readEndpoint(const Environment& environment, const std::string& name, Launc
     throw Error(kExitUsage, name + " is " + quote(text) + ", not host:port");
   launch.host = text[0] == '[' && colon > 2 ? text.substr(1, colon - 2) : text.substr(0, colon);
   launch.port = numberIn("the port of " + name, text.substr(colon + 1), 1, kHighestPort);
+  launch.onlyLoopback = isLoopback(launch.host);
 }
 
 // Slurm reserves no port, so one is derived from the step, below the range that the kernel hands out.
@@ -46,6 +50,7 @@ void findSlurmEndpoint(const Environment& environment, Launch& launch) {
   const bool oneNode = environment.get("SLURM_STEP_NUM_NODES") == "1";
   launch.host = oneNode ? "127.0.0.1" : firstHostOf(required(environment, "SLURM_STEP_NODELIST"));
   launch.port = static_cast<int>(20000 + fingerprint(launch.jobKey) % 9000);
+  launch.onlyLoopback = oneNode;
 }
 
 void findEndpoint(const Environment& environment, Launch& launch) {
@@ -55,6 +60,8 @@ void findEndpoint(const Environment& environment, Launch& launch) {
   launch.host = required(environment, "MASTER_ADDR");
   launch.port = number(environment, "MASTER_PORT", 1, kHighestPort);
   if (launch.launcher == "torchrun") launch.port += launch.port < kHighestPort ? 1 : -1;  // torchrun holds its port
+  // PyTorch listens everywhere, so the first node is often given "localhost" while the others get its real name.
+  launch.onlyLoopback = isLoopback(launch.host) && environment.get("LOCAL_WORLD_SIZE") == std::to_string(launch.size);
 }
 
 Launch underSrun(JobMode mode, bool builtWithMpi, const Environment& environment) {
@@ -99,6 +106,7 @@ Launch identify(JobMode mode, bool builtWithMpi, const Environment& environment)
 }  // namespace
 
 Launch detectLaunch(JobMode mode, bool builtWithMpi, const Environment& environment) {
+  if (mode == JobMode::Alone && failureOf([&] { identify(mode, builtWithMpi, environment); })) return {};
   Launch launch = identify(mode, builtWithMpi, environment);
   if (mode == JobMode::Alone || launch.bootstrap == Bootstrap::Alone || launch.size == 1) {
     Launch alone{launch.launcher};

@@ -19,7 +19,8 @@ struct Launch {
   std::optional<int> localRank{};
   std::string host{};  // of the rendezvous
   int port = 0;
-  std::string jobKey{};  // tells this job's processes from those of others
+  bool onlyLoopback = false;  // no process can be on another host
+  std::string jobKey{};       // tells this job's processes from those of others
   std::string note{};
 };
 

@@ -4,6 +4,21 @@
 
 #include <cstddef>
 
+// Every function that busbar calls, in terms of a family's Handle and Status.
+#define BUSBAR_MPI_FUNCTIONS(X)                                          \
+  X(MPI_Init_thread, int(int*, char***, int, int*))                      \
+  X(MPI_Finalize, int())                                                 \
+  X(MPI_Get_library_version, int(char*, int*))                           \
+  X(MPI_Comm_set_errhandler, int(Handle, Handle))                        \
+  X(MPI_Comm_rank, int(Handle, int*))                                    \
+  X(MPI_Comm_size, int(Handle, int*))                                    \
+  X(MPI_Isend, int(const void*, int, Handle, int, int, Handle, Handle*)) \
+  X(MPI_Irecv, int(void*, int, Handle, int, int, Handle, Handle*))       \
+  X(MPI_Iprobe, int(int, int, Handle, int*, Status*))                    \
+  X(MPI_Get_count, int(const Status*, Handle, int*))                     \
+  X(MPI_Test, int(Handle*, int*, Status*))                               \
+  X(MPI_Ibarrier, int(Handle, Handle*))
+
 namespace busbar {
 
 constexpr int kMpiThreadSerialized = 2;

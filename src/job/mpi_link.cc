@@ -19,8 +19,11 @@ void* symbol(void* library, const char* name) {
   throw Error(kExitUnavailable, std::string("the MPI library has no ") + name + "; busbar needs MPI 3.0");
 }
 
+template <typename Signature>
+class MpiFunction;
+
 template <typename... Parameters>
-class MpiFunction {
+class MpiFunction<int(Parameters...)> {
  public:
   MpiFunction(void* library, const char* name)
       : name_(name), function_(reinterpret_cast<int (*)(Parameters...)>(symbol(library, name))) {}
@@ -44,12 +47,11 @@ class MpiLink : public Link {
   MpiLink(void* library, Handle world, Handle byte, Handle errorsReturn)
       : library_(library), world_(world), byte_(byte) {
     int provided = 0;
-    MpiFunction<int*, char***, int, int*>(library, "MPI_Init_thread")(nullptr, nullptr, kMpiThreadSerialized,
-                                                                      &provided);
+    MPI_Init_thread(nullptr, nullptr, kMpiThreadSerialized, &provided);
     if (provided < kMpiThreadSerialized) throw Error(kExitUnavailable, "the MPI library lacks MPI_THREAD_SERIALIZED");
-    MpiFunction<Handle, Handle>(library, "MPI_Comm_set_errhandler")(world, errorsReturn);
-    MpiFunction<Handle, int*>(library, "MPI_Comm_rank")(world, &rank_);
-    MpiFunction<Handle, int*>(library, "MPI_Comm_size")(world, &size_);
+    MPI_Comm_set_errhandler(world, errorsReturn);
+    MPI_Comm_rank(world, &rank_);
+    MPI_Comm_size(world, &size_);
   }
 
   int rank() const override { return rank_; }
@@ -58,7 +60,8 @@ class MpiLink : public Link {
 
   void send(int to, std::string message) override {
     Transfer& transfer = sends_.emplace_back(Transfer{to, std::move(message), {}});
-    isend_(transfer.bytes.data(), static_cast<int>(transfer.bytes.size()), byte_, to, kTag, world_, &transfer.request);
+    MPI_Isend(transfer.bytes.data(), static_cast<int>(transfer.bytes.size()), byte_, to, kTag, world_,
+              &transfer.request);
   }
 
   std::vector<Arrival> poll() override {
@@ -78,7 +81,7 @@ class MpiLink : public Link {
   }
 
   bool startBarrier() override {
-    ibarrier_(world_, &barrier_);
+    MPI_Ibarrier(world_, &barrier_);
     return true;
   }
   bool barrierDone() override { return isDone(barrier_); }
@@ -88,13 +91,13 @@ class MpiLink : public Link {
       poll();
       return sends_.empty() && receives_.empty();
     });
-    MpiFunction<>(library_, "MPI_Finalize")();
+    MPI_Finalize();
   }
 
   std::string libraryVersion() const override {
     std::string text(kMpiLongestVersion, '\0');
     int length = 0;
-    MpiFunction<char*, int*>(library_, "MPI_Get_library_version")(text.data(), &length);
+    MPI_Get_library_version(text.data(), &length);
     text.resize(text.find_first_of(std::string(",\n\0", 3)));
     std::replace(text.begin(), text.end(), '\t', ' ');
     return text;
@@ -112,31 +115,28 @@ class MpiLink : public Link {
   bool isDone(Handle& request) const {
     int done = 0;
     Status status{};
-    test_(&request, &done, &status);
+    MPI_Test(&request, &done, &status);
     return done != 0;
   }
 
   bool startReceiving() {
     int waiting = 0;
     Status status{};
-    iprobe_(Abi::kAnySource, kTag, world_, &waiting, &status);
+    MPI_Iprobe(Abi::kAnySource, kTag, world_, &waiting, &status);
     if (waiting == 0) return false;
     int count = 0;
-    getCount_(&status, byte_, &count);
+    MPI_Get_count(&status, byte_, &count);
     Transfer& transfer = receives_.emplace_back(Transfer{status.source, std::string(count, '\0'), {}});
-    irecv_(transfer.bytes.data(), count, byte_, status.source, kTag, world_, &transfer.request);
+    MPI_Irecv(transfer.bytes.data(), count, byte_, status.source, kTag, world_, &transfer.request);
     return true;
   }
 
   void* library_;
   Handle world_;
   Handle byte_;
-  MpiFunction<const void*, int, Handle, int, int, Handle, Handle*> isend_{library_, "MPI_Isend"};
-  MpiFunction<void*, int, Handle, int, int, Handle, Handle*> irecv_{library_, "MPI_Irecv"};
-  MpiFunction<int, int, Handle, int*, Status*> iprobe_{library_, "MPI_Iprobe"};
-  MpiFunction<const Status*, Handle, int*> getCount_{library_, "MPI_Get_count"};
-  MpiFunction<Handle*, int*, Status*> test_{library_, "MPI_Test"};
-  MpiFunction<Handle, Handle*> ibarrier_{library_, "MPI_Ibarrier"};
+#define BUSBAR_DECLARE(name, signature) MpiFunction<signature> name{library_, #name};
+  BUSBAR_MPI_FUNCTIONS(BUSBAR_DECLARE)
+#undef BUSBAR_DECLARE
   int rank_ = 0;
   int size_ = 1;
   std::list<Transfer> sends_;

@@ -15,10 +15,9 @@
 namespace busbar {
 namespace {
 
-// A name may resolve to loopback here and to a real address elsewhere, so only a literal one narrows the listener.
-std::string interfaceFor(const std::string& host) {
-  if (host == "localhost") return "127.0.0.1";
-  return startsWith(host, "127.") || host == "::1" ? host : "";
+std::string interfaceFor(const Launch& launch) {
+  if (!launch.onlyLoopback) return "";
+  return launch.host == "localhost" ? "127.0.0.1" : launch.host;
 }
 
 class Hub : public Link {
@@ -30,7 +29,7 @@ class Hub : public Link {
       throw Error(kExitUnavailable, format("a job of %d processes needs ulimit -n %zu or more for the first",
                                            launch.size, spokes_.size() + kSpareSockets));
     }
-    listener_ = listenAt(interfaceFor(launch.host), launch.port);
+    listener_ = listenAt(interfaceFor(launch), launch.port);
     if (listener_ && events_) return;
     throw Error(Failure{kExitUnavailable,
                         format("cannot listen at port %d for the rendezvous: %s", launch.port, errnoText().c_str()),
@@ -109,6 +108,8 @@ class Hub : public Link {
       ++ignored_;
       return true;
     }
+    // A caller that tired of waiting calls again, and must find its place still vacant.
+    if (caller.socket.receive(kLargestGreeting) || caller.socket.ended()) return true;
     const Welcome welcome{kWelcomeMagic, objectionTo(*hello)};
     caller.socket.send(pack(welcome));
     if (!welcome.refusal.empty()) return true;

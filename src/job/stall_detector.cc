@@ -26,7 +26,14 @@ void StallDetector::update() {
   }
 }
 
+void StallDetector::callRoll() {
+  for (int process = 1; isFirst() && process < switchboard_.size(); ++process) silent_.insert(process);
+  if (!isFirst()) silent_.insert(0);
+  for (const int process : silent_) switchboard_.post({process, isFirst() ? Topic::Query : Topic::Ping});
+}
+
 void StallDetector::handle(const Message& message) {
+  silent_.erase(message.peer);
   if (!isFirst()) othersMovedAt_ = now_;
   if (message.topic == Topic::Query) {
     switchboard_.post({0, Topic::Status, pack(Status{progress_.position(), now_ - movedAt_})});
@@ -40,7 +47,7 @@ void StallDetector::handle(const Message& message) {
 }
 
 std::optional<Stall> StallDetector::stalledFor(int seconds) const {
-  const bool alone = switchboard_.size() == 1;
+  const bool alone = switchboard_.size() == 1 || switchboard_.isClosed();
   // News of the others is up to one interval old, and a short limit must still leave them time to answer.
   const double patience = alone ? seconds : std::max<double>(seconds, kAnswerSeconds) + 2 * askInterval();
   if (now_ - std::max(movedAt_, othersMovedAt_) < patience) return std::nullopt;

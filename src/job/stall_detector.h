@@ -18,6 +18,10 @@ class StallDetector {
   // The job's state, if nothing has moved for this long.
   std::optional<Stall> stalledFor(int seconds) const;
 
+  // Asks at once. silent() is then those who have yet to answer.
+  void callRoll();
+  std::vector<int> silent() const { return {silent_.begin(), silent_.end()}; }
+
  private:
   struct Status {
     Position position;
@@ -42,6 +46,7 @@ class StallDetector {
   double askedAt_ = 0;
   double othersMovedAt_ = 0;  // for the others: when the first process was last heard
   std::map<int, Answer> answers_;
+  std::set<int> silent_;
 };
 
 }  // namespace busbar

@@ -42,6 +42,7 @@ bool Switchboard::barrierDone() {
 }
 
 void Switchboard::close() {
+  closed_ = true;
   const std::lock_guard lock(linkMutex_);
   if (!link_) return;
   // MPI reports no lost peers, and a message that nobody receives could hold up MPI_Finalize.

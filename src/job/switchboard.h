@@ -49,6 +49,8 @@ class Switchboard {
   void post(Message message);
   std::vector<Message> collect();
   std::string obstacle();
+  // From the start of close(), no process can be asked anything.
+  bool isClosed() const { return closed_; }
 
  private:
   void exchange();
@@ -56,6 +58,7 @@ class Switchboard {
 
   std::atomic<int> rank_ = 0;
   std::atomic<int> size_ = 1;
+  std::atomic<bool> closed_ = false;
 
   std::mutex linkMutex_;
   std::unique_ptr<Link> link_;

@@ -91,8 +91,9 @@ void Watchdog::readMessages() {
       if (message.topic == Topic::End) relayed_ = unpack<Failure>(message.body);
       if (message.topic != Topic::Failed) return;
       const auto failure = unpack<Failure>(message.body);
-      if (failure.code > kExitSignal) return lost_.push_back(message.peer);
-      if (!relayed_) relayed_ = Failure{failure.code, roster().describe({message.peer}) + ": " + failure.cause};
+      if (relayed_) return;
+      const std::string cause = roster().describe({message.peer}) + ": " + failure.cause;
+      relayed_ = failure.code > kExitSignal ? Failure{kExitTimeout, "lost " + cause} : Failure{failure.code, cause};
     });
     if (malformed) lost_.push_back(message.peer);
   }
@@ -109,7 +110,8 @@ void Watchdog::checkForStall() {
     return;
   }
   const auto stall = detector_.stalledFor(warningSeconds_);
-  if (stall && !warned_) reporter_.stalled(diagnose(*stall, roster()));
+  // The stall may be a full pipe, which must not block this thread too.
+  if (stall && !warned_) std::thread(reporter_.stalled, diagnose(*stall, roster())).detach();
   warned_ = stall.has_value();
 }
 
@@ -120,14 +122,34 @@ Failure Watchdog::lossOf(const std::vector<int>& processes) {
   return failure;
 }
 
+// A broken connection is often the only sign of a lost process: MPI reports none, nor does TCP if the host died.
+void Watchdog::findSilentProcesses() {
+  constexpr double kRollCallSeconds = 1.5;
+  detector_.callRoll();
+  // After a signal the launcher may kill at any moment, and the files are still to be written.
+  for (const Backoff backoff; lost_.empty() && !detector_.silent().empty() && !signalFailure(); readMessages()) {
+    if (backoff.waited() > kRollCallSeconds) lost_ = detector_.silent();
+    backoff.pause();
+  }
+}
+
+Failure Watchdog::chooseCause() {
+  if (lost_.empty()) return own_ ? *own_ : *relayed_;
+  Failure loss = lossOf(lost_);
+  // A launcher answers a loss by signalling the rest.
+  if (own_ && own_->code > kExitSignal) return {own_->code, own_->cause, "", loss.details};
+  if (own_ && own_->code == kExitNccl) loss.headline = own_->headline;
+  return loss;
+}
+
 void Watchdog::endAsFirst() {
   constexpr double kSettleSeconds = 0.3;
   const bool alone = switchboard_.size() == 1;
   // An error here may only be the echo of a lost process, and a loss the echo of a signal to the whole job.
   if (!alone) sleepSeconds(kSettleSeconds);
   readMessages();
-  const bool ownComesFirst = own_ && (own_->code > kExitSignal || lost_.empty());
-  const Failure failure = ownComesFirst ? *own_ : lost_.empty() ? *relayed_ : lossOf(lost_);
+  if (chooseCause().code == kExitNccl) findSilentProcesses();
+  const Failure failure = chooseCause();
   exitSoonInAnyCase(failure.code);
   reporter_.failed(failure);
 
@@ -142,10 +164,12 @@ void Watchdog::endAsOther() {
   if (own_) {
     reporter_.failed(*own_);
     switchboard_.post({0, Topic::Failed, pack(*own_)});
+    detector_.callRoll();
     const double patience = own_->code == kExitTimeout ? 1 : 3;
     for (const Backoff backoff; !relayed_ && lost_.empty() && backoff.waited() < patience; readMessages()) {
       backoff.pause();
     }
+    if (own_->code == kExitNccl && lost_.empty()) lost_ = detector_.silent();
   }
   const std::optional<Failure> verdict = relayed_ || lost_.empty() ? relayed_ : lossOf(lost_);
   const bool ownWasAnEcho = own_ && own_->code == kExitNccl && verdict && verdict->code == kExitTimeout;

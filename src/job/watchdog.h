@@ -14,7 +14,7 @@ constexpr int kStallWarningSeconds = 60;
 class Watchdog {
  public:
   struct Reporter {
-    std::function<void(const Failure&)> stalled;
+    std::function<void(const Failure&)> stalled;  // called in a thread of its own
     std::function<void(const Failure&)> failed;
   };
 
@@ -35,6 +35,8 @@ class Watchdog {
   void readMessages();
   void checkForStall();
   Failure lossOf(const std::vector<int>& processes);
+  void findSilentProcesses();
+  Failure chooseCause();
   [[noreturn]] void endAsFirst();
   [[noreturn]] void endAsOther();
   Roster roster();
