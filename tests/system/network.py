@@ -51,7 +51,10 @@ class Network:
         return ["ip", "netns", "exec", self.namespace(host), *command]
 
     def shape(self, host, send_mbit, receive_mbit):
-        for namespace, device, rate in ((self.namespace(host), "eth0", send_mbit), (self.switch, f"port{host}", receive_mbit)):
+        for namespace, device, rate in (
+            (self.namespace(host), "eth0", send_mbit),
+            (self.switch, f"port{host}", receive_mbit),
+        ):
             bucket = f"tbf rate {rate}mbit burst 128kb latency 200ms"
             ip("netns", "exec", namespace, "tc", "qdisc", "replace", "dev", device, "root", *bucket.split())
 
