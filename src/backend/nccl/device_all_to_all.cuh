@@ -36,19 +36,19 @@ __device__ __forceinline__ void storeToPeers(const KernelArguments& arguments, s
 
 inline __device__ void storeVectorsToPeers(const KernelArguments& arguments) {
   const AlignedSpan span(arguments);
-  storeToPeers<char, 1>(arguments, 0, span.begin);
   storeToPeers<uint4, 16>(arguments, span.begin, span.end);
-  storeToPeers<char, 1>(arguments, span.end, arguments.bytes);
+  if (span.begin > 0) storeToPeers<char, 1>(arguments, 0, span.begin);
+  if (span.end < arguments.bytes) storeToPeers<char, 1>(arguments, span.end, arguments.bytes);
 }
 
 template <typename Element>
 __global__ void __launch_bounds__(kKernelThreads) allToAllByElement(const __grid_constant__ KernelArguments arguments) {
-  betweenBarriers(arguments.comm, false, [&] { storeToPeers<Element, 1>(arguments, 0, arguments.bytes); });
+  betweenBarriers(arguments.comm, PeerAccess::Stores, [&] { storeToPeers<Element, 1>(arguments, 0, arguments.bytes); });
 }
 
 static __global__ void __launch_bounds__(kKernelThreads, 1)
     allToAllByVector(const __grid_constant__ KernelArguments arguments) {
-  betweenBarriers(arguments.comm, false, [&] { storeVectorsToPeers(arguments); });
+  betweenBarriers(arguments.comm, PeerAccess::Stores, [&] { storeVectorsToPeers(arguments); });
 }
 
 #if BUSBAR_HAS_GIN
