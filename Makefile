@@ -28,7 +28,7 @@ LINK := $(CXX) -pthread -Wl,--as-needed
 LIBRARIES := $(CUDA_LIBRARIES) $(LDFLAGS) -ldl
 
 # Each folder is compiled as one unit, which takes a third of the time of compiling its files one by one.
-UNITS := $(addprefix src/,report driver bench job cli backend/host backend/nccl_log backend collectives model util)
+UNITS := $(addprefix src/,report cluster driver bench job cli backend/host backend/nccl_log backend collectives model util)
 ifdef WITH_CUDA
   NCCL_OBJECTS := $(OBJ)/src/backend/nccl/device_kernels.cu.o $(OBJ)/src/backend/nccl.o
   KERNEL_OBJECTS := $(OBJ)/verifiable/device.cu.o
@@ -39,7 +39,7 @@ ARCHIVES := $(OBJ)/libbusbar.a $(OBJ)/libverifiable.a
 
 COLLECTIVES := $(shell sed -n 's/^BUSBAR_COLLECTIVE(\(.*\))/\1/p' src/collectives/catalog.def)
 BENCHMARKS := $(COLLECTIVES:%=$(BUILDDIR)/%_perf$(NAME_SUFFIX))
-PROGRAMS := $(BENCHMARKS)
+PROGRAMS := $(BENCHMARKS) $(BUILDDIR)/cluster_check$(NAME_SUFFIX)
 
 .PHONY: all src.build verifiable clean src.clean FORCE
 .SECONDARY:
@@ -90,6 +90,10 @@ $(ARCHIVES): $(OBJ)/link.setting
 $(BENCHMARKS): $(BUILDDIR)/%_perf$(NAME_SUFFIX): src/apps/benchmark_main.cc $(ARCHIVES)
 	$(call announce,Linking)
 	$(Q)$(LINK) -Isrc -DBUSBAR_COLLECTIVE_NAME='"$*"' $^ $(LIBRARIES) -o $@
+
+$(BUILDDIR)/cluster_check$(NAME_SUFFIX): src/apps/cluster_check_main.cc $(ARCHIVES)
+	$(call announce,Linking)
+	$(Q)$(LINK) -Isrc $^ $(LIBRARIES) -o $@
 
 include scripts/make/package.mk
 -include tests/tests.mk

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "model/cluster.h"
 #include "model/failure.h"
 #include "model/results.h"
 #include "model/run_info.h"
@@ -28,6 +29,13 @@ class BenchSink : public RunSink {
   virtual void row(const Row& row) = 0;
   virtual void soakProgress(const SoakResult& soFar) = 0;
   virtual void summary(const Summary& summary) = 0;
+};
+
+class ClusterSink : public RunSink {
+ public:
+  virtual void progress(const std::string& activity) = 0;
+  // All that is known so far, after every round.
+  virtual void results(const ClusterResults& soFar) = 0;
 };
 
 }  // namespace busbar

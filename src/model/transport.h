@@ -25,6 +25,13 @@ struct Transport {
   bool gpuDirect = false;
 
   bool isNetwork() const { return medium != Medium::PeerAccess && medium != Medium::SharedMemory; }
+  // Higher is better; 0 if it cannot be told.
+  int grade() const {
+    if (medium == Medium::OtherNetwork) return 0;
+    if (medium == Medium::Tcp) return 1;
+    if (medium == Medium::Rdma) return gpuDirect ? 3 : 2;
+    return medium == Medium::SharedMemory ? 4 : 5;
+  }
   std::string label() const { return gpuDirect ? name + "/GDRDMA" : name; }
   bool operator<(const Transport& other) const { return label() < other.label(); }
 

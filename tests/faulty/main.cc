@@ -1,4 +1,5 @@
-// faulty FAULT PROGRAM [options]: runs a collective's benchmark with a planted fault.
+// faulty FAULT PROGRAM [options]: runs a collective's benchmark, or cluster_check, with a planted fault.
+#include "cluster/cluster_check.h"
 #include "driver/benchmark.h"
 #include "tests/support/faulty_backend.h"
 
@@ -7,5 +8,6 @@ int main(int argc, char** argv) {
   const busbar::BackendFactory factory = [argv](const busbar::BackendSettings& settings) {
     return withFault(makeHostBackend(settings), busbar::test::parseFault(argv[1]));
   };
+  if (std::string_view(argv[2]) == "cluster_check") return runClusterCheck(argc - 2, argv + 2, factory);
   return runBenchmark(argv[2], argc - 2, argv + 2, factory);
 }

@@ -1,0 +1,3 @@
+#include "driver/entry.h"
+
+int main(int argc, char** argv) { return busbar::clusterCheckMain(argc, argv); }
