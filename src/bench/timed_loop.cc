@@ -39,6 +39,13 @@ int64_t TimedLoop::heartbeatStride(double secondsPerStep) const {
   return static_cast<int64_t>(std::clamp(heartbeatSeconds_ / secondsPerStep, 1.0, 1e12));
 }
 
+// A thread that waits long at a barrier sleeps, and leaves late; the others would time that. The second wait is short.
+double TimedLoop::startTogether() {
+  barrier_();
+  barrier_();
+  return monotonicSeconds();
+}
+
 Timing TimedLoop::measure() {
   if (options_.checks > 0) crew_.fill();
   const double start = monotonicSeconds();
@@ -62,8 +69,7 @@ void TimedLoop::enqueueIteration(int iteration) {
 Timing TimedLoop::measureStream(double secondsPerOperation) {
   const int64_t stride = heartbeatStride(secondsPerOperation * options_.aggregated);
   double untimed = 0;
-  barrier_();
-  const double start = monotonicSeconds();
+  const double start = startTogether();
   for (int iteration = 0; iteration < options_.iterations; ++iteration) {
     if (iteration == 0 || markersPerIteration() == 2) mark(iteration * markersPerIteration());
     enqueueIteration(iteration);
@@ -89,8 +95,7 @@ Timing TimedLoop::measureGraph(double secondsPerOperation) {
   const double operationsPerLaunch = static_cast<double>(options_.iterations) * options_.aggregated;
   const int64_t stride = heartbeatStride(secondsPerOperation * operationsPerLaunch);
 
-  barrier_();
-  const double start = monotonicSeconds();
+  const double start = startTogether();
   for (int launch = 1; launch <= options_.graphLaunches; ++launch) {
     for (const auto& graph : graphs) graph->launch();
     if (launch % stride == 0) crew_.enqueueHeartbeat();

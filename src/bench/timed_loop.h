@@ -23,6 +23,7 @@ class TimedLoop {
   Timing measure();
 
  private:
+  double startTogether();
   Timing measureStream(double secondsPerOperation);
   Timing measureGraph(double secondsPerOperation);
   void enqueueIteration(int iteration);
