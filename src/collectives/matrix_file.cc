@@ -1,6 +1,7 @@
 #include "collectives/matrix_file.h"
 
 #include <algorithm>
+#include <cerrno>
 
 #include "model/failure.h"
 #include "util/files.h"
@@ -17,6 +18,7 @@ namespace {
 // A line has one kind of separator, so that "1,5;2,5" and "1,000 2,000" are refused rather than misread.
 std::vector<std::string_view> cellsOf(std::string_view line) {
   const char* separators = contains(line, ";") ? ";" : contains(line, ",") ? "," : " \t";
+  line = line.substr(0, line.find_last_not_of(std::string(separators) + " \t") + 1);  // spreadsheets pad their rows
   std::vector<std::string_view> cells;
   for (size_t start = 0; start < line.size() && cells.size() <= kWidestMatrix;) {
     const size_t end = std::min(line.find_first_of(separators, start), line.size());
@@ -25,17 +27,29 @@ std::vector<std::string_view> cellsOf(std::string_view line) {
     if (!cell.empty() || separators[0] != ' ') cells.push_back(cell);
     start = end + 1;
   }
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
   return cells;
 }
 
+// Where semicolons separate, "1.024" is as likely a thousand as one.
+bool mayGroupThousands(std::string_view cell) {
+  const size_t point = cell.find('.');
+  return point >= 1 && point <= 3 && cell.size() == point + 4 && cell[0] != '0' &&
+         parseDigits(cell.substr(point + 1), 10);
+}
+
 std::vector<double> parseRow(std::string_view text, size_t line) {
-  const std::vector<std::string_view> cells = cellsOf(text.substr(0, text.find('#')));
-  if (cells.size() > kWidestMatrix) reject(line, "has more than " + groupDigits(kWidestMatrix) + " entries");
+  if (line == 1 && startsWith(text, "sep=")) return {};  // Excel's hint
+  text = text.substr(0, text.find('#'));
+  const bool semicolons = contains(text, ";");
+  const std::vector<std::string_view> cells = cellsOf(text);
+  if (cells.size() > kWidestMatrix) reject(line, "has more than " + groupDigits(kWidestMatrix) + " columns");
   std::vector<double> row;
   for (const std::string_view cell : cells) {
     const auto bytes = parseAmount(cell);
     if (!bytes) reject(line, "has " + quote(cell) + " where a number of bytes belongs, plain and not negative");
+    if (semicolons && mayGroupThousands(cell)) {
+      reject(line, "has " + quote(cell) + ", whose point may mark thousands; drop it, or separate with commas");
+    }
     row.push_back(*bytes);
   }
   return row;
@@ -54,14 +68,16 @@ Matrix parseMatrix(const std::string& text) {
     start = end + (plain.compare(end, 2, "\r\n") == 0 ? 2 : 1);
     if (row.empty()) continue;
     const size_t width = matrix.empty() ? row.size() : matrix[0].size();
-    if (row.size() != width) reject(line, format("has %zu entries, but the first row has %zu", row.size(), width));
-    if (matrix.size() == width) reject(line, format("is one row too many for a square of %zu columns", width));
+    if (row.size() != width)
+      reject(line, "has " + counted(row.size(), "column") + ", but the first row has " + groupDigits(width));
+    if (matrix.size() == width) reject(line, "is one row too many for a square of " + counted(width, "column"));
     matrix.push_back(std::move(row));
     lastRowLine = line;
   }
   if (matrix.empty()) throw Error(kExitUsage, "it holds no numbers");
   if (matrix.size() < matrix[0].size()) {
-    reject(lastRowLine, format("ends the table at %zu rows, but it has %zu columns", matrix.size(), matrix[0].size()));
+    reject(lastRowLine, "ends the table at " + counted(matrix.size(), "row") + ", but it has " +
+                            counted(matrix[0].size(), "column"));
   }
   return matrix;
 }
@@ -69,6 +85,7 @@ Matrix parseMatrix(const std::string& text) {
 Matrix readMatrixFile(const std::string& path) {
   try {
     const auto text = readFile(path, kLargestMatrixFile);
+    if (!text && errno == EFBIG) throw Error(kExitUsage, "it is larger than " + humanBytes(kLargestMatrixFile));
     if (!text) throw Error(kExitUsage, errnoText());
     return parseMatrix(*text);
   } catch (const Error& error) {

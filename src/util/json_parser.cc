@@ -52,8 +52,12 @@ class Parser {
 
   std::string escapedCharacter() {
     uint32_t code = codeUnit();
-    if (code >= 0xd800 && code < 0xdc00 && accept("\\u"))
-      code = 0x10000 + ((code & 0x3ff) << 10) + (codeUnit() & 0x3ff);
+    if (code >= 0xd800 && code < 0xdc00 && startsWith(text_.substr(at_), "\\u")) {
+      at_ += 2;
+      const uint32_t low = codeUnit();
+      if (low < 0xdc00 || low >= 0xe000) fail("a bad \\u escape");
+      code = 0x10000 + ((code & 0x3ff) << 10) + (low & 0x3ff);
+    }
     if (code < 0x80) return {static_cast<char>(code)};
     const int following = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
     std::string bytes{static_cast<char>((0xff80 >> following) | (code >> (6 * following)))};
@@ -100,7 +104,8 @@ class Parser {
     if (accept("false")) return false;
     if (startsWith(text_.substr(at_), "\"")) return string();
     const std::string_view digits = text_.substr(at_, text_.find_first_not_of("0123456789.eE+-", at_) - at_);
-    if (!parseAmount(digits.substr(startsWith(digits, "-") ? 1 : 0))) fail("expected a value");
+    const std::string_view magnitude = digits.substr(startsWith(digits, "-") ? 1 : 0);
+    if (!parseAmount(magnitude) || magnitude.find_first_of("+.") == 0) fail("expected a value");
     at_ += digits.size();
     return Json::number(std::string(digits));
   }
