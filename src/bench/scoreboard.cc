@@ -5,6 +5,7 @@
 namespace busbar {
 
 void Scoreboard::add(const Row& row, uint64_t requestedBytes) {
+  movedData = movedData || row.size > 0;
   if (requestedBytes > largestRequest) {
     largestRequest = requestedBytes;
     slowestCell.reset();

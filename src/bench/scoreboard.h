@@ -10,6 +10,7 @@ namespace busbar {
 struct Scoreboard {
   int outOfBounds = 0;
   uint64_t cells = 0;
+  bool movedData = false;
   double busbwSum = 0;
   double peakBusbw = 0;
   uint64_t peakSize = 0;

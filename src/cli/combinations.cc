@@ -4,6 +4,7 @@
 #include <set>
 
 #include "model/failure.h"
+#include "util/numbers.h"
 #include "util/text.h"
 
 namespace busbar {
@@ -14,9 +15,10 @@ void refuseIf(bool wrong, const std::string& cause, int code = kExitUsage) {
 }
 
 void checkSizes(const Options& options) {
-  refuseIf(options.minBytes > options.maxBytes,
-           "-b (--minbytes) is " + humanBytes(static_cast<double>(options.minBytes)) +
-               ", but may not exceed -e (--maxbytes), which is " + humanBytes(static_cast<double>(options.maxBytes)));
+  const auto exactly = [](uint64_t bytes) { return bytes % 1024 == 0 ? sizeText(bytes) : groupDigits(bytes); };
+  refuseIf(options.minBytes > options.maxBytes, "-b (--minbytes) is " + exactly(options.minBytes) +
+                                                    ", but may not exceed -e (--maxbytes), which is " +
+                                                    exactly(options.maxBytes));
   refuseIf(
       options.stepFactor > 1 && options.minBytes == 0,
       format("-b (--minbytes) is 0, which -f %d never grows; start at 1 or more, or step with -i", options.stepFactor));
@@ -49,13 +51,26 @@ std::vector<std::string> yieldToGraph(Options& options) {
 
 }  // namespace
 
+void refuseOversizedJob(const Options& options, int processes) {
+  constexpr uint64_t kMostTimesOfAProcess = 4000000;  // fit one message to the first process
+  constexpr uint64_t kMostTimesOfAJob = 100000000;    // about a gigabyte there
+  const auto refuseAbove = [](uint64_t limit, uint64_t amount, const std::string& subject, const std::string& noun) {
+    refuseIf(amount > limit, subject + " " + counted(amount, noun) + ", but the limit is " + groupDigits(limit));
+  };
+  refuseAbove(verifiable::kMaxRanks, static_cast<uint64_t>(processes) * options.ranksPerProcess(),
+              "processes x -t x -g is", "rank");
+  if (!options.perIteration) return;
+  const uint64_t times = static_cast<uint64_t>(options.iterations) * options.threads;
+  refuseAbove(kMaxIterationsKept, options.iterations, "with -I, -n (--iters) is", "iteration");
+  refuseAbove(kMostTimesOfAProcess, times, "with -I, -t x -n is", "iteration");
+  refuseAbove(kMostTimesOfAJob, times * processes, "with -I, processes x -t x -n is", "iteration");
+}
+
 std::vector<std::string> reconcileOptions(Options& options) {
   checkSizes(options);
   checkFilesDiffer(options);
   std::vector<std::string> notes = yieldToGraph(options);
-  refuseIf(options.perIteration && options.iterations > kMaxIterationsKept,
-           "-n (--iters) is " + groupDigits(options.iterations) + ", but -I keeps at most " +
-               groupDigits(kMaxIterationsKept) + " iterations");
+  refuseOversizedJob(options, 1);
   refuseIf(options.perIteration && options.perIterationSkip >= options.iterations,
            format("-K (--per_iter_skip) is %d, but must be less than -n, which is %d", options.perIterationSkip,
                   options.iterations));

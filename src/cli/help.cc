@@ -32,9 +32,13 @@ std::string examples(Program program, const std::string& name) {
     return "  mpirun -np 64 --hostfile hosts " + name + " --bad-hosts bad.txt\n" +  //
            "  srun --ntasks-per-node=1 " + name + " -g 8 --min-rail-busbw 44 --record cluster.json\n";
   }
-  return "  " + name + " -b 8 -e 8G -f 2 -g 8\n" +                                             //
-         "  mpirun -np 16 " + name + " -b 8 -e 8G -f 2 --explain --require-transport gdr\n" +  //
-         "  " + name + " -b 8 -e 8M -f 4 -g 2 --backend host\n";
+  const auto example = [](const std::string& purpose, const std::string& command) {
+    return "  # " + purpose + "\n  " + command + "\n";
+  };
+  return example("8 GPUs of this machine, 8 B to 8 GiB, doubling", name + " -b 8 -e 8G -f 2 -g 8") +
+         example("16 GPUs, one process each; fail unless the network is GPUDirect RDMA",
+                 "mpirun -np 16 " + name + " -b 8 -e 8G -f 2 --explain --require-transport gdr") +
+         example("no GPU at hand", name + " -b 8 -e 8M -f 4 -g 2 --backend host");
 }
 
 std::string escapeBars(const std::string& text) { return join(split(text, '|'), "\\|"); }
@@ -54,7 +58,8 @@ std::string helpText(Program program, const std::string& programName) {
   }
   return text + "\nExamples:\n" + examples(program, programName) +
          "\nExit codes: 0 success, 1 internal, 2 CUDA, 3 NCCL, 4 timeout or lost rank, 5 not available, 6 usage,\n"
-         "7 wrong data or a missed gate, 8 inconclusive, 128 + N signal N.\n";
+         "7 wrong data or a missed gate, " +
+         (program == Program::ClusterCheck ? "8 inconclusive, " : "") + "128 + N signal N.\n";
 }
 
 std::string markdownReference(Program program) {

@@ -35,16 +35,6 @@ OptionValue boundedInteger(const Field<T>& field, int least, int most) {
 
 std::string showAmount(std::optional<double> value) { return value ? format("%.15g", *value) : ""; }
 
-std::string showSize(uint64_t bytes) {
-  std::string unit;
-  for (const char* larger : {"K", "M", "G", "T"}) {
-    if (bytes == 0 || bytes % 1024 != 0) break;
-    bytes /= 1024;
-    unit = larger;
-  }
-  return std::to_string(bytes) + unit;
-}
-
 // One of the `count` first values of the enumeration, or all.
 template <typename Enum>
 OptionValue oneOrAll(const Field<std::vector<Enum>>& field, const std::string& placeholder, size_t count) {
@@ -113,9 +103,8 @@ OptionValue size(const Field<uint64_t>& field, uint64_t least) {
     const auto bytes = parseSize(text);
     return bytes >= least ? bytes : std::nullopt;
   };
-  return valueOf(field, "SIZE",
-                 "a size from " + humanBytes(static_cast<double>(least)) + ", such as 128K, 1.5G or 2GiB", read,
-                 showSize);
+  const std::string floor = least > 0 ? " of at least " + sizeText(least) : "";
+  return valueOf(field, "SIZE", "a size" + floor + ", such as 128K, 1.5G or 2GiB", read, sizeText);
 }
 
 OptionValue amount(const Field<double>& field, const std::string& placeholder, double least, double most) {

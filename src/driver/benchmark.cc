@@ -169,6 +169,7 @@ class BenchmarkRun {
     job_.progress().enter("teardown");
     job_.barrier();  // no rank may close its communicator while another still uses it
     if (!job_.isFirst()) return std::nullopt;
+    if (!scoreboard.movedData) sink_.note("no row has a size above 0, so nothing was measured or checked.");
     summary.soak = benchmark.soak;
     summary.outOfBounds = scoreboard.outOfBounds + (summary.soak && summary.soak->wrong > 0 ? 1 : 0);
     summary.averageBusbw = scoreboard.averageBusbw();

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "cli/combinations.h"
 #include "util/text.h"
 
 namespace busbar {
@@ -21,6 +22,15 @@ struct NodeLoad {
   std::set<std::string> gpus;
 };
 
+std::string wayToSeparate(int gpus, const Options& options) {
+  if (options.firstDevice) return "NCCL_TESTS_DEVICE gives these processes the same GPU; unset it.";
+  if (gpus == 1)
+    return "All see one GPU. Start 1 process a host, or check CUDA_VISIBLE_DEVICES and the container's GPUs.";
+  const char* oneThread = options.threads > 1 ? "-t 1 " : "";
+  return format("Start %d processes a host with %s-g 1, or 1 process a host with %s-g %d.", gpus, oneThread, oneThread,
+                gpus);
+}
+
 }  // namespace
 
 std::vector<int> chooseOrdinals(const DeviceRequest& request) {
@@ -33,8 +43,7 @@ std::vector<int> chooseOrdinals(const DeviceRequest& request) {
         "Lower -t or -g, or check CUDA_VISIBLE_DEVICES and the container's GPUs; --backend host needs none.");
   }
   // A launcher may show each process its own GPUs only, so the local rank wraps. Real clashes are found by UUID.
-  const int slots = std::max(request.visible / request.count, 1);
-  const int first = request.first.value_or(request.localRank % slots * request.count);
+  const int first = request.first.value_or(request.localRank * request.count);
   std::vector<int> ordinals(request.count);
   for (int i = 0; i < request.count; ++i) ordinals[i] = (first + i) % request.visible;
   return ordinals;
@@ -56,10 +65,7 @@ void refuseSharedGpus(const std::vector<RankInfo>& ranks, const Roster& roster, 
                                      counted(processes, "process").c_str(), counted(options.threads, "thread").c_str(),
                                      counted(options.gpus, "GPU").c_str(), counted(node.ranks, "rank").c_str(),
                                      counted(found, "distinct GPU").c_str());
-    throw tooFewGpus(node.ranks, found, cause,
-                     options.firstDevice ? "NCCL_TESTS_DEVICE gives these processes the same GPU; unset it."
-                                         : format("Start %s a host with -g 1, or 1 process a host with -g %d.",
-                                                  counted(found, "process").c_str(), found));
+    throw tooFewGpus(node.ranks, found, cause, wayToSeparate(found, options));
   }
 }
 
@@ -69,11 +75,7 @@ std::vector<DeviceInfo> placeRanks(Session& session) {
   const Options& options = session.options();
   std::vector<DeviceInfo> mine;
   job.together([&] {
-    if (job.size() * options.ranksPerProcess() > verifiable::kMaxRanks) {
-      throw Error(kExitUsage, "the job has " +
-                                  counted(job.size() * static_cast<uint64_t>(options.ranksPerProcess()), "rank") +
-                                  ", but the limit is " + groupDigits(verifiable::kMaxRanks));
-    }
+    refuseOversizedJob(options, job.size());
     for (const int ordinal :
          chooseOrdinals({options.ranksPerProcess(), session.launch().localRank.value_or(job.localRank()),
                          options.firstDevice, backend.deviceCount(), backend.allowsSharedDevices()})) {

@@ -56,6 +56,16 @@ std::optional<uint64_t> parseSize(std::string_view text) {
   return static_cast<uint64_t>(bytes);
 }
 
+std::string sizeText(uint64_t bytes) {
+  std::string unit;
+  for (const char* larger : {"K", "M", "G", "T"}) {
+    if (bytes == 0 || bytes % 1024 != 0) break;
+    bytes /= 1024;
+    unit = larger;
+  }
+  return std::to_string(bytes) + unit;
+}
+
 std::optional<double> parseDuration(std::string_view text) {
   constexpr double kSecondsIn[] = {1, 60, 3600, 86400};
   const size_t unit = text.empty() ? std::string_view::npos : std::string_view("smhd").find(text.back());

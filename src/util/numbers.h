@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace busbar {
@@ -19,6 +20,9 @@ std::optional<double> parseAmount(std::string_view text);
 
 // "8", "8B", "128KB", "1.5G", "2GiB": powers of 1024 in either case, up to kLargestSize.
 std::optional<uint64_t> parseSize(std::string_view text);
+
+// "32M" or "1000": exact, in the largest unit that divides it.
+std::string sizeText(uint64_t bytes);
 
 // "90", "90s", "10m", "2h" or "1d", in seconds.
 std::optional<double> parseDuration(std::string_view text);
