@@ -16,7 +16,9 @@ $(addprefix $(TESTS)/,unit_tests gpu_tests faulty kernel_bench):
 	$(call announce,Linking)
 	$(Q)$(LINK) $^ $(TEST_LIBRARIES) $(LIBRARIES) -o $@
 
-.PHONY: tests bench
+.PHONY: tests bench option-reference
 tests: $(PROGRAMS) $(TESTS)/unit_tests $(TESTS)/faulty $(if $(WITH_CUDA),$(TESTS)/gpu_tests)
 bench: $(TESTS)/kernel_bench
 	$<
+option-reference: $(TESTS)/unit_tests
+	REWRITE_OPTION_REFERENCE=1 $< --gtest_filter='OptionReference.*'
