@@ -110,9 +110,10 @@ WrongData DataCheck::locate(const Area& area, uint64_t offset) const {
     patternByte = originOf(source) + offset - source.offset;
     if (source.peer != kEveryRank) wrong.sourceRank = rank_.members.at(source.peer);
   }
+  // Three significant digits: with four, 0.0001234 would look like a size to parsers.
   const auto show = [&](uint64_t bits) {
     const bool isNumber = reduces_ && area.content != Content::Guard && info(trial_.type).isFloat();
-    return showBits(bits, pattern.elementBytes) + (isNumber ? format(" (%.4g)", decodeFloat(trial_.type, bits)) : "");
+    return showBits(bits, pattern.elementBytes) + (isNumber ? format(" (%.3g)", decodeFloat(trial_.type, bits)) : "");
   };
   uint64_t found = 0;
   rank_.device->read(&found, static_cast<char*>(area.region.base) + offset, pattern.elementBytes);

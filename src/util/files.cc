@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -22,9 +23,12 @@ Descriptor::~Descriptor() {
 std::optional<std::string> readFile(const std::string& path, size_t limit) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return std::nullopt;
+  struct stat status {};
+  const bool tooLarge =
+      fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode) && status.st_size > static_cast<off_t>(limit);
   std::string text;
   char chunk[1 << 16];
-  while (text.size() <= limit) {
+  while (!tooLarge && text.size() <= limit) {
     const ssize_t got = read(file.get(), chunk, sizeof chunk);
     if (got == 0) return text;
     if (got < 0 && errno != EINTR) return std::nullopt;
