@@ -1,11 +1,14 @@
 #include "driver/session.h"
 
+#include <unistd.h>
+
 #include <filesystem>
 
 #include "cli/help.h"
 #include "job/mpi_library.h"
 #include "job/team.h"
 #include "report/console.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 namespace busbar {
@@ -15,6 +18,17 @@ namespace {
 int timeLimit(const ParsedOptions& parsed, const Launch& launch) {
   if (!parsed.refusal) return parsed.options.timeoutSeconds;
   return launch.bootstrap == Bootstrap::Mpi ? 20 : 3;
+}
+
+// The libraries' exit handlers outlive the watchdog, and can hang on a broken GPU.
+void limitTimeToExit(int seconds) {
+  if (seconds == 0) return;
+  std::thread([seconds] {
+    sleepSeconds(seconds);
+    alarm(2);  // in case the output is blocked
+    printFailure(diagnose({seconds, "exit", {}, ""}, {}));
+    _exit(kExitTimeout);
+  }).detach();
 }
 
 }  // namespace
@@ -67,6 +81,7 @@ std::vector<std::string> Session::earlyNotes() const {
 int Session::run() {
   int code = kExitInternal;
   inThreads(1, [&](int) { code = leave(formJobAndRun()); });
+  limitTimeToExit(options().timeoutSeconds);
   return code;
 }
 

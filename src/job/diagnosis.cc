@@ -10,24 +10,25 @@ namespace {
 using ByPhase = std::map<std::string, std::vector<int>>;
 
 struct Standings {
-  std::vector<int> missing;
+  std::vector<int> absent;  // never joined
+  std::vector<int> silent;
   ByPhase behind;  // at the lowest step, if others have passed it: those in between only wait for these
   ByPhase waiting;
 };
 
-Standings rankByStep(const Stall& stall) {
+Standings rankByStep(const Stall& stall, const Roster& roster) {
+  Standings standings;
   std::set<uint64_t> steps;
   for (const auto& [process, position] : stall.seen) {
     if (position) steps.insert(position->step);
+    if (!position) (roster.nodesOf({process}).empty() ? standings.absent : standings.silent).push_back(process);
   }
-  Standings standings;
+  // While a process is missing, the slowest of the rest is only waiting for it.
+  const bool someAreBehind = steps.size() > 1 && standings.absent.empty() && standings.silent.empty();
   for (const auto& [process, position] : stall.seen) {
-    if (!position) {
-      standings.missing.push_back(process);
-    } else {
-      const bool last = steps.size() > 1 && position->step == *steps.begin();
-      (last ? standings.behind : standings.waiting)[position->phase].push_back(process);
-    }
+    if (!position) continue;
+    const bool last = someAreBehind && position->step == *steps.begin();
+    (last ? standings.behind : standings.waiting)[position->phase].push_back(process);
   }
   return standings;
 }
@@ -35,30 +36,38 @@ Standings rankByStep(const Stall& stall) {
 }  // namespace
 
 Failure diagnose(const Stall& stall, const Roster& roster) {
-  const Standings standings = rankByStep(stall);
-  Failure failure{kExitTimeout, "timeout in " + stall.phase};
-  failure.headline = format("Test timeout (%ds) in %s", stall.seconds, stall.phase.c_str());
-  std::vector<std::string>& lines = failure.details;
-  if (!standings.missing.empty()) {
-    const bool joined = !roster.nodesOf(standings.missing).empty();
-    const std::string missing = roster.describe(standings.missing);
-    failure.cause += joined ? ": no answer from " + missing : ": " + missing + " never joined";
-    lines.push_back("Missing: " + missing + (joined ? ", stopped, killed or cut off." : ", never joined."));
+  const Standings standings = rankByStep(stall, roster);
+  std::vector<std::string> culprits;
+  std::vector<std::string> lines;
+  if (!standings.absent.empty()) {
+    culprits.push_back(roster.describe(standings.absent) + " never joined");
+    lines.push_back("Missing: " + roster.describe(standings.absent) + ", never joined.");
   }
-  std::vector<int> allBehind;
+  if (!standings.silent.empty()) {
+    culprits.push_back("no answer from " + roster.describe(standings.silent));
+    lines.push_back("Missing: " + roster.describe(standings.silent) + ", stopped, killed or cut off.");
+  }
   for (const auto& [phase, processes] : standings.behind) {
+    culprits.push_back("waiting for " + roster.describe(processes));
     lines.push_back("Behind: " + roster.describe(processes) + ", still in " + phase + ".");
-    allBehind.insert(allBehind.end(), processes.begin(), processes.end());
   }
-  if (standings.missing.empty() && !allBehind.empty()) failure.cause += ": waiting for " + roster.describe(allBehind);
   for (const auto& [phase, processes] : standings.waiting) {
     lines.push_back("Waiting: " + roster.describe(processes) + ", in " + phase + ".");
   }
-  if (standings.missing.empty() && stall.seen.size() > 1) {
+  if (culprits.empty() && stall.seen.size() > 1) {
     lines.emplace_back("All processes answer, so suspect the network or a GPU. cluster_check finds which.");
   }
   if (!stall.obstacle.empty()) lines.push_back(stall.obstacle);
-  return failure;
+  return {kExitTimeout, "timeout in " + stall.phase + (culprits.empty() ? "" : ": " + join(culprits, "; ")),
+          format("Test timeout (%ds) in %s", stall.seconds, stall.phase.c_str()), lines};
+}
+
+std::vector<std::string> warnOf(const Stall& stall, const Roster& roster, int limitSeconds) {
+  std::vector<std::string> lines = diagnose(stall, roster).details;
+  const std::string until = limitSeconds > 0 ? format("until %d s (-T)", limitSeconds) : "without a limit (-T 0)";
+  lines.insert(lines.begin(),
+               format("No progress for %d s in %s. Waiting %s.", stall.seconds, stall.phase.c_str(), until.c_str()));
+  return lines;
 }
 
 }  // namespace busbar

@@ -19,4 +19,7 @@ struct Stall {
 // Its details are the diagnosis.
 Failure diagnose(const Stall& stall, const Roster& roster);
 
+// The diagnosis for a job that goes on waiting.
+std::vector<std::string> warnOf(const Stall& stall, const Roster& roster, int limitSeconds);
+
 }  // namespace busbar

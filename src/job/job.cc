@@ -30,24 +30,47 @@ void Job::gatherBytes(const std::string& mine, const std::function<void(const st
 }
 
 std::string Job::scatterBytes(const std::function<std::string(int)>& bytesFor) {
+  progress_.advance();  // before the wait, so that a first process which never gets here is seen to be behind
   std::string mine = isFirst() ? bytesFor(0) : await(0);
   for (int process = 1; isFirst() && process < size(); ++process) switchboard_.send(process, bytesFor(process));
-  progress_.advance();
   return mine;
+}
+
+// In the order of their coming, so that a diagnosis can name the hosts that have joined.
+void Job::gatherIdentities(const std::function<void(const Roster&)>& onRoster) {
+  constexpr double kSecondsBetweenNews = 0.2;
+  int absent = size() - 1;
+  int absentAtLastNews = absent;
+  double lastNews = 0;
+  waitUntil([&] {
+    for (const auto& [process, bytes] : switchboard_.receiveFromAny()) {
+      roster_.processes.at(process) = unpack<Identity>(bytes);
+      --absent;
+      progress_.tick();
+    }
+    if (absent != absentAtLastNews && monotonicSeconds() > lastNews + kSecondsBetweenNews) {
+      onRoster(roster_);
+      absentAtLastNews = absent;
+      lastNews = monotonicSeconds();
+    }
+    return absent <= 0;
+  });
 }
 
 void Job::form(const Identity& self, int ranksPerProcess, const std::function<void(const Roster&)>& onRoster) {
   roster_.ranksPerProcess = ranksPerProcess;
+  roster_.processes.resize(size());
+  roster_.processes[rank()] = self;
   onRoster(roster_);
-  roster_.processes = gather(self);
+  isFirst() ? gatherIdentities(onRoster) : switchboard_.send(0, pack(self));
   std::map<std::string, int> onHost;
   std::vector<Admission> admissions;
-  for (const Identity& process : roster_.processes) admissions.push_back({onHost[process.hostKey]++, self});
+  for (int process = 0; isFirst() && process < size(); ++process) {
+    admissions.push_back({onHost[roster_.processes[process].hostKey]++, self});
+  }
   const Admission admission = scatter(admissions);
   localRank_ = admission.localRank;
-  roster_.processes.resize(size());
   roster_.processes[0] = admission.first;
-  roster_.processes[rank()] = self;
   onRoster(roster_);
 }
 

@@ -61,6 +61,7 @@ class Job {
   }
 
  private:
+  void gatherIdentities(const std::function<void(const Roster&)>& onRoster);
   void gatherBytes(const std::string& mine, const std::function<void(const std::string&)>& take);
   std::string scatterBytes(const std::function<std::string(int)>& bytesFor);
   std::string await(int from);

@@ -73,6 +73,12 @@ Launch underSrun(JobMode mode, bool builtWithMpi, const Environment& environment
   return launch;
 }
 
+// A PyTorchJob's WORLD_SIZE is its pods times nprocPerNode, but its RANK counts pods.
+bool isOneProcessOfAPod(const Environment& environment) {
+  return environment.has("PET_NODE_RANK") && environment.get("PET_NODE_RANK") == environment.get("RANK") &&
+         parseInteger(environment.get("PET_NNODES").value_or("")) && !environment.has("LOCAL_RANK");
+}
+
 // The order matters: Slurm's variables are also there under mpirun and torchrun.
 Launch identify(JobMode mode, bool builtWithMpi, const Environment& environment) {
   if (environment.has("NCCL_TESTS_COMM_NRANKS")) {
@@ -84,7 +90,9 @@ Launch identify(JobMode mode, bool builtWithMpi, const Environment& environment)
     return launch;
   }
   if (environment.has("TORCHELASTIC_RUN_ID")) {
-    return fromVariables(environment, "torchrun", Bootstrap::Rendezvous, "RANK", "WORLD_SIZE");
+    Launch launch = fromVariables(environment, "torchrun", Bootstrap::Rendezvous, "RANK", "WORLD_SIZE");
+    launch.jobKey = required(environment, "TORCHELASTIC_RUN_ID");
+    return launch;
   }
   if (environment.has("OMPI_COMM_WORLD_SIZE")) {
     return fromVariables(environment, "openmpi", Bootstrap::Mpi, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE");
@@ -95,12 +103,19 @@ Launch identify(JobMode mode, bool builtWithMpi, const Environment& environment)
   }
   if (environment.get("SLURM_STEP_NUM_TASKS").value_or("1") != "1") return underSrun(mode, builtWithMpi, environment);
   if (mode == JobMode::Join && environment.has("RANK") && environment.has("WORLD_SIZE")) {
-    return fromVariables(environment, "variables", Bootstrap::Rendezvous, "RANK", "WORLD_SIZE");
+    return fromVariables(environment, "variables", Bootstrap::Rendezvous, "RANK",
+                         isOneProcessOfAPod(environment) ? "PET_NNODES" : "WORLD_SIZE");
   }
   if (mode == JobMode::Join && environment.has("NODE_RANK") && environment.has("NUM_NODES")) {
     return fromVariables(environment, "variables", Bootstrap::Rendezvous, "NODE_RANK", "NUM_NODES");
   }
-  return {environment.has("SLURM_STEP_NUM_TASKS") ? "slurm" : "none"};
+  if (environment.has("SLURM_STEP_NUM_TASKS")) return {"slurm"};
+  // Any other launcher that speaks MPICH's PMI. As under srun, a build without MPI=1 joins only when told to.
+  if (environment.has("PMI_SIZE") && environment.has("PMI_RANK")) {
+    const bool joins = builtWithMpi || mode == JobMode::Join;
+    return fromVariables(environment, "mpich", joins ? Bootstrap::Mpi : Bootstrap::Alone, "PMI_RANK", "PMI_SIZE");
+  }
+  return {};
 }
 
 }  // namespace

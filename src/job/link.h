@@ -28,7 +28,7 @@ class Link {
   virtual std::vector<Arrival> poll() = 0;
   virtual void close() = 0;
 
-  virtual bool reportsLostPeers() const { return true; }
+  virtual bool mayCloseWithUnreadMessages() const { return true; }
 
   // False if the link has no barrier of its own.
   virtual bool startBarrier() { return false; }

@@ -56,7 +56,7 @@ class MpiLink : public Link {
 
   int rank() const override { return rank_; }
   int size() const override { return size_; }
-  bool reportsLostPeers() const override { return false; }
+  bool mayCloseWithUnreadMessages() const override { return false; }  // UCX would warn of them on standard output
 
   void send(int to, std::string message) override {
     Transfer& transfer = sends_.emplace_back(Transfer{to, std::move(message), {}});

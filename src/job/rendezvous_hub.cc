@@ -85,16 +85,18 @@ class Hub : public Link {
     double since;
   };
 
+  size_t vacancies() const { return spokes_.size() - everJoined_.size(); }
+
   void admit() {
-    // A bounded batch, so that a flood of strangers cannot keep the process here.
-    for (size_t batch = 0; batch < kSpareSockets / 4; ++batch) {
+    // Bounded, so that a flood of strangers can neither keep the process here nor use up its descriptors.
+    while (callers_.size() < vacancies() + kSpareSockets * 3 / 4) {
       Descriptor socket = acceptFrom(listener_);
       if (!socket) break;
       callers_.push_back({FramedSocket(std::move(socket)), monotonicSeconds()});
     }
     callers_.remove_if([this](Caller& caller) { return answer(caller); });
-    while (callers_.size() > spokes_.size() - everJoined_.size() + kSpareSockets / 2) callers_.pop_front();
-    if (everJoined_.size() < spokes_.size()) return;
+    while (callers_.size() > vacancies() + kSpareSockets / 2) callers_.pop_front();
+    if (vacancies() > 0) return;
     listener_ = Descriptor();
     callers_.clear();
   }

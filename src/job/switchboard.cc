@@ -1,6 +1,7 @@
 #include "job/switchboard.h"
 
 #include "model/failure.h"
+#include "util/clock.h"
 
 namespace busbar {
 
@@ -31,6 +32,18 @@ std::optional<std::string> Switchboard::receive(int from) {
   return take();
 }
 
+std::map<int, std::string> Switchboard::receiveFromAny() {
+  exchange();
+  const std::lock_guard lock(queueMutex_);
+  std::map<int, std::string> messages;
+  for (auto& [from, queue] : data_) {
+    if (queue.empty()) continue;
+    messages[from] = std::move(queue.front());
+    queue.pop_front();
+  }
+  return messages;
+}
+
 bool Switchboard::startBarrier() {
   const std::lock_guard lock(linkMutex_);
   return link_->startBarrier();
@@ -45,10 +58,17 @@ void Switchboard::close() {
   closed_ = true;
   const std::lock_guard lock(linkMutex_);
   if (!link_) return;
-  // MPI reports no lost peers, and a message that nobody receives could hold up MPI_Finalize.
-  for (int peer = 0; peer < (rank_ == 0 ? size_.load() : 1) && link_->reportsLostPeers(); ++peer) {
-    if (peer != rank_) link_->send(peer, {static_cast<char>(Topic::Goodbye)});
-  }
+  const size_t peers = rank_ == 0 ? size_ - 1 : 1;
+  for (size_t i = 0; i < peers; ++i)
+    link_->send(rank_ == 0 ? static_cast<int>(i) + 1 : 0, {static_cast<char>(Topic::Goodbye)});
+  // A goodbye is a peer's last message, so after it none of the watchdog's can still be on its way.
+  waitUntil([&] {
+    if (link_->mayCloseWithUnreadMessages()) return true;
+    std::vector<Arrival> arrivals = link_->poll();
+    const std::lock_guard queues(queueMutex_);
+    for (Arrival& arrival : arrivals) sort(arrival);
+    return departed_.size() >= peers;
+  });
   link_->close();
   link_.reset();
 }

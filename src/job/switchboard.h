@@ -41,6 +41,8 @@ class Switchboard {
   // For the main thread. These use the link.
   void send(int to, const std::string& data);
   std::optional<std::string> receive(int from);
+  // The next message of each process that has one.
+  std::map<int, std::string> receiveFromAny();
   bool startBarrier();
   bool barrierDone();
   void close();

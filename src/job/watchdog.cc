@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "util/clock.h"
+#include "util/files.h"
 #include "util/text.h"
 
 namespace busbar {
@@ -24,10 +25,15 @@ void catchSignals() {
 }
 
 // Even the last words can block, on a full pipe or a dead file server.
-void exitSoonInAnyCase(int code) {
-  exitCodeAtAlarm = code;
+void exitSoonInAnyCase(const Failure& failure) {
+  constexpr int kSecondsForLastWords = 8;
+  exitCodeAtAlarm = failure.code;
   std::signal(SIGALRM, [](int) { _exit(exitCodeAtAlarm); });
-  alarm(10);
+  alarm(kSecondsForLastWords + 1);
+  std::thread([cause = failure.cause] {
+    sleepSeconds(kSecondsForLastWords);
+    writeAll(STDERR_FILENO, "# busbar: " + cause + "; standard output or a file is blocked\n");
+  }).detach();
 }
 
 std::optional<Failure> signalFailure() {
@@ -47,6 +53,10 @@ Watchdog::Watchdog(const Progress& progress, Switchboard& switchboard, int limit
       reporter_(std::move(reporter)),
       detector_(progress, switchboard) {
   catchSignals();
+}
+
+Watchdog::~Watchdog() {
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
 }
 
 void Watchdog::setRoster(Roster roster) {
@@ -77,7 +87,7 @@ void Watchdog::watch() {
   readMessages();
   if (!own_ && !relayed_ && lost_.empty()) checkForStall();
   if (!own_ && !relayed_ && lost_.empty()) return;
-  exitSoonInAnyCase(own_ ? own_->code : kExitTimeout);
+  exitSoonInAnyCase(chooseCause());
   if (switchboard_.rank() == 0) endAsFirst();
   endAsOther();
 }
@@ -111,7 +121,7 @@ void Watchdog::checkForStall() {
   }
   const auto stall = detector_.stalledFor(warningSeconds_);
   // The stall may be a full pipe, which must not block this thread too.
-  if (stall && !warned_) std::thread(reporter_.stalled, diagnose(*stall, roster())).detach();
+  if (stall && !warned_) std::thread(reporter_.stalled, warnOf(*stall, roster(), limitSeconds_)).detach();
   warned_ = stall.has_value();
 }
 
@@ -150,7 +160,7 @@ void Watchdog::endAsFirst() {
   readMessages();
   if (chooseCause().code == kExitNccl) findSilentProcesses();
   const Failure failure = chooseCause();
-  exitSoonInAnyCase(failure.code);
+  exitCodeAtAlarm = failure.code;
   reporter_.failed(failure);
 
   const Failure forOthers = failure.code > kExitSignal ? lossOf({0}) : failure;

@@ -14,13 +14,14 @@ constexpr int kStallWarningSeconds = 60;
 class Watchdog {
  public:
   struct Reporter {
-    std::function<void(const Failure&)> stalled;  // called in a thread of its own
+    std::function<void(const std::vector<std::string>&)> stalled;  // called in a thread of its own
     std::function<void(const Failure&)> failed;
   };
 
   // A limit of 0 is none.
   Watchdog(const Progress& progress, Switchboard& switchboard, int limitSeconds, Reporter reporter,
            int warningSeconds = kStallWarningSeconds);
+  ~Watchdog();
 
   void setRoster(Roster roster);
 

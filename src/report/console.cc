@@ -1,5 +1,6 @@
 #include "report/console.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,7 +26,13 @@ bool streamsAreOne() {
 
 }  // namespace
 
-void prepareConsole() { std::setvbuf(stdout, nullptr, _IOLBF, 0); }
+void prepareConsole() {
+  // The next socket would take a closed stream's number, and the table with it. This stand-in refuses every write.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+}
 
 void print(const std::string& text) {
   if (failed || writeAll(STDOUT_FILENO, text)) return;
@@ -39,11 +46,7 @@ std::string comments(const std::vector<std::string>& lines, const std::string& l
   return text;
 }
 
-void printStall(const Failure& diagnosis) {
-  const std::string& cause = diagnosis.cause;
-  writeAll(STDOUT_FILENO,
-           comments({"No progress for a while; still waiting. So far: " + cause}) + comments(diagnosis.details));
-}
+void printStall(const std::vector<std::string>& diagnosis) { writeAll(STDOUT_FILENO, comments(diagnosis)); }
 
 void printFailure(const Failure& failure) {
   failed = true;

@@ -18,7 +18,7 @@ void print(const std::string& text);
 std::string comments(const std::vector<std::string>& lines, const std::string& label = "");
 
 // These never throw.
-void printStall(const Failure& diagnosis);
+void printStall(const std::vector<std::string>& diagnosis);
 void printFailure(const Failure& failure);
 
 }  // namespace busbar

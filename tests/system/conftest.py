@@ -1,5 +1,5 @@
 import pytest
-from harness import Process
+from harness import Process, reserved_ports
 from network import Network
 
 
@@ -10,6 +10,8 @@ def scratch_folder(tmp_path, monkeypatch):
     yield
     while Process.started:
         Process.started.pop().end()
+    while reserved_ports:
+        reserved_ports.pop().close()
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import signal
 import socket
 import subprocess
@@ -10,6 +11,8 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = (ROOT / os.environ.get("BUILDDIR", "build")).resolve()
@@ -117,13 +120,27 @@ def run(line, env=None, **options):
 
 
 def mpirun(launcher, processes, line, env=None):
+    require(LAUNCHERS[launcher].split()[0])
     return Process([*LAUNCHERS[launcher].split(), "-np", str(processes), *program(line)], env)
 
 
+reserved_ports = []
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """It stays bound until the test ends, so that the kernel gives it to nobody else. busbar can still listen there."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    reserved_ports.append(holder)
+    return holder.getsockname()[1]
+
+
+def require(*programs, root=False):
+    """Skips the test without them, except in CI, where nothing may be left out."""
+    lacking = [name for name in programs if not shutil.which(name)] + ["root"] * (root and os.geteuid() != 0)
+    if lacking:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {', '.join(lacking)}")
 
 
 def rendezvous_variables(rank, size, port, host="127.0.0.1"):
