@@ -8,21 +8,23 @@ override BUILDDIR := $(or $(BUILDDIR),build)
 override CXX := $(or $(CXX),g++)
 override CXXSTD := $(or $(filter -std=%17 -std=%1z -std=%2a -std=%2b -std=%20 -std=%23,$(CXXSTD)),-std=c++17)
 OBJ := $(BUILDDIR)/obj
-Q := $(if $(filter-out 0,$(VERBOSE)),,@)
+ifOn = $(if $(filter-out 0,$(1)),$(2),$(3))
+Q := $(call ifOn,$(VERBOSE),,@)
 BUILDING := $(filter-out clean src.clean dist,$(or $(MAKECMDGOALS),all))
 WITH_CUDA := $(if $(filter 0,$(CUDA)),,yes)
 
 include scripts/make/cuda.mk
 include scripts/make/mpi.mk
 
-OPTIMISE := $(if $(filter-out 0,$(DEBUG)),-O0 -g,-O2)
-WARNINGS := -Wall -Wextra -Wshadow=local $(if $(WERROR),-Werror)
+OPTIMISE := $(call ifOn,$(DEBUG),-O0 -g,-O2)
+WARNINGS := -Wall -Wextra -Wshadow=local $(call ifOn,$(WERROR),-Werror)
 ifneq ($(findstring clang,$(shell $(CXX) --version 2>/dev/null)),)
   WARNINGS := $(filter-out -Wshadow=local,$(WARNINGS))
 endif
 COMPILE := $(LAUNCHER) $(CXX) $(CXXSTD) $(OPTIMISE) $(WARNINGS) -pthread -fPIC -I. -Isrc $(CPPFLAGS) $(CXXFLAGS)
-COMPILE_CUDA := $(LAUNCHER) $(NVCC) -ccbin $(lastword $(filter-out -%,$(CXX))) $(subst gnu,c,$(CXXSTD)) \
-  $(if $(filter-out 0,$(DEBUG)),-O0 -g -G,-O3) $(if $(WERROR),-Werror all-warnings) -Xcompiler -fPIC -I. -Isrc
+# nvcc knows few of the standards' names, and the kernels need none after 17.
+COMPILE_CUDA := $(LAUNCHER) $(NVCC) -ccbin $(lastword $(filter-out -%,$(CXX))) -std=c++17 \
+  $(call ifOn,$(DEBUG),-O0 -g -G,-O3) $(call ifOn,$(WERROR),-Werror all-warnings) -Xcompiler -fPIC -I. -Isrc
 # --as-needed drops the MPI libraries that mpicxx adds: the launcher's own is loaded at run time.
 LINK := $(CXX) -pthread -Wl,--as-needed
 LIBRARIES := $(CUDA_LIBRARIES) $(LDFLAGS) -ldl
@@ -46,8 +48,10 @@ PROGRAMS := $(BENCHMARKS) $(BUILDDIR)/cluster_check$(NAME_SUFFIX)
 all src.build: $(PROGRAMS)
 verifiable: $(OBJ)/libverifiable.a
 
+# BUILDDIR may hold other things, or be the source tree itself.
 clean src.clean:
-	rm -rf $(OBJ) $(BUILDDIR)/tests $(COLLECTIVES:%=$(BUILDDIR)/%_perf*) $(BUILDDIR)/cluster_check*
+	$(Q)rm -rf $(OBJ) $(filter-out $(CURDIR)/tests,$(realpath $(BUILDDIR)/tests))
+	$(Q)rm -f $(COLLECTIVES:%=$(BUILDDIR)/%_perf*) $(BUILDDIR)/cluster_check*
 	@rmdir $(BUILDDIR) 2>/dev/null || true
 
 # Writes $(1) to the target only if that changes it, so that a changed variable rebuilds just what it affects.
@@ -57,7 +61,7 @@ announce = @mkdir -p $(@D); echo '$(1) $@'
 
 SETTING_compile = $(COMPILE)
 SETTING_cuda = $(COMPILE_CUDA) $(NVCC_GENCODE)
-SETTING_nccl = $(NCCL_HEADER) $(CUDA_INCLUDES)
+SETTING_nccl = $(if $(WITH_CUDA),$(shell cksum $(NCCL_HEADER)) $(CUDA_INCLUDES))
 SETTING_mpi = $(MPI_LIBRARY)
 SETTING_link = $(LINK) $(LIBRARIES) $(NCCL_OBJECTS)
 $(OBJ)/%.setting: FORCE
@@ -77,9 +81,9 @@ $(OBJ)/%.cu.o: %.cu $(OBJ)/cuda.setting
 $(OBJ)/src/job.o: $(OBJ)/mpi.setting
 $(OBJ)/src/job.o: private UNIT_FLAGS = -DBUSBAR_MPI_LIBRARY='"$(MPI_LIBRARY)"'
 $(OBJ)/src/backend/host.o: private UNIT_FLAGS = -ftree-vectorize
-$(NCCL_OBJECTS): $(OBJ)/nccl.setting $(NCCL_HEADER)
+$(NCCL_OBJECTS): $(NCCL_INCLUDE)
 $(OBJ)/src/backend/nccl.o: private UNIT_FLAGS = $(CUDA_INCLUDES)
-$(OBJ)/src/backend/nccl/device_kernels.cu.o: private UNIT_FLAGS = -I$(dir $(NCCL_HEADER)) $(DEVICE_API_GENCODE)
+$(OBJ)/src/backend/nccl/device_kernels.cu.o: private UNIT_FLAGS = -I$(NCCL_INCLUDE) $(DEVICE_API_GENCODE)
 $(OBJ)/verifiable/device.cu.o: private UNIT_FLAGS = $(NVCC_GENCODE)
 
 $(OBJ)/libbusbar.a: $(NCCL_OBJECTS) $(UNITS:%=$(OBJ)/%.o)

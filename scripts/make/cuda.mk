@@ -5,13 +5,16 @@ MULTIARCH := $(shell $(CXX) -print-multiarch 2>/dev/null)
 firstPresent = $(firstword $(foreach path,$(1),$(wildcard $(path))))
 hostOnlyHint := Or build the host backend alone with make CUDA=0
 
-NVCC_PLACES := $(if $(NVCC),$(or $(shell command -v $(NVCC)),$(NVCC)),$(if $(CUDA_HOME),$(CUDA_HOME)/bin/nvcc,\
-  /usr/local/cuda/bin/nvcc $(or $(shell command -v nvcc),PATH)))
-override NVCC := $(call firstPresent,$(NVCC_PLACES))
-ifeq ($(NVCC),)
+# NVCC may carry a compiler cache before the program, and flags after it.
+NVCC_NAME := $(firstword $(filter %nvcc,$(NVCC)) $(NVCC))
+NVCC_PLACES := $(if $(NVCC_NAME),$(or $(shell command -v $(NVCC_NAME)),$(NVCC_NAME)),\
+  $(if $(CUDA_HOME),$(CUDA_HOME)/bin/nvcc,/usr/local/cuda/bin/nvcc $(or $(shell command -v nvcc),PATH)))
+NVCC_PROGRAM := $(call firstPresent,$(NVCC_PLACES))
+override NVCC := $(or $(NVCC),$(NVCC_PROGRAM))
+ifeq ($(NVCC_PROGRAM),)
   $(error nvcc was not found. Tried: $(strip $(NVCC_PLACES)). Set CUDA_HOME or NVCC. $(hostOnlyHint))
 endif
-override CUDA_HOME := $(abspath $(or $(CUDA_HOME),$(dir $(realpath $(NVCC)))..))
+override CUDA_HOME := $(abspath $(or $(CUDA_HOME),$(dir $(realpath $(NVCC_PROGRAM)))..))
 CUDA_TARGET := $(call firstPresent,$(CUDA_HOME)/targets/$(shell uname -m)-linux $(CUDA_HOME)/targets/sbsa-linux)
 override CUDA_LIB := $(abspath $(or $(CUDA_LIB),$(call firstPresent,$(CUDA_HOME)/lib64 $(CUDA_TARGET:%=%/lib) $(CUDA_HOME)/lib)))
 override CUDARTLIB := $(or $(CUDARTLIB),cudart)
@@ -34,15 +37,20 @@ ifeq ($(NCCL_LIBRARY),)
   $(error libnccl.so.2 was not found. Tried: $(strip $(NCCL_LIBRARY_FOLDERS)). Set NCCL_HOME. $(hostOnlyHint))
 endif
 
+# A compiler searches its own folders last, whatever it is told. Links let even /usr/include/nccl.h come first.
+NCCL_INCLUDE := $(OBJ)/nccl-include
+$(NCCL_INCLUDE): $(OBJ)/nccl.setting
+	$(Q)rm -rf $@ && mkdir $@ && ln -s $(dir $(NCCL_HEADER))nccl* $@
+
 # -isystem /usr/include would break the C++ library's own headers.
-CUDA_INCLUDES := $(addprefix -isystem ,$(filter-out /usr/include,$(abspath $(dir $(NCCL_HEADER))) $(CUDA_HOME)/include $(CUDA_TARGET:%=%/include)))
+CUDA_INCLUDES := -I$(NCCL_INCLUDE) $(addprefix -isystem ,$(filter-out /usr/include,$(CUDA_HOME)/include $(CUDA_TARGET:%=%/include)))
 # RUNPATH, unlike RPATH, yields to LD_LIBRARY_PATH. NCCL may need a newer libstdc++ than the build machine's.
 CUDA_LIBRARIES := $(NCCL_LIBRARY) -L$(CUDA_LIB) -l$(CUDARTLIB) -lrt -Wl,--enable-new-dtags,--allow-shlib-undefined \
   -Wl,-rpath,$(abspath $(dir $(NCCL_LIBRARY))):$(CUDA_LIB)
 
 ifeq ($(strip $(NVCC_GENCODE)),)
   # Code for a generation's first architecture runs on its later ones.
-  ARCHITECTURES := $(shell $(NVCC) --list-gpu-code | sed -n 's/^sm_\([0-9]*\)$$/\1/p' | sort -n | awk '!seen[int($$1 / 10)]++')
+  ARCHITECTURES := $(shell $(NVCC_PROGRAM) --list-gpu-code | sed -n 's/^sm_\([0-9]*\)$$/\1/p' | sort -n | awk '!seen[int($$1 / 10)]++')
   override NVCC_GENCODE := $(foreach sm,$(ARCHITECTURES),-gencode=arch=compute_$(sm),code=sm_$(sm)) \
     -gencode=arch=compute_$(lastword $(ARCHITECTURES)),code=compute_$(lastword $(ARCHITECTURES)) --threads=0
 endif
