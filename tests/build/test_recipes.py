@@ -21,8 +21,8 @@ from trees import (
     succeed,
 )
 
-NCCL_HOMES = [home for home in os.environ.get("NCCL_HEADER_HOMES", "").split(":") if home]
-NO_HOMES = pytest.param(None, marks=pytest.mark.skip(reason="NCCL_HEADER_HOMES names no NCCL"))
+NCCL_HOMES = [home for home in os.environ.get("OTHER_NCCL_HOMES", "").split(":") if home]
+NO_HOMES = pytest.param(None, marks=pytest.mark.skip(reason="OTHER_NCCL_HOMES names no NCCL"))
 
 
 @pytest.fixture

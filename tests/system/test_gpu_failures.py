@@ -1,0 +1,45 @@
+"""Real NCCL going wrong: the run ends, says why, and does not pass."""
+
+import re
+import signal
+
+import pytest
+from one_gpu import bad_nic, needs_gpu, run_nodes, start_nodes
+
+pytestmark = needs_gpu
+BRIEF = "all_reduce_perf -b 1M -e 1M -n 2"
+
+
+@pytest.mark.parametrize("victim", [0, 2])
+@pytest.mark.parametrize("number", [signal.SIGSTOP, signal.SIGKILL], ids=lambda number: number.name)
+def test_survivors_name_a_stopped_or_killed_rank(number, victim):
+    job = start_nodes(3, f"{BRIEF} -N 0 -T 12")
+    job[0].wait_for_rows()
+    job.pop(victim).popen.send_signal(number)
+    for result in [process.wait() for process in job]:
+        assert result.code == 4
+        assert re.search(rf"(lost|no answer from) rank {victim} \(host n{victim}\)", result.failures[-1])
+
+
+def test_a_bad_interface_is_explained():
+    results = run_nodes(2, BRIEF, lambda rank: {"NCCL_SOCKET_IFNAME": "absent0"} if rank == 1 else {})
+    assert [result.code for result in results] == [3, 3]
+    assert "NCCL_SOCKET_IFNAME is 'absent0' for rank 1 (host n1)" in results[0].out
+    assert results[0].failures[-1].startswith("rank 1 (host n1): ")
+    assert ": Test NCCL failure " in results[1].out
+    assert "# Likely cause: NCCL_SOCKET_IFNAME matches no interface. This host has " in results[1].out
+
+
+def test_a_fall_back_to_tcp_is_shown_and_fails_the_gate():
+    first, _ = run_nodes(2, f"{BRIEF} --explain --require-transport rdma")
+    assert first.code == 7
+    assert first.failures == ["--require-transport missed: NET/Socket is used by n0, n1"]
+    assert "# Transport NET/Socket (TCP, no RDMA)" in first.out
+    first.assert_safe_for_parsers()
+
+
+def test_a_bit_flipped_in_the_network_is_found_and_traced():
+    nic = bad_nic("flip")
+    first, _ = run_nodes(2, "sendrecv_perf -b 4M -e 4M -n 1", lambda rank: nic if rank == 0 else {})
+    assert first.code == 7
+    assert re.search(r"# Wrong data: host n1 rank 1, 4 MiB out of place: output, .* sent by rank 0\n", first.out)
