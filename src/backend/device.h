@@ -25,6 +25,8 @@ class Marker {
 class Graph {
  public:
   virtual ~Graph() = default;
+  // Once, before any launch, when the thread captures for no device any more.
+  virtual void prepare() = 0;
   virtual void launch() = 0;
 };
 

@@ -94,6 +94,7 @@ std::vector<std::unique_ptr<Graph>> Crew::endCapture() {
   std::vector<std::unique_ptr<Graph>> graphs;
   graphs.reserve(ranks_.size());
   for (const Rank* rank : ranks_) graphs.push_back(rank->device->endCapture());
+  for (const auto& graph : graphs) graph->prepare();
   return graphs;
 }
 

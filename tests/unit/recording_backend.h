@@ -44,6 +44,7 @@ class RecordingMarker : public Marker {
 class RecordingGraph : public Graph {
  public:
   explicit RecordingGraph(Script& script) : script_(script) {}
+  void prepare() override { script_.add("prepare"); }
   void launch() override { script_.add("launch"); }
 
  private:

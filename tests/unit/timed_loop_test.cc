@@ -96,7 +96,8 @@ TEST(TimedLoop, DoesNotFillWithoutChecks) {
 }
 
 TEST(TimedLoop, CapturesAGraphBeforeTheBarrier) {
-  EXPECT_EQ(Rig("-G 3").stepsOfCell(), "fill [ op ] wait capture{ [ op ] [ op ] } barrier launch launch launch wait");
+  EXPECT_EQ(Rig("-G 3").stepsOfCell(),
+            "fill [ op ] wait capture{ [ op ] [ op ] } prepare barrier launch launch launch wait");
 }
 
 TEST(TimedLoop, OneGroupHoldsAnOperationOfAllTheThreadsGpus) {
@@ -159,7 +160,8 @@ TEST(Worker, ChecksEachPlacementAfterTimingIt) {
 }
 
 TEST(Worker, WithAGraphTheCheckedRunIsAGraphToo) {
-  const std::string cell = "fill [ op ] wait capture{ [ op ] } launch wait capture{ [ op ] } fill launch check wait";
+  const std::string cell =
+      "fill [ op ] wait capture{ [ op ] } prepare launch wait capture{ [ op ] } prepare fill launch check wait";
   EXPECT_EQ(Rig("-n 1 -w 0 -G 1").stepsOfSweep(), cell + " " + cell);
 }
 

@@ -56,8 +56,12 @@ class CudaGraph : public Graph {
     cudaGraph_t graph = nullptr;
     checkCuda(cudaStreamEndCapture(device.stream(), &graph), "cudaStreamEndCapture");
     graph_.reset(graph);
+  }
+
+  void prepare() override {
+    device_.select();
     cudaGraphExec_t executable = nullptr;
-    checkCuda(cudaGraphInstantiateWithFlags(&executable, graph, 0), "cudaGraphInstantiate");
+    checkCuda(cudaGraphInstantiateWithFlags(&executable, graph_.get(), 0), "cudaGraphInstantiate");
     executable_.reset(executable);
   }
 
