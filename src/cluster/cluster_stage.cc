@@ -75,12 +75,11 @@ Round planClusterRound(const Evidence& evidence, const Assessment& soFar) {
 void assessWholeCluster(const Evidence& evidence, Assessment& assessment) {
   const std::vector<WholeTest> tests = wholeTests(evidence);
   if (tests.empty()) assessment.untested.emplace_back("collectives over the whole cluster");
-  const std::vector<std::string> culprits = namesOf(assessment.blamedNodes(), evidence.nodes);
+  std::map<std::string, std::vector<std::string>> spoiltTests;
   for (const WholeTest& test : tests) {
     const Track& track = test.track;
     const bool without = test.nodes.size() < evidence.nodes.size();
-    const std::string scope =
-        without ? "all but " + listSome(culprits, 2) : "all " + counted(ranksOf(test.nodes, evidence.nodes), "GPU");
+    const std::string scope = (without ? "the other " : "all ") + counted(ranksOf(test.nodes, evidence.nodes), "GPU");
     if (track.fastest != nullptr) {
       assessment.figures.push_back(
           {Stage::Cluster, test.test, scope, track.transport().label(), track.best(), track.best(), {}, without});
@@ -93,9 +92,11 @@ void assessWholeCluster(const Evidence& evidence, Assessment& assessment) {
     if (std::none_of(assessment.findings.begin(), assessment.findings.end(), explains)) {
       assessment.findings.push_back(wholeFinding(test, scope));
     } else if (track.fastest == nullptr) {
-      assessment.untested.push_back("the speed of " + test.test + " over " + scope + ", which met that fault too");
+      spoiltTests[scope].push_back(test.test);
     }
   }
+  for (const auto& [scope, names] : spoiltTests)
+    assessment.untested.push_back("the speed of " + join(names) + " over " + scope + ", which met that fault too");
 }
 
 }  // namespace busbar

@@ -180,10 +180,13 @@ std::vector<Outcome> JobProber::carryOut(const Step& step) {
   return outcomes;
 }
 
-// Every thread passes one barrier in every step, whatever its order, so that all timed loops start together.
+// Every thread meets the others once in every step, whatever its order, so that all timed loops start together.
 Outcome JobProber::carryOut(int thread, const Order& order) {
   ProberRank& rank = ranks_[thread];
-  const auto barrier = [&] { team_.barrier(thread); };
+  const auto barrier = [&] {
+    team_.barrier(thread);
+    team_.barrier(thread);  // a thread that waited long at the first has slept, and left it late
+  };
   if (order.action == Action::Run) return rank.run(order.collective, order.root, barrier);
   barrier();
   if (order.action == Action::MakeId) return rank.makeId();

@@ -155,7 +155,8 @@ Round planNodeRound(const Evidence& evidence) {
   const NodeStandings standings(evidence);
   const int done = evidence.roundsOf(Stage::Node);
   Round round;
-  for (int node = 0; node < evidence.nodeCount(); ++node) {
+  // A retest can raise the peers' figure and so make new suspects, but not for ever.
+  for (int node = 0; node < evidence.nodeCount() && done < 2 * kSlowRunsWanted; ++node) {
     if (evidence.nodes[node].gpus() < 2) continue;
     int wanted = 1;
     if (done > 0 && standings.peersOf(node).allMissFloor()) wanted = kSlowRunsToBelieve;

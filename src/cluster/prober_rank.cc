@@ -48,8 +48,7 @@ Outcome ProberRank::connect(const CommunicatorSpec& spec) {
 Outcome ProberRank::run(const std::string& collective, int root, const std::function<void()>& barrier) {
   bool met = false;
   const auto meet = [&] {
-    met = true;
-    barrier();
+    if (!std::exchange(met, true)) barrier();
   };
   Outcome outcome = attempt([&] {
     const Collective& chosen = collectiveNamed(collective);
@@ -65,7 +64,7 @@ Outcome ProberRank::run(const std::string& collective, int root, const std::func
     return Outcome{check.first ? ProbeStatus::WrongData : ProbeStatus::Ok, crew.busBytes() / seconds / 1e9,
                    check.first ? describe(*check.first) : ""};
   });
-  if (!met) barrier();
+  meet();
   return outcome;
 }
 

@@ -15,7 +15,7 @@ constexpr double kExpectedLineShare = 0.9;
 constexpr const char* kFabricStep =
     "No one node is at fault. Ask the provider about the switches, and check NCCL_IB_HCA and GPUDirect.";
 
-const char* railStep(FindingKind kind, size_t nodes) {
+const char* railStep(FindingKind kind, size_t nodes, size_t clusterSize) {
   if (kind == FindingKind::Transport) {
     return "Check that /dev/infiniband, the RDMA libraries and nvidia-peermem or DMA-BUF are present, and "
            "NCCL_IB_DISABLE unset.";
@@ -28,8 +28,8 @@ const char* railStep(FindingKind kind, size_t nodes) {
     return "Exclude the host; look for Xid and PCIe errors in its kernel log, and have the GPU and NIC tested.";
   if (kind == FindingKind::WrongData)
     return "Run all_reduce_perf --soak with each of them and a third node, to see whom the errors follow.";
-  if (nodes == 2)
-    return "Check the switches, routes and firewall between them. With only two nodes, either host may be the cause.";
+  if (nodes == 2 && clusterSize == 2) return "Either host or the path may be the cause. Run again with a third node.";
+  if (nodes == 2) return "Check the switches, routes and firewall between them.";
   return kind == FindingKind::Hang ? "Check NCCL_SOCKET_IFNAME, NCCL_IB_HCA, the firewall and that rail's switch."
                                    : kFabricStep;
 }
@@ -73,7 +73,7 @@ Finding findingOf(FindingKind kind, const std::vector<int>& who, Direction direc
     if (way.empty()) way = ", from " + names[direction == Direction::Send ? 0 : 1];
   }
   finding.summary = place + ", " + numbered("rail", finding.rails) + way + ": " + symptomOf(links, finding);
-  finding.nextStep = railStep(kind, who.size());
+  finding.nextStep = railStep(kind, who.size(), nodes.size());
   return finding;
 }
 
@@ -158,7 +158,7 @@ void assessPeers(const Evidence& evidence, const RailPeers& peers, Assessment& a
     const std::string place =
         finding.nodes.empty() ? "all nodes" : "pair " + join(namesOf(finding.nodes, evidence.nodes), " and ");
     finding.summary = place + ", all rails: " + standard.explain(standard.peers(), finding);
-    finding.nextStep = railStep(FindingKind::Slow, finding.nodes.size());
+    finding.nextStep = railStep(FindingKind::Slow, finding.nodes.size(), evidence.nodes.size());
     assessment.findings.push_back(finding);
   } else if (figure.lineShare && evidence.criteria.minLineShare &&
              figure.lowest < kExpectedLineShare * *peers.lineRate) {

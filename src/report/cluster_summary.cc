@@ -12,10 +12,10 @@ constexpr size_t kRemarksShown = 5;
 
 std::string oneLine(const std::string& text) { return join(split(text, '\n'), " ") + "\n"; }
 
-std::string figureLine(const Figure& figure, const std::vector<Figure>& all) {
+std::string figureLine(const Figure& figure, const std::vector<Figure>& all, int transportWidth) {
   const bool whole = figure.stage == Stage::Cluster;
   const std::string subject = whole ? figure.test : figure.stage == Stage::Rail ? "rails" : "inside nodes";
-  std::string line = format("%-13s %-24s %-16s %8s %8s", subject.c_str(), figure.scope.c_str(),
+  std::string line = format("%-13s %-24s %-*s %8s %8s", subject.c_str(), figure.scope.c_str(), transportWidth,
                             figure.transport.empty() ? "unknown" : figure.transport.c_str(),
                             rateText(figure.median).c_str(), whole ? "" : rateText(figure.lowest).c_str());
   if (figure.lineShare) line += format("  %.0f%% of the line rate", 100 * *figure.lineShare);
@@ -30,8 +30,11 @@ std::string figureLine(const Figure& figure, const std::vector<Figure>& all) {
 
 std::string figureTable(const std::vector<Figure>& figures) {
   if (figures.empty()) return "";
-  std::string text = format("\n%-13s %-24s %-16s %8s %8s\n", "busbw, GB/s", "over", "transport", "median", "lowest");
-  for (const Figure& figure : figures) text += figureLine(figure, figures);
+  int width = sizeof "transport";
+  for (const Figure& figure : figures) width = std::max(width, static_cast<int>(figure.transport.size()));
+  std::string text =
+      format("\n%-13s %-24s %-*s %8s %8s\n", "busbw, GB/s", "over", width, "transport", "median", "lowest");
+  for (const Figure& figure : figures) text += figureLine(figure, figures, width);
   return text;
 }
 
