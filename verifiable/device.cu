@@ -8,7 +8,7 @@ namespace verifiable {
 namespace {
 
 #ifndef BPT
-#define BPT 8
+#define BPT 16
 #endif
 constexpr int kThreads = 256;
 constexpr int kBlocksPerThread = BPT;  // independent 16-byte accesses in flight
@@ -76,7 +76,9 @@ __global__ void __launch_bounds__(kThreads) fillKernel(const Region region, cons
 }
 
 template <Kind kKind>
-__device__ __forceinline__ bool matchesExactly(const Share& share, const Pattern& pattern, const Block& turn) {
+__device__ __forceinline__ bool matchesExactly(const Share& share, Pattern pattern, const Block& turn) {
+  if (pattern.complement != 0) return false;  // poison takes the slow way
+  pattern.complement = 0;                     // so that the compiler drops an operation for every word
   Block found[kBlocksPerThread];
 #pragma unroll
   for (int step = 0; step < kBlocksPerThread; ++step) found[step] = share.vector(step);

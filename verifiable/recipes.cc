@@ -236,7 +236,7 @@ Pattern reductionPattern(const Reduction& reduction, int rank) {
   }
   const TypeInfo& type = info(reduction.type);
   pattern.kind = kindOf(reduction);
-  pattern.turns = turnsOf(reduction, rank);
+  if (pattern.kind != Kind::WrappingSum) pattern.turns = turnsOf(reduction, rank);
   pattern.topBits = everyLane(type, topBit(type));
   pattern.lowBits = everyLane(type, 1);
   pattern.laneOnes = laneMask(type);

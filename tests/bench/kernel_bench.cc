@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <cstdio>
 #include <functional>
+#include <map>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "verifiable/device.h"
 #include "verifiable/recipes.h"
@@ -13,7 +15,7 @@
 namespace {
 
 constexpr uint64_t kBytes = uint64_t{1} << 30;
-constexpr int kLaunches = 20;
+constexpr int kLaunches = 4;
 constexpr int kFewRanks = 8;
 
 void must(cudaError_t status) {
@@ -31,34 +33,29 @@ class Rig {
   }
 
   double memsetSeconds() {
-    return median([&] { return cudaMemsetAsync(region_.base, 0x5a, kBytes); });
+    return batch([&] { return cudaMemsetAsync(region_.base, 0x5a, kBytes); });
   }
-  double fillSeconds(const verifiable::Pattern& pattern) {
-    return median([&] { return fillOnDevice(region_, pattern, nullptr); });
-  }
-  double checkSeconds(const verifiable::Pattern& pattern) {
-    must(fillOnDevice(region_, pattern, nullptr));
-    const double seconds = median([&] { return checkOnDevice(region_, pattern, tally_, nullptr); });
+
+  // The seconds to fill with the pattern, and to check it.
+  std::pair<double, double> secondsFor(const verifiable::Pattern& pattern) {
+    const double fill = batch([&] { return fillOnDevice(region_, pattern, nullptr); });
+    const double check = batch([&] { return checkOnDevice(region_, pattern, tally_, nullptr); });
     verifiable::Tally found{};
     must(cudaMemcpy(&found, tally_, sizeof found, cudaMemcpyDeviceToHost));
     if (found.wrong > 0) throw std::runtime_error("the check disagrees with the fill");
-    return seconds;
+    return {fill, check};
   }
 
  private:
-  // Of five batches of back-to-back launches.
-  double median(const std::function<cudaError_t()>& launch) {
-    float milliseconds[5] = {};
-    for (float& batch : milliseconds) {
-      must(launch());
-      must(cudaEventRecord(start_));
-      for (int i = 0; i < kLaunches; ++i) must(launch());
-      must(cudaEventRecord(end_));
-      must(cudaEventSynchronize(end_));
-      must(cudaEventElapsedTime(&batch, start_, end_));
-    }
-    std::sort(std::begin(milliseconds), std::end(milliseconds));
-    return milliseconds[2] / 1e3 / kLaunches;
+  double batch(const std::function<cudaError_t()>& launch) {
+    must(launch());
+    must(cudaEventRecord(start_));
+    for (int i = 0; i < kLaunches; ++i) must(launch());
+    must(cudaEventRecord(end_));
+    must(cudaEventSynchronize(end_));
+    float milliseconds = 0;
+    must(cudaEventElapsedTime(&milliseconds, start_, end_));
+    return milliseconds / 1e3 / kLaunches;
   }
 
   verifiable::Region region_{nullptr, kBytes};
@@ -67,20 +64,30 @@ class Rig {
   cudaEvent_t end_ = nullptr;
 };
 
-// A run fills inputs and checks results; it also poisons results and checks inputs, with the same kernels.
+// A run fills and checks both an input and a result; the slower of the two counts.
+std::pair<double, double> secondsFor(Rig& rig, const verifiable::Reduction& reduction) {
+  const auto [fillInput, checkInput] = rig.secondsFor(inputPattern(reduction, 3));
+  const auto [fillResult, checkResult] = rig.secondsFor(resultPattern(reduction));
+  return {std::max(fillInput, fillResult), std::max(checkInput, checkResult)};
+}
+
+// The measures alternate, because the card lowers its clock as it nears its power limit.
 void measure(benchmark::State& state, Rig& rig, verifiable::DataType type, verifiable::ReduceOp op) {
-  const verifiable::Reduction few{type, op, kFewRanks, 1};
-  const verifiable::Reduction many{type, op, verifiable::kMaxRanks, 1};
+  std::map<std::string, std::vector<double>> samples;
   for ([[maybe_unused]] auto iteration : state) {
     const double memset = rig.memsetSeconds();
-    const double fill = rig.fillSeconds(inputPattern(few, 3));
-    const double check = rig.checkSeconds(resultPattern(few));
+    const auto [fill, check] = secondsFor(rig, {type, op, kFewRanks, 1});
+    const auto [fillMany, checkMany] = secondsFor(rig, {type, op, verifiable::kMaxRanks, 1});
     state.SetIterationTime(fill + check);
-    state.counters["memset_ms"] = 1e3 * memset;
-    state.counters["fill_%"] = 100 * memset / fill;
-    state.counters["check_%"] = 100 * memset / check;
-    state.counters["fill_65536/8"] = rig.fillSeconds(inputPattern(many, 3)) / fill;
-    state.counters["check_65536/8"] = rig.checkSeconds(resultPattern(many)) / check;
+    samples["memset_ms"].push_back(1e3 * memset);
+    samples["fill_%"].push_back(100 * memset / fill);
+    samples["check_%"].push_back(100 * memset / check);
+    samples["fill_65536/8"].push_back(fillMany / fill);
+    samples["check_65536/8"].push_back(checkMany / check);
+  }
+  for (auto& [name, values] : samples) {
+    std::sort(values.begin(), values.end());
+    state.counters[name] = values[values.size() / 2];
   }
 }
 
@@ -94,7 +101,7 @@ int main(int argc, char** argv) try {
       benchmark::RegisterBenchmark(name.c_str(),
                                    [&](benchmark::State& state) { measure(state, rig, type.type, op.op); })
           ->UseManualTime()
-          ->Iterations(1)
+          ->Iterations(9)
           ->Unit(benchmark::kMillisecond);
     }
   }
