@@ -9,16 +9,19 @@ $(OBJ)/tests/gpu.o $(OBJ)/tests/bench.o: private UNIT_FLAGS = $(CUDA_INCLUDES)
 $(TESTS)/unit_tests: $(OBJ)/tests/unit.o $(OBJ)/tests/support.o $(ARCHIVES)
 $(TESTS)/gpu_tests: $(OBJ)/tests/gpu.o $(OBJ)/libverifiable.a
 $(TESTS)/faulty: $(OBJ)/tests/faulty.o $(OBJ)/tests/support.o $(ARCHIVES)
+$(TESTS)/simulation: $(OBJ)/tests/simulation.o $(ARCHIVES)
 $(TESTS)/kernel_bench: $(OBJ)/tests/bench.o $(OBJ)/libverifiable.a
 $(TESTS)/kernel_bench: private TEST_LIBRARIES = -lbenchmark
-$(TESTS)/faulty: private TEST_LIBRARIES =
-$(addprefix $(TESTS)/,unit_tests gpu_tests faulty kernel_bench):
+$(TESTS)/faulty $(TESTS)/simulation: private TEST_LIBRARIES =
+$(addprefix $(TESTS)/,unit_tests gpu_tests faulty simulation kernel_bench):
 	$(call announce,Linking)
 	$(Q)$(LINK) $^ $(TEST_LIBRARIES) $(LIBRARIES) -o $@
 
-.PHONY: tests bench option-reference
-tests: $(PROGRAMS) $(TESTS)/unit_tests $(TESTS)/faulty $(if $(WITH_CUDA),$(TESTS)/gpu_tests)
+.PHONY: tests bench simulate option-reference
+tests: $(PROGRAMS) $(TESTS)/unit_tests $(TESTS)/faulty $(TESTS)/simulation $(if $(WITH_CUDA),$(TESTS)/gpu_tests)
 bench: $(TESTS)/kernel_bench
+	$<
+simulate: $(TESTS)/simulation
 	$<
 option-reference: $(TESTS)/unit_tests
 	REWRITE_OPTION_REFERENCE=1 $< --gtest_filter='OptionReference.*'

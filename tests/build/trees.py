@@ -15,7 +15,7 @@ BENCHMARKS = [
     *("all_reduce_perf", "all_gather_perf", "broadcast_perf", "reduce_scatter_perf", "reduce_perf", "alltoall_perf"),
     *("alltoallv_perf", "scatter_perf", "gather_perf", "sendrecv_perf", "hypercube_perf"),
 ]
-PROGRAMS = [*BENCHMARKS]
+PROGRAMS = [*BENCHMARKS, "cluster_check"]
 SMALL = ["--backend", "host", "-b", "1K", "-e", "4K", "-f", "2", "-n", "2"]
 HAS_CUDA = subprocess.run(["make", "-n", "-C", ROOT, "CUDA=1"], capture_output=True).returncode == 0
 

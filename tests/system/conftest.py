@@ -1,4 +1,5 @@
 import pytest
+
 from harness import Process, reserved_ports
 from network import Network
 

@@ -75,7 +75,7 @@ class Process:
     started = []
 
     def __init__(self, command, env=None, **options):
-        self._out, self._err = tempfile.TemporaryFile(), tempfile.TemporaryFile()
+        self._out, self._err = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115 (end() closes them)
         streams = {"stdin": subprocess.DEVNULL, "stdout": self._out, "stderr": self._err, **options}
         self.popen = subprocess.Popen(command, env=clean_environment(env), start_new_session=True, **streams)
         Process.started.append(self)

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from expectations import COLLECTIVES, OPS, TYPES, WITH_OP, assert_passed, assert_refused
 from harness import LAUNCHERS, Process, free_port, program, require, run
 from one_gpu import (
@@ -40,7 +41,7 @@ def test_every_type_and_op_is_right(collective, ranks):
         "all_reduce_perf -g 1 -y 1 -z 3 -C 1",
         "hypercube_perf -g 4 -m 2 -G 2",
         "reduce_scatter_perf -g 3 -R 2 -d all -o all -e 60000",
-        "all_reduce_perf -g 3 -R 2 -d all -o all -e 60000",
+        "all_reduce_perf -g 3 -R 2 -d all -e 60000",
         "all_gather_perf -g 4 -R 2",
         "gather_perf -g 3 -r all",
     ],

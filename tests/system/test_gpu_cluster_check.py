@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+
 from one_gpu import SHARING, bad_nic, needs_gpu, require_sharing, run_nodes
 
 pytestmark = needs_gpu

@@ -4,6 +4,7 @@ import re
 import signal
 
 import pytest
+
 from one_gpu import bad_nic, needs_gpu, run_nodes, start_nodes
 
 pytestmark = needs_gpu

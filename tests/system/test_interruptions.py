@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from harness import LAUNCHERS, Process, mpirun, program, require, run, start_job
 
 FILES = "-J out.json --record record.json"

@@ -7,6 +7,7 @@ import struct
 import time
 
 import pytest
+
 from harness import Process, free_port, program, rendezvous_variables, run, start_job, wait_until
 
 BRIEF = "all_reduce_perf -b 1K -e 1K -n 1"
