@@ -10,7 +10,7 @@ override CXXSTD := $(or $(filter -std=%17 -std=%1z -std=%2a -std=%2b -std=%20 -s
 OBJ := $(BUILDDIR)/obj
 ifOn = $(if $(filter-out 0,$(1)),$(2),$(3))
 Q := $(call ifOn,$(VERBOSE),,@)
-BUILDING := $(filter-out clean src.clean dist,$(or $(MAKECMDGOALS),all))
+BUILDING := $(filter-out clean src.clean dist sanitize fuzz fuzz-%,$(or $(MAKECMDGOALS),all))
 WITH_CUDA := $(if $(filter 0,$(CUDA)),,yes)
 
 include scripts/make/cuda.mk
@@ -100,5 +100,5 @@ $(BUILDDIR)/cluster_check$(NAME_SUFFIX): src/apps/cluster_check_main.cc $(ARCHIV
 	$(Q)$(LINK) -Isrc $^ $(LIBRARIES) -o $@
 
 include scripts/make/package.mk
--include tests/tests.mk
+-include tests/tests.mk tests/checks.mk
 -include $(shell find $(OBJ) -name '*.d' 2>/dev/null)

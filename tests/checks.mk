@@ -1,0 +1,34 @@
+# make sanitize, make fuzz and make tidy. They need clang, and the first two build the host backend alone.
+SANITIZED := build-sanitized
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+FUZZ_SECONDS ?= 60
+FUZZED := options size split matrix baseline
+
+.PHONY: sanitized-build sanitize fuzz tidy
+sanitized-build:
+	$(Q)$(MAKE) --no-print-directory BUILDDIR=$(SANITIZED) CUDA=0 MPI=0 CXX=clang++ LDFLAGS='$(SANITIZERS)' \
+	  CXXFLAGS='-O1 -gline-tables-only $(SANITIZERS)' COVERAGE=-fsanitize=fuzzer-no-link \
+	  $(SANITIZED)/tests/unit_tests $(SANITIZED)/tests/fuzzer
+
+sanitize: sanitized-build
+	$(SANITIZED)/tests/unit_tests --gtest_brief=1
+
+# Only the parsers' units report coverage, which would slow the others' tests.
+$(addprefix $(OBJ)/src/,cli.o util.o collectives.o cluster.o): private UNIT_FLAGS = $(COVERAGE)
+$(TESTS)/fuzzer: $(OBJ)/tests/fuzz.o $(ARCHIVES)
+	$(call announce,Linking)
+	$(Q)$(LINK) -fsanitize=fuzzer $^ $(LIBRARIES) -o $@
+
+fuzz: $(FUZZED:%=fuzz-%)
+fuzz-%: sanitized-build
+	$(Q)mkdir -p $(SANITIZED)/corpus/$*
+	FUZZED=$* $(SANITIZED)/tests/fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 \
+	  -dict=tests/fuzz/words.dict -artifact_prefix=$(SANITIZED)/ $(SANITIZED)/corpus/$* $(wildcard tests/fuzz/$*)
+
+TIDIED := $(addprefix tests/,unit support gpu bench faulty simulation fuzz) $(UNITS) src/backend/nccl src/backend/no_nccl \
+  verifiable
+tidy: $(TIDIED:%=$(OBJ)/%.tidy) $(NCCL_INCLUDE)
+	$(Q)clang-tidy --quiet src/apps/*.cc tests/mpi_abi_check.cc -- $(CXXSTD) -Isrc -DBUSBAR_COLLECTIVE_NAME='""' \
+	  $(patsubst -I%,-isystem %,$(filter -I%,$(shell mpicxx.mpich -show)))
+$(OBJ)/%.tidy: $(OBJ)/%.unit.cc $(NCCL_INCLUDE)
+	$(Q)clang-tidy --quiet --config-file=.clang-tidy $< -- $(CXXSTD) -I. -Isrc $(CUDA_INCLUDES) -DBUSBAR_MPI_LIBRARY='""'

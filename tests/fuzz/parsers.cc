@@ -1,0 +1,76 @@
+// libFuzzer's entry. FUZZED names the parser. Whatever it is given, it must refuse with a usage error or return
+// something that later code can rely on.
+#include <cmath>
+#include <cstdlib>
+#include <map>
+
+#include "bench/sweep.h"
+#include "cli/parser.h"
+#include "cluster/baseline.h"
+#include "collectives/matrix_file.h"
+#include "util/numbers.h"
+#include "util/text.h"
+
+namespace busbar {
+namespace {
+
+void expect(bool holds) {
+  if (!holds) std::abort();
+}
+
+void expectSane(const ParsedOptions& parsed) {
+  if (parsed.refusal) return expect(parsed.refusal->code == kExitUsage || parsed.refusal->code == kExitUnavailable);
+  const Options& options = parsed.options;
+  if (options.help || options.version) return;
+  expect(options.ranksPerProcess() > 0 && options.iterations > 0 && options.minBytes <= options.maxBytes);
+  const SizeRange sizes{options.minBytes, options.maxBytes, options.stepBytes,
+                        static_cast<uint64_t>(options.stepFactor)};
+  const std::optional<uint64_t> second = sizes.after(sizes.first);
+  expect(!second || (*second > sizes.first && *second <= sizes.last));
+  for (const int process : {0, 1, verifiable::kMaxRanks - 1}) expect(options.split.groupOf(process) >= 0);
+}
+
+void fuzzOptions(const std::string& text) {
+  for (const Program program : {Program::Benchmark, Program::ClusterCheck})
+    expectSane(parseOptions(program, split(text, ' '), Environment()));
+}
+
+void fuzzSize(const std::string& text) {
+  if (const auto size = parseSize(text)) expect(parseSize(sizeText(*size)) == size);
+  if (const auto seconds = parseDuration(text)) expect(std::isfinite(*seconds) && *seconds >= 0);
+}
+
+void fuzzSplit(const std::string& text) {
+  for (const char* variable : {"NCCL_TESTS_SPLIT", "NCCL_TESTS_SPLIT_MASK"})
+    expectSane(parseOptions(Program::Benchmark, {}, Environment(Settings{{variable, text}})));
+}
+
+void fuzzMatrix(const std::string& text) {
+  const Matrix matrix = parseMatrix(text);
+  expect(!matrix.empty());
+  for (const std::vector<double>& row : matrix) {
+    expect(row.size() == matrix.size());
+    for (const double bytes : row) expect(std::isfinite(bytes) && bytes >= 0);
+  }
+}
+
+void fuzzBaseline(const std::string& text) {
+  const Baseline baseline = parseBaseline(text, "host", 1024);
+  expect(baseline.railOverNetwork.value_or(1) > 0 && baseline.ranks <= verifiable::kMaxRanks);
+}
+
+}  // namespace
+}  // namespace busbar
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  static const auto fuzz = std::map<std::string, void (*)(const std::string&)>{
+      {"options", busbar::fuzzOptions},
+      {"size", busbar::fuzzSize},
+      {"split", busbar::fuzzSplit},
+      {"matrix", busbar::fuzzMatrix},
+      {"baseline",
+       busbar::fuzzBaseline}}.at(busbar::Environment::ofThisProcess().get("FUZZED").value());
+  const auto failure = busbar::failureOf([&] { fuzz({data, data + size}); });
+  busbar::expect(!failure || failure->code == busbar::kExitUsage);
+  return 0;
+}
