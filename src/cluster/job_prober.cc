@@ -141,7 +141,7 @@ void JobProber::connect(std::vector<Party>& parties, const std::string& activity
 void JobProber::command(std::vector<Party>& parties, const std::string& phase,
                         const std::function<Order(const Party&)>& orderFor) {
   const size_t each = ranks_.size();
-  std::vector<Step> steps(job_.size(), {phase, std::vector<Order>(each)});
+  std::vector<Step> steps(job_.size(), {phase, std::vector<Order>(each), parties[0].patience});
   for (const Party& party : parties) {
     const Order order = party.broken ? Order{} : orderFor(party);
     for (const int rank : party.members) steps[rank / each].orders[rank % each] = order;
@@ -167,6 +167,9 @@ void JobProber::serve() {
 
 std::vector<Outcome> JobProber::carryOut(const Step& step) {
   job_.progress().enter(step.phase);
+  // A rank that outlasts its own deadline is stuck inside the library, where nothing can abort it.
+  constexpr int kSecondsToAbort = 10;
+  session_.limitStall(static_cast<int>(2 * step.patience) + kSecondsToAbort);
   std::vector<Outcome> outcomes(ranks_.size());
   session_.inThreads(static_cast<int>(ranks_.size()),
                      [&](int thread) { outcomes[thread] = carryOut(thread, step.orders.at(thread)); });

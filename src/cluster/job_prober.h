@@ -38,8 +38,9 @@ class JobProber {
   struct Step {
     std::string phase{};  // "" dismisses
     std::vector<Order> orders{};
+    double patience = 0;
 
-    BUSBAR_FIELDS(phase, orders)
+    BUSBAR_FIELDS(phase, orders, patience)
   };
   struct Party;
 

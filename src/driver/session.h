@@ -43,6 +43,9 @@ class Session {
   // The notes from parsing and launching, which are for after the sink has begun.
   std::vector<std::string> earlyNotes() const;
 
+  // Ends the job after this long without progress, unless -T is shorter or is 0.
+  void limitStall(int seconds) { watchdog_.setLimit(std::min(seconds, options().timeoutSeconds)); }
+
   // Runs `work` in this many threads. What one of them throws ends the job.
   void inThreads(int count, const std::function<void(int)>& work);
 

@@ -25,6 +25,9 @@ class Watchdog {
 
   void setRoster(Roster roster);
 
+  // From any thread.
+  void setLimit(int seconds) { limitSeconds_ = seconds; }
+
   // A timeout from now on is reported as this failure, which is known to be its cause.
   void blameTimeoutOn(const Failure& cause);
 
@@ -44,7 +47,7 @@ class Watchdog {
 
   const Progress& progress_;
   Switchboard& switchboard_;
-  const int limitSeconds_;
+  std::atomic<int> limitSeconds_;
   const int warningSeconds_;
   const Reporter reporter_;
   StallDetector detector_;
