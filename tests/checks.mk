@@ -22,13 +22,15 @@ $(TESTS)/fuzzer: $(OBJ)/tests/fuzz.o $(ARCHIVES)
 fuzz: $(FUZZED:%=fuzz-%)
 fuzz-%: sanitized-build
 	$(Q)mkdir -p $(SANITIZED)/corpus/$*
-	FUZZED=$* $(SANITIZED)/tests/fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 \
-	  -dict=tests/fuzz/words.dict -artifact_prefix=$(SANITIZED)/ $(SANITIZED)/corpus/$* $(wildcard tests/fuzz/$*)
+	$(Q)FUZZED=$* $(SANITIZED)/tests/fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
+	  -dict=tests/fuzz/words.dict -artifact_prefix=$(SANITIZED)/ $(SANITIZED)/corpus/$* $(wildcard tests/fuzz/$*) \
+	  2>$(SANITIZED)/$*.log || { cat $(SANITIZED)/$*.log; false; }
+	@echo "Fuzzed $*: $$(sed -n 's/^stat::number_of_executed_units: *//p' $(SANITIZED)/$*.log) inputs"
 
 TIDIED := $(addprefix tests/,unit support gpu bench faulty simulation fuzz) $(UNITS) src/backend/nccl src/backend/no_nccl \
   verifiable
 tidy: $(TIDIED:%=$(OBJ)/%.tidy) $(NCCL_INCLUDE)
-	$(Q)clang-tidy --quiet src/apps/*.cc tests/mpi_abi_check.cc -- $(CXXSTD) -Isrc -DBUSBAR_COLLECTIVE_NAME='""' \
+	$(Q)clang-tidy --quiet --extra-arg=-fno-caret-diagnostics src/apps/*.cc tests/mpi_abi_check.cc -- $(CXXSTD) -Isrc -DBUSBAR_COLLECTIVE_NAME='""' \
 	  $(patsubst -I%,-isystem %,$(filter -I%,$(shell mpicxx.mpich -show)))
 $(OBJ)/%.tidy: $(OBJ)/%.unit.cc $(NCCL_INCLUDE)
-	$(Q)clang-tidy --quiet --config-file=.clang-tidy $< -- $(CXXSTD) -I. -Isrc $(CUDA_INCLUDES) -DBUSBAR_MPI_LIBRARY='""'
+	$(Q)clang-tidy --quiet --extra-arg=-fno-caret-diagnostics --config-file=.clang-tidy $< -- $(CXXSTD) -I. -Isrc $(CUDA_INCLUDES) -DBUSBAR_MPI_LIBRARY='""'

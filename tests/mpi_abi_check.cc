@@ -40,7 +40,8 @@ constexpr bool kPassedAsHandles = ((sizeof(Real) == sizeof(Handle) &&
                                     std::is_pointer_v<Real> == std::is_pointer_v<Handle>)&&...);
 static_assert(kPassedAsHandles<MPI_Comm, MPI_Datatype, MPI_Errhandler, MPI_Request>);
 
-static_assert(sizeof(Status) == sizeof(MPI_Status) && alignof(Status) == alignof(MPI_Status));
+static_assert(sizeof(Status) == sizeof(MPI_Status));
+static_assert(alignof(Status) == alignof(MPI_Status));  // NOLINT(misc-redundant-expression)
 static_assert(offsetof(Status, source) == offsetof(MPI_Status, MPI_SOURCE));
 static_assert(offsetof(Status, tag) == offsetof(MPI_Status, MPI_TAG));
 static_assert(offsetof(Status, error) == offsetof(MPI_Status, MPI_ERROR));

@@ -1,14 +1,13 @@
-"""Runs each file of doc/examples on the host backend, playing the part of its scheduler."""
+"""Runs doc/examples on the host backend, playing the part of its scheduler. test_slurm.py has Slurm's."""
 
 import json
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 import yaml
 
-from harness import ROOT, free_port
+from harness import ROOT
 from network import ip
 from pods import ENTRYPOINT, NAMES
 from trees import SMALL, assert_passes, execute, path_with, write_script
@@ -80,21 +79,6 @@ def test_runpod_from_an_ssh_login(pods, image, tmp_path):
     first, second = [pods.start(0, ["ssh", "-i", "/shared/user", name, line]) for name in NAMES[1:]]
     assert_passes(first.wait(), ranks=6)
     assert second.wait().code == 0 and not second.wait().rows
-
-
-def test_slurm(image, tmp_path):
-    on_the_host_backend(tmp_path / "bin", image / "usr/local/bin")
-    write_script(
-        tmp_path / "bin/srun",
-        """while [ "${1#--}" != "$1" ]; do shift; done
-        export SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=2 SLURM_STEP_NUM_NODES=1
-        SLURM_PROCID=1 "$@" &
-        SLURM_PROCID=0 "$@" && wait $!""",
-    )
-    variables = {"PATH": path_with(tmp_path / "bin"), "SLURM_JOB_ID": 17, "NCCL_SOCKET_IFNAME": "lo"}
-    result = execute(["sh", EXAMPLES / "slurm.sbatch"], {**variables, "BUSBAR_RENDEZVOUS": f"127.0.0.1:{free_port()}"})
-    assert_passes(result, ranks=2)
-    assert json.loads(Path("busbar-17.json").read_text())["launcher"] == "slurm"
 
 
 def test_nightly_keeps_its_first_run_and_fails_when_slower(image, tmp_path):

@@ -1,0 +1,78 @@
+"""Real Slurm, from the distribution's packages: a controller and two nodes, each in a pod."""
+
+import json
+import shutil
+
+import pytest
+
+from harness import BUILD, ROOT, wait_until
+from pods import NAMES, PATH
+from trees import SMALL, assert_passes, require, write_script
+
+CONFIGURATION = f"""
+ClusterName=test
+SlurmctldHost={NAMES[0]}
+AuthType=auth/none
+CredType=cred/none
+ProctrackType=proctrack/pgid
+SelectType=select/cons_tres
+SlurmdParameters=config_overrides
+StateSaveLocation=/tmp
+SlurmdSpoolDir=/tmp
+MailProg=/bin/true
+NodeName=slurm-1 NodeHostname={NAMES[1]} CPUs=8
+NodeName=slurm-2 NodeHostname={NAMES[2]} CPUs=8
+PartitionName=all Nodes=ALL Default=YES
+"""
+SRUN = ["srun", "--nodes=2", "--ntasks-per-node=2"]
+
+
+@pytest.fixture
+def slurm(pods, image, tmp_path):
+    """Runs a command of Slurm's. /shared/plain has the checkout's build; the image's has MPI=1."""
+    require(all(shutil.which(name, path=PATH) for name in ("slurmctld", "slurmd", "srun")), "Slurm")
+    (tmp_path / "slurm.conf").write_text(CONFIGURATION)
+    (tmp_path / "plain").mkdir()
+    for name in ("all_reduce_perf", "cluster_check"):
+        shutil.copy(BUILD / name, tmp_path / "plain")
+    with (tmp_path / "hosts").open("a") as hosts:
+        hosts.writelines(f"{pods.network.address(pod)} slurm-{pod}\n" for pod in (1, 2))
+    pods.use(image)
+    variables = {"SLURM_CONF": "/shared/slurm.conf", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,tcp"}
+    pods.start(0, ["slurmctld", "-D"], variables)
+    for pod in (1, 2):
+        pods.start(pod, ["slurmd", "-D"], variables)
+
+    def run(*command, **more):
+        return pods.run(command, {**variables, **more})
+
+    wait_until(lambda: run("sinfo", "--noheader", "--format=%D %T").out == "2 idle\n")
+    return run
+
+
+def test_a_plain_build_runs_alone_and_says_so_unless_told_to_join(slurm):
+    alone = slurm(*SRUN, "--mpi=pmi2", "plain/all_reduce_perf", *SMALL)
+    assert alone.code == 0 and alone.out.count("the launcher started 4 processes, but each runs alone") == 4
+    assert_passes(slurm(*SRUN, "plain/all_reduce_perf", *SMALL, "--job", "join"), ranks=4)
+
+
+@pytest.mark.parametrize("plugin", ["pmix", "none"])
+def test_an_mpi_build_forms_one_job(slurm, tmp_path, plugin):
+    assert_passes(slurm(*SRUN, f"--mpi={plugin}", "all_reduce_perf", *SMALL, "--record", "r.json"), ranks=4)
+    assert bool(json.loads((tmp_path / "r.json").read_text())["versions"]["mpi"]) == (plugin == "pmix")
+
+
+def test_cluster_check_joins_unasked_and_knows_slurms_names(slurm, tmp_path):
+    options = "--backend host -b 64K --tolerance 99 --record r.json"
+    assert slurm(*SRUN, "plain/cluster_check", *options.split()).code == 0
+    nodes = json.loads((tmp_path / "r.json").read_text())["nodes"]
+    assert [(node["scheduler_name"], node["gpus"]) for node in nodes] == [("slurm-1", 2), ("slurm-2", 2)]
+
+
+def test_the_example(slurm, tmp_path):
+    lines = (ROOT / "doc/examples/slurm.sbatch").read_text().splitlines(keepends=True)
+    (tmp_path / "job").write_text("".join(line for line in lines if "--gpus-per-node" not in line))
+    write_script(tmp_path / "bin/all_reduce_perf", f'exec /shared/plain/all_reduce_perf "$@" {" ".join(SMALL)}')
+    assert slurm("sbatch", "--wait", "job", PATH=f"/shared/bin:{PATH}").code == 0
+    record = json.loads((tmp_path / "busbar-1.json").read_text())
+    assert (record["launcher"], record["ranks"], record["outcome"]["status"]) == ("slurm", 16, "pass")
