@@ -32,6 +32,7 @@ def slurm(pods, image, tmp_path):
     """Runs a command of Slurm's. /shared/plain has the checkout's build; the image's has MPI=1."""
     require(all(shutil.which(name, path=PATH) for name in ("slurmctld", "slurmd", "srun")), "Slurm")
     (tmp_path / "slurm.conf").write_text(CONFIGURATION)
+    (tmp_path / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")  # which needs no mount while it is unused
     (tmp_path / "plain").mkdir()
     for name in ("all_reduce_perf", "cluster_check"):
         shutil.copy(BUILD / name, tmp_path / "plain")
@@ -39,14 +40,17 @@ def slurm(pods, image, tmp_path):
         hosts.writelines(f"{pods.network.address(pod)} slurm-{pod}\n" for pod in (1, 2))
     pods.use(image)
     variables = {"SLURM_CONF": "/shared/slurm.conf", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,tcp"}
-    pods.start(0, ["slurmctld", "-D"], variables)
-    for pod in (1, 2):
-        pods.start(pod, ["slurmd", "-D"], variables)
+    daemons = [pods.start(pod, [name, "-D"], variables) for pod, name in enumerate(["slurmctld", "slurmd", "slurmd"])]
 
     def run(*command, **more):
         return pods.run(command, {**variables, **more})
 
-    wait_until(lambda: run("sinfo", "--noheader", "--format=%D %T").out == "2 idle\n")
+    def is_ready():
+        for daemon in daemons:
+            assert daemon.so_far().code is None, daemon.so_far().err
+        return run("sinfo", "--noheader", "--format=%D %T").out == "2 idle\n"
+
+    wait_until(is_ready)
     return run
 
 

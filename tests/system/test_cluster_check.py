@@ -74,7 +74,7 @@ def test_all_pairs_names_a_cut_between_two_nodes(network, five_nodes):
 
 @pytest.mark.parametrize(("fault", "kind"), [("flip", "wrong_data"), ("error", "hang")])
 def test_a_faulty_node_is_named_as_its_scheduler_knows_it(fault, kind):
-    line = f"faulty {fault},rank=2 cluster_check {UNTIMED}"
+    line = f"faulty {fault},rank=2 cluster_check {UNTIMED} --probe-timeout 3"
     result = first_of_job(4, line, lambda rank: {"NODE_NAME": f'machine "{rank}"'})
     assert_verdict(result, "FAIL", 7, 'machine "2"\n')
     assert findings() == [(kind, ["n2"], True)]
