@@ -7,11 +7,8 @@
 namespace verifiable {
 namespace {
 
-#ifndef BPT
-#define BPT 16
-#endif
 constexpr int kThreads = 256;
-constexpr int kBlocksPerThread = BPT;  // independent 16-byte accesses in flight
+constexpr int kBlocksPerThread = 16;  // independent 16-byte accesses in flight
 
 // A thread's blocks lie a whole number of the pattern's periods apart, so it works out the rank's turn only once.
 __host__ __device__ uint32_t strideOf(const Pattern& pattern) {

@@ -25,7 +25,7 @@ LAUNCHERS = {"openmpi": OPEN_MPI_ON_LOOPBACK, "mpich": MPICH}
 ROW = re.compile(r" +\d+ +\d+ +\w")
 STANDARD_LINE = re.compile(
     r"#$|$|# (nccl-tests version|Collective test|nThread|Using devices| Rank|Out of bounds values|Avg bus bandwidth"
-    r"|Writing JSON|Blocking Enabled|Per-Iteration|Reducing maxBytes|GPU memory|NCCL_TESTS_ALLTOALLV|  )"
+    r"|Writing JSON|Blocking Enabled|Parallel Init|Per-Iteration|Reducing maxBytes|GPU memory|NCCL_TESTS_ALLTOALLV|  )"
     r"| \.\. \S+ pid \d+: Test failure |\S+: Test (timeout|NCCL failure|CUDA failure) |Invalid number of GPUs|nRanks"
 )
 MISLEADS_PARSERS = re.compile(r"bandwidth|FAILED|ERROR|NCCL WARN|out-of-place|(?i:out of bound)| on \S|Rank|\d{7}")

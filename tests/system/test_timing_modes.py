@@ -36,6 +36,7 @@ def test_each_mode_gives_right_data_across_processes_threads_and_gpus(collective
         ("-z 2", "# Blocking Enabled: wait after each inner iteration (-m), no barrier "),
         ("-z 3", "# Blocking Enabled: wait and barrier after each outer iteration (-n); time excludes barrier "),
         ("-I 1", "# Per-Iteration Report: CUDA event timing; i_* uses max over process rows "),
+        ("-p 1", "# Parallel Init Enabled: threads call into NcclInitRank concurrently "),
     ],
 )
 def test_the_preamble_states_the_mode(arguments, line):
