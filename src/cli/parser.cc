@@ -56,7 +56,8 @@ void readOption(const Table& table, const std::vector<std::string>& words, size_
 
   const bool isLong = word[1] == '-';
   const size_t nameEnd = isLong ? std::min(word.find('='), word.size()) : 2;
-  const OptionSpec& spec = isLong ? findByName(table, word.substr(2, nameEnd - 2)) : findByLetter(table, word);
+  const std::string name = isLong ? word.substr(2, nameEnd - 2) : "";
+  const OptionSpec& spec = isLong ? findByName(table, name) : findByLetter(table, word);
   const bool attached = nameEnd < word.size();
   if (spec.value.placeholder.empty()) {
     if (attached) throw Error(kExitUsage, spec.label() + " takes no value, but was given as " + quote(word));

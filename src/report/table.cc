@@ -25,12 +25,12 @@ std::string settingsLines(const Options& options) {
                                        "wait and barrier after each outer iteration (-n); time excludes barrier"};
   if (options.blocking != Blocking::None)
     text += format("# Blocking Enabled: %s \n", kBlocking[static_cast<int>(options.blocking)]);
-  if (options.parallelInit) text += "# Parallel Init Enabled: threads call into NcclInitRank concurrently \n";
   if (options.perIteration) {
     text += "# Per-Iteration Report: CUDA event timing; i_* uses max over process rows";
     text += options.perIterationSkip > 0 ? format("; summary skips first %d iterations \n", options.perIterationSkip)
                                          : " \n";
   }
+  if (options.parallelInit) text += "# Parallel Init Enabled: threads call into NcclInitRank concurrently \n";
   return text;
 }
 
