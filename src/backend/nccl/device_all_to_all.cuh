@@ -1,55 +1,26 @@
 // All-to-all for -D: each rank pushes its parts to their owners, by stores or through the network (GIN).
 #pragma once
 
-#include "backend/nccl/device_common.cuh"
+#include "backend/nccl/device_peer_copy.cuh"
 
 #define BUSBAR_HAS_GIN (NCCL_VERSION_CODE >= 22807)
 
 namespace busbar {
 
-// Copies [begin, end) of the part for each rank that stores can reach. Ranks start at different peers.
-template <typename Word, int kWords>
-__device__ __forceinline__ void storeToPeers(const KernelArguments& arguments, size_t begin, size_t end) {
-  constexpr size_t kStride = sizeof(Word) * kKernelThreads;
-  const ncclDevComm& comm = arguments.comm;
-  const size_t tiles = (end - begin + kStride * kWords - 1) / (kStride * kWords) * comm.lsaSize;
-  const char* input = peerAddress(arguments.input, comm.lsaRank) + (comm.rank - comm.lsaRank) * arguments.bytes;
-  int turn = blockIdx.x % comm.lsaSize;
-  size_t at = begin + blockIdx.x / comm.lsaSize * kStride * kWords + threadIdx.x * sizeof(Word);
-  for (size_t tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
-    const int peer = (comm.lsaRank + turn) % comm.lsaSize;
-    const char* from = input + peer * arguments.bytes + at;
-    char* to = peerAddress(arguments.output, peer) + comm.rank * arguments.bytes + at;
-    Word words[kWords] = {};
-#pragma unroll
-    for (int i = 0; i < kWords; ++i) {
-      if (at + i * kStride < end) words[i] = *reinterpret_cast<const Word*>(from + i * kStride);
-    }
-#pragma unroll
-    for (int i = 0; i < kWords; ++i) {
-      if (at + i * kStride < end) *reinterpret_cast<Word*>(to + i * kStride) = words[i];
-    }
-    at += (turn + gridDim.x) / comm.lsaSize * kStride * kWords;
-    turn = (turn + gridDim.x) % comm.lsaSize;
-  }
-}
-
-inline __device__ void storeVectorsToPeers(const KernelArguments& arguments) {
-  const AlignedSpan span(arguments);
-  storeToPeers<uint4, 16>(arguments, span.begin, span.end);
-  if (span.begin > 0) storeToPeers<char, 1>(arguments, 0, span.begin);
-  if (span.end < arguments.bytes) storeToPeers<char, 1>(arguments, span.end, arguments.bytes);
+// The first loads hide the first barrier. Nothing is read from a peer, so that barrier needs no acquire.
+template <typename Copy>
+__global__ void __launch_bounds__(kKernelThreads, 1)
+    allToAllByStores(const __grid_constant__ KernelArguments arguments) {
+  ncclLsaBarrierSession<ncclCoopCta> barrier(ncclCoopCta(), arguments.comm, ncclTeamTagLsa(), blockIdx.x);
+  barrier.arrive(ncclCoopCta(), cuda::memory_order_relaxed);
+  Copy copy(arguments);
+  barrier.wait(ncclCoopCta(), cuda::memory_order_relaxed);
+  copy.finish();
+  barrier.sync(ncclCoopCta(), cuda::memory_order_release);
 }
 
 template <typename Element>
-__global__ void __launch_bounds__(kKernelThreads) allToAllByElement(const __grid_constant__ KernelArguments arguments) {
-  betweenBarriers(arguments.comm, PeerAccess::Stores, [&] { storeToPeers<Element, 1>(arguments, 0, arguments.bytes); });
-}
-
-static __global__ void __launch_bounds__(kKernelThreads, 1)
-    allToAllByVector(const __grid_constant__ KernelArguments arguments) {
-  betweenBarriers(arguments.comm, PeerAccess::Stores, [&] { storeVectorsToPeers(arguments); });
-}
+constexpr Kernel kAllToAllByElement = allToAllByStores<PeerCopy<Element, 1>>;
 
 #if BUSBAR_HAS_GIN
 #if NCCL_VERSION_CODE >= 23007
@@ -80,7 +51,7 @@ __global__ void __launch_bounds__(kKernelThreads, 1)
             arguments.output.offset + comm.rank * arguments.bytes + begin, windowOf(arguments.input),
             arguments.input.offset + peer * arguments.bytes + begin, bytes, ArrivalSignal{blockIdx.x});
   }
-  if (kStoreWithinNode) storeVectorsToPeers(arguments);
+  if (kStoreWithinNode) VectorCopy(arguments).finish();
   if (bytes > 0) gin.waitSignal(ncclCoopCta(), blockIdx.x, arrivedBefore + comm.nRanks - stored);
   gin.flush(ncclCoopCta());
   barrier.sync(ncclCoopCta(), cuda::memory_order_acq_rel, ncclGinFenceLevel::Relaxed);

@@ -37,15 +37,15 @@ struct AlignedSpan {
   }
 };
 
-enum class PeerAccess { Stores, LoadsAndStores, Multimem };
+enum class PeerAccess { LoadsAndStores, Multimem };
 
 // No rank touches a peer's buffers before the peer has begun, or ends before its peers have finished with its own.
-// An acquire costs about a microsecond. Only loads from peers need one; the next kernel's start is another.
+// An acquire costs about a microsecond, and the second barrier needs none: the next kernel's start is one.
 template <typename Work>
 __device__ __forceinline__ void betweenBarriers(const ncclDevComm& comm, PeerAccess access, const Work& work) {
   const bool multimem = access == PeerAccess::Multimem;
   ncclLsaBarrierSession<ncclCoopCta> barrier(ncclCoopCta(), comm, ncclTeamTagLsa(), blockIdx.x, multimem);
-  barrier.sync(ncclCoopCta(), access == PeerAccess::Stores ? cuda::memory_order_relaxed : cuda::memory_order_acquire);
+  barrier.sync(ncclCoopCta(), cuda::memory_order_acquire);
   work();
   barrier.sync(ncclCoopCta(), cuda::memory_order_release);
 }

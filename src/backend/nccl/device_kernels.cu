@@ -39,9 +39,9 @@ Kernel allToAllKernel(int variant, DataType type) {
 #if BUSBAR_HAS_GIN
   if (variant > 2) return variant == 3 ? allToAllByNetwork<false> : allToAllByNetwork<true>;
 #endif
-  if (variant == 2) return allToAllByVector;
-  if (sizeOf(type) <= 2) return sizeOf(type) == 1 ? allToAllByElement<uint8_t> : allToAllByElement<uint16_t>;
-  return sizeOf(type) == 4 ? allToAllByElement<uint32_t> : allToAllByElement<uint64_t>;
+  if (variant == 2) return allToAllByStores<VectorCopy>;
+  if (sizeOf(type) <= 2) return sizeOf(type) == 1 ? kAllToAllByElement<uint8_t> : kAllToAllByElement<uint16_t>;
+  return sizeOf(type) == 4 ? kAllToAllByElement<uint32_t> : kAllToAllByElement<uint64_t>;
 }
 
 class Launcher : public DeviceKernels {
