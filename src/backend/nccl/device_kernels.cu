@@ -74,8 +74,8 @@ class Launcher : public DeviceKernels {
   bool usesMultimem() const { return choice_.reduces && choice_.variant > 2; }
   bool usesGin() const { return !choice_.reduces && choice_.variant > 2; }
 
-  Kernel kernelFor(DataType type) const {
-    return (choice_.reduces ? allReduceKernel : allToAllKernel)(choice_.variant, type);
+  const void* kernelFor(DataType type) const {
+    return reinterpret_cast<const void*>((choice_.reduces ? allReduceKernel : allToAllKernel)(choice_.variant, type));
   }
 
   [[noreturn]] void refuse(const std::string& reason) const {
