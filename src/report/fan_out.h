@@ -1,6 +1,7 @@
 // Passes each report on to any number of sinks; in all processes but the first, to none.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 
@@ -19,12 +20,22 @@ class FanOut : public Sink {
   void begin(const RunInfo& run) override { forEach(&Sink::begin, run); }
   void warn(const std::string& text) override { forEach(&Sink::warn, text); }
   void note(const std::string& text) override { forEach(&Sink::note, text); }
-  void finish(const std::optional<Failure>& failure) override { forEach(&Sink::finish, failure); }
+  void finish(const std::optional<Failure>& failure) override {
+    finished_ = true;
+    tellAll(&Sink::finish, failure);
+  }
 
  protected:
-  // A sink that fails does not keep the report from the others.
+  // Workers go on while the watchdog ends a run. What they report then would reach some sinks and not others.
   template <typename Method, typename... Arguments>
   void forEach(Method method, const Arguments&... arguments) {
+    if (!finished_) tellAll(method, arguments...);
+  }
+
+ private:
+  // A sink that fails does not keep the report from the others.
+  template <typename Method, typename... Arguments>
+  void tellAll(Method method, const Arguments&... arguments) {
     std::unique_lock lock(mutex_);
     const std::vector<std::shared_ptr<Sink>> sinks = sinks_;
     lock.unlock();
@@ -35,7 +46,7 @@ class FanOut : public Sink {
     if (problem) throw Error(*problem);
   }
 
- private:
+  std::atomic<bool> finished_ = false;
   std::mutex mutex_;
   std::vector<std::shared_ptr<Sink>> sinks_;
 };

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "report/bench_output.h"
 #include "util/text.h"
 
 namespace busbar::test::table {
@@ -127,6 +128,16 @@ TEST(Table, ARunCutShortPrintsItsNotesButNoVerdict) {
   page.table.note("kept.");
   page.table.finish(Failure{});
   EXPECT_EQ(page.take(), "# Note: kept.\n");
+}
+
+TEST(Table, AWorkerThatOutlivesAFailurePrintsNoVerdict) {
+  std::string text;
+  BenchOutput output;
+  output.add(std::make_unique<Table>([&](const std::string& more) { text += more; }, ""));
+  output.warn("before.");
+  output.finish(Failure{});
+  output.summary({});
+  EXPECT_EQ(text, "# Note: before.\n");
 }
 
 }  // namespace busbar::test::table
