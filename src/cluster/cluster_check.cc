@@ -42,7 +42,7 @@ std::optional<Failure> failureOfVerdict(const ClusterResults& results) {
   const Assessment& assessment = results.assessment;
   if (assessment.verdict() == Verdict::Pass) return std::nullopt;
   if (assessment.verdict() == Verdict::Inconclusive) {
-    return Failure{kExitInconclusive, assessment.leftSuspects ? "inconclusive: slow probes could not be retested"
+    return Failure{kExitInconclusive, assessment.leftSuspects ? "inconclusive: slow probes could not be confirmed"
                                                               : "inconclusive: no speed could be judged"};
   }
   const std::vector<std::string> blamed = namesOf(assessment.blamedNodes(), results.nodes);

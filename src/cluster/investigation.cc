@@ -60,6 +60,7 @@ Assessment assess(const Evidence& evidence) {
   assessInventory(evidence, assessment);
   assessNodes(evidence, assessment);
   assessRails(evidence, assessment);
+  for (const Stage stage : {Stage::Node, Stage::Rail}) withdrawWhatScatterExplains(evidence, stage, assessment);
   assessWholeCluster(evidence, assessment);
   return assessment;
 }

@@ -18,6 +18,9 @@ void assessNodes(const Evidence& evidence, Assessment& assessment);
 Round planRailRound(const Evidence& evidence);
 void assessRails(const Evidence& evidence, Assessment& assessment);
 
+// Turns a stage's slow findings into mere suspects where its speeds are too unsteady to bear them out.
+void withdrawWhatScatterExplains(const Evidence& evidence, Stage stage, Assessment& assessment);
+
 // These two build on the findings of the earlier stages.
 Round planClusterRound(const Evidence& evidence, const Assessment& soFar);
 void assessWholeCluster(const Evidence& evidence, Assessment& assessment);

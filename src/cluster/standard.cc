@@ -34,6 +34,7 @@ void Standard::addLineRate(double rate, double share) {
 
 std::string Standard::explain(double busbw, Finding& finding) const {
   const bool byPeers = lagsPeers(busbw) || !floor_;
+  finding.onlyLagsPeers = !missesFloor(busbw);
   finding.measured = busbw;
   finding.expected = byPeers ? peers_ : floor_->figure;
   const std::string figure = rateText(busbw) + " GB/s, ";

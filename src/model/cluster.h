@@ -52,6 +52,7 @@ struct Finding {
   std::optional<Direction> direction{};  // as the first node sees it
   std::optional<double> measured{};
   std::optional<double> expected{};
+  bool onlyLagsPeers = false;  // it is slow, but misses no floor
 };
 
 // A line of the summary: the best figures of some nodes or rails, or one figure of the whole cluster.
@@ -74,7 +75,7 @@ struct Assessment {
   std::vector<std::string> warnings;
   std::vector<std::string> untested;
   bool judgedSomeSpeed = false;
-  bool leftSuspects = false;  // slow, but not retested often enough to say so
+  bool leftSuspects = false;  // slow, but retested too seldom, or too unsteadily, to say so
 
   Verdict verdict() const;
   std::vector<int> blamedNodes() const;

@@ -1,6 +1,7 @@
-// The planner and the attribution of cluster_check, on clusters without noise.
+// The planner and the attribution of cluster_check, on clusters that exist only as records.
 #include <gmock/gmock.h>
 
+#include <random>
 #include <set>
 
 #include "cluster/pairing.h"
@@ -70,6 +71,49 @@ TEST(Investigation, NamesTheRailAndTheDirectionAndShowsTheGain) {
   EXPECT_THAT(assessment.blamedNodes(), ElementsAre(5));
   EXPECT_EQ(assessment.figures.back().scope, "the other 28 GPUs");
   EXPECT_EQ(assessment.figures.back().median, kWholeRate);
+}
+
+// Every rail probe loses up to 45%, differently each time.
+auto noiseOn(bool (*isNoisy)(const Measurement&), int seed) {
+  return [isNoisy, random = std::make_shared<std::mt19937>(seed)](Measurement& run) {
+    if (run.stage == Stage::Rail && isNoisy(run)) run.busbw *= 1 - static_cast<double>((*random)() % 46) / 100;
+  };
+}
+
+TEST(Investigation, ScatterEverywhereBlamesNobodyAndDoesNotPassASuspect) {
+  int withdrawals = 0;
+  for (int seed = 0; seed < 30; ++seed) {
+    Evidence evidence = modelCluster(8, 4);
+    const Assessment assessment = investigateModel(evidence, noiseOn([](const Measurement&) { return true; }, seed));
+    EXPECT_THAT(summaries(assessment), IsEmpty()) << seed;
+    if (!testing::Value(assessment.untested, Contains(HasSubstr("repeats of one probe differ")))) continue;
+    ++withdrawals;
+    EXPECT_EQ(assessment.verdict(), Verdict::Inconclusive);
+  }
+  EXPECT_GT(withdrawals, 0);
+}
+
+TEST(Investigation, ScatterExcusesNeitherAGrossFaultNorAMissedFloor) {
+  for (const auto& [share, floor] : {std::pair(0.1, 0.0), std::pair(0.5, kRailRate * 0.52)}) {
+    Evidence evidence = modelCluster(8, 4);
+    evidence.criteria.minRailBusbw = floor;
+    const auto noise = noiseOn([](const Measurement&) { return true; }, 1);
+    const Assessment assessment = investigateModel(evidence, [&, share = share](Measurement& run) {
+      noise(run);
+      if (isRailOf(run, 5)) run.busbw *= share;
+    });
+    EXPECT_THAT(assessment.blamedNodes(), ElementsAre(5)) << share;
+  }
+}
+
+TEST(Investigation, ANodeThatFlapsIsNotExcusedByItsOwnScatter) {
+  Evidence evidence = modelCluster(4, 4);
+  const auto noise = noiseOn([](const Measurement& run) { return involves(run, 2); }, 1);
+  const Assessment assessment = investigateModel(evidence, [&](Measurement& run) {
+    noise(run);
+    if (isRailOf(run, 2)) run.busbw *= 0.8;
+  });
+  EXPECT_THAT(assessment.blamedNodes(), ElementsAre(2));
 }
 
 TEST(Investigation, TheToleranceDecidesWhatIsSlow) {
