@@ -182,7 +182,9 @@ void Watchdog::endAsOther() {
     if (own_->code == kExitNccl && lost_.empty()) lost_ = detector_.silent();
   }
   const std::optional<Failure> verdict = relayed_ || lost_.empty() ? relayed_ : lossOf(lost_);
-  const bool ownWasAnEcho = own_ && own_->code == kExitNccl && verdict && verdict->code == kExitTimeout;
+  // A peer that ends first breaks its connections, so the job's cause gets the last word unless it is this one.
+  const bool ownWasAnEcho = own_ && own_->code == kExitNccl && verdict &&
+                            (verdict->code == kExitTimeout || !endsWith(verdict->cause, own_->cause));
   if (own_ && !ownWasAnEcho) _exit(own_->code);
   reporter_.failed(*verdict);
   _exit(verdict->code);

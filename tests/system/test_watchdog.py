@@ -173,7 +173,8 @@ def test_a_hang_in_mpi_init_names_the_phase(launcher):
 def test_an_error_in_one_rank_ends_all_with_its_code_and_its_name():
     results = run_job(3, "faulty error,rank=1,minBytes=2048 all_reduce -b 1K -e 4K -f 2 -w 0 -T 0")
     assert [result.code for result in results] == [3, 3, 3]
-    assert results[0].failures == results[2].failures == ["rank 1 (host n1): planted error"]
+    assert results[0].failures == results[2].failures[-1:] == ["rank 1 (host n1): planted error"]
+    assert results[1].failures == ["planted error"]
     assert ": Test NCCL failure planted\n" in results[1].out
 
 
