@@ -86,7 +86,7 @@ class VectorCopy {
  private:
   const KernelArguments& arguments_;
   const AlignedSpan span_;
-  PeerCopy<uint4, 16> middle_;
+  PeerCopy<uint4, 20> middle_;  // as many as fit a thread's registers
 };
 
 }  // namespace busbar
