@@ -2,6 +2,8 @@
 SANITIZED := build-sanitized
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 60
+# 0 chooses a new seed each time.
+FUZZ_SEED ?= 0
 FUZZED := options size split matrix baseline
 
 .PHONY: sanitized-build sanitize fuzz tidy
@@ -22,7 +24,8 @@ $(TESTS)/fuzzer: $(OBJ)/tests/fuzz.o $(ARCHIVES)
 fuzz: $(FUZZED:%=fuzz-%)
 fuzz-%: sanitized-build
 	$(Q)mkdir -p $(SANITIZED)/corpus/$*
-	$(Q)FUZZED=$* $(SANITIZED)/tests/fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
+	$(Q)FUZZED=$* $(SANITIZED)/tests/fuzzer -max_total_time=$(FUZZ_SECONDS) -seed=$(FUZZ_SEED) -timeout=20 \
+	  -verbosity=0 -print_funcs=0 -print_final_stats=1 \
 	  -dict=tests/fuzz/words.dict -artifact_prefix=$(SANITIZED)/ $(SANITIZED)/corpus/$* $(wildcard tests/fuzz/$*) \
 	  2>$(SANITIZED)/$*.log || { cat $(SANITIZED)/$*.log; false; }
 	@echo "Fuzzed $*: $$(sed -n 's/^stat::number_of_executed_units: *//p' $(SANITIZED)/$*.log) inputs"

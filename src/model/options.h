@@ -34,7 +34,7 @@ struct Split {
   int groupOf(int process) const {
     const auto rank = static_cast<uint32_t>(process);
     if (op == Operator::And) return static_cast<int>(rank & operand);
-    if (op == Operator::Or) return static_cast<int>(rank | operand);
+    if (op == Operator::Or) return static_cast<int>((rank | operand) & INT32_MAX);  // no rank has the top bit
     return static_cast<int>(op == Operator::Mod ? rank % operand : rank / operand);
   }
 };

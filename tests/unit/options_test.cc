@@ -145,6 +145,7 @@ TEST(SplitRule, TakesEachOperatorInAnySpelling) {
       {"or 1", "1 1 3 3 9 17 "}, {"|0X2", "2 3 2 3 11 19 "},    {" Mod 8 ", "0 1 2 3 1 1 "},
       {"%2", "0 1 0 1 1 1 "},    {"DIV8", "0 0 0 0 1 2 "},      {"/ 2", "0 0 1 1 4 8 "}};
   for (const auto& [rule, groups] : cases) EXPECT_EQ(groupsOf({{"NCCL_TESTS_SPLIT", rule}}), groups) << rule;
+  EXPECT_EQ(groupsOf({{"NCCL_TESTS_SPLIT", "OR 0x80000001"}}), "1 1 3 3 9 17 ");
   for (const char* rule : {"MOD0", "DIV 0x0", "garbage", "8", "MOD", "MOD -2", "MOD 2x", "AND 0b2", "OR 4294967296"}) {
     EXPECT_NE(refusalOf("", {{"NCCL_TESTS_SPLIT", rule}}), "") << rule;
   }
