@@ -8,18 +8,16 @@
 #include <set>
 
 #include "model/failure.h"
+#include "util/name_rule.h"
 #include "util/text.h"
 
 namespace busbar {
 namespace {
 
-bool matches(std::string_view rule, const std::string& name) {
-  const bool excludes = startsWith(rule, "^");
-  rule.remove_prefix(excludes ? 1 : 0);
-  const bool exact = startsWith(rule, "=");
-  const std::vector<std::string> parts = split(rule.substr(exact ? 1 : 0), ',');
-  const auto fits = [&](const std::string& part) { return exact ? name == part : startsWith(name, part); };
-  return std::any_of(parts.begin(), parts.end(), fits) != excludes;
+bool matches(const NameRule& rule, const std::string& name) {
+  const std::vector<std::string> entries = split(rule.list, ',');
+  const auto fits = [&](const std::string& entry) { return rule.fits(name, entry); };
+  return std::any_of(entries.begin(), entries.end(), fits) != rule.excludes;
 }
 
 }  // namespace
@@ -44,7 +42,7 @@ std::vector<Interface> listInterfaces() {
 
 std::string chooseAddress(const std::string& rule, const std::vector<Interface>& interfaces) {
   for (const Interface& interface : interfaces) {
-    if (matches(rule.empty() ? "^lo,docker,virbr" : rule, interface.name)) return interface.address;
+    if (matches(NameRule(rule.empty() ? "^lo,docker,virbr" : rule), interface.name)) return interface.address;
   }
   throw Error(Failure{kExitNccl,
                       "no network interface matches NCCL_SOCKET_IFNAME=" + quote(rule),

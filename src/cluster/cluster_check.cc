@@ -80,9 +80,7 @@ class ClusterCheck {
   // the launch is wrong, and is refused as a benchmark's would be.
   std::optional<Failure> tryDevices() {
     return failureOf([&] {
-      const int localRank = session_.launch().localRank.value_or(job_.localRank());
-      for (const int ordinal : chooseOrdinals({options_.ranksPerProcess(), localRank, options_.firstDevice,
-                                               backend_.deviceCount(), backend_.allowsSharedDevices()})) {
+      for (const int ordinal : ordinalsOf(session_)) {
         backend_.openDevice(ordinal);
         job_.progress().tick();
       }

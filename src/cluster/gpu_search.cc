@@ -34,9 +34,9 @@ Round planGpuSearch(const Evidence& evidence, const std::vector<int>& nodes) {
   for (const Measurement& run : evidence.measurements) {
     if (isGpuPair(run, evidence.nodes)) done.insert(run.round);
   }
+  if (done.size() == kSurveyRounds) return {};
   Round round;
   for (const int node : nodes) {
-    if (done.size() == kSurveyRounds || !canSearchGpus(evidence.nodes[node])) continue;
     for (const auto& [first, second] : surveyPairs(evidence.nodes[node].gpus(), static_cast<int>(done.size()))) {
       round.push_back({Stage::Node, {node}, {first, second}});
     }

@@ -12,6 +12,7 @@ inline bool isGpuPair(const Measurement& run, const std::vector<Node>& nodes) {
 }
 
 // `nodes` are the suspects and some good nodes, whose pairs are the peers: pairs of one node may differ by design.
+// Each must pass canSearchGpus().
 Round planGpuSearch(const Evidence& evidence, const std::vector<int>& nodes);
 
 // By node, the GPUs that are bad with each of two or more partners that are good with another.

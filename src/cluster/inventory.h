@@ -9,7 +9,6 @@ namespace busbar {
 
 // Keys of a node's inventory. The others are the names of versions, settings and ports.
 constexpr const char* kGpuCount = "the number of GPUs";
-constexpr const char* kGpuModel = "the GPU model";
 constexpr const char* kActivePorts = "the number of active RDMA ports";
 constexpr const char* kPortRates = "the total RDMA rate in Gb/s";
 constexpr const char* kUnusable = "unusable";  // why the node's ranks cannot have their GPUs

@@ -41,7 +41,6 @@ std::vector<Measurement> testsOf(const Probe& probe, const std::vector<Node>& no
 }
 
 void investigate(Evidence& evidence, const Prober& prober, const std::function<void()>& afterRound) {
-  if (inventoryForbidsProbes(evidence)) return;
   for (const Stage stage : {Stage::Node, Stage::Rail, Stage::Cluster}) {
     for (int number = 1;; ++number) {
       const Round round = planRound(stage, evidence);

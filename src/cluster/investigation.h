@@ -13,6 +13,7 @@ std::vector<Measurement> testsOf(const Probe& probe, const std::vector<Node>& no
 // Gives the measurements of each of the round's probes.
 using Prober = std::function<std::vector<Measurement>(const Round& round, const std::string& activity)>;
 
+// Only if the inventory allows probes.
 void investigate(Evidence& evidence, const Prober& prober, const std::function<void()>& afterRound);
 
 // Sound at any moment: it holds only what the evidence so far confirms.

@@ -4,25 +4,22 @@
 #include <map>
 
 #include "util/files.h"
+#include "util/name_rule.h"
 #include "util/numbers.h"
 #include "util/text.h"
 
 namespace busbar {
 namespace {
 
-// A list of "device[:port]". A leading ^ excludes them, and = matches whole names instead of prefixes.
-bool ruleAllows(std::string_view rule, const std::string& device, const std::string& port) {
-  const bool excludes = startsWith(rule, "^");
-  rule.remove_prefix(excludes ? 1 : 0);
-  const bool exact = startsWith(rule, "=");
-  rule.remove_prefix(exact ? 1 : 0);
-  if (rule.empty()) return true;
-  for (const std::string& entry : split(rule, ',')) {
+// Its entries are "device[:port]".
+bool ruleAllows(const NameRule& rule, const std::string& device, const std::string& port) {
+  if (rule.list.empty()) return true;
+  for (const std::string& entry : split(rule.list, ',')) {
     const std::vector<std::string> parts = split(entry, ':');
-    const bool named = !entry.empty() && (exact ? device == parts[0] : startsWith(device, parts[0]));
-    if (named && (parts.size() == 1 || parts[1].empty() || parts[1] == port)) return !excludes;
+    const bool named = !entry.empty() && rule.fits(device, parts[0]);
+    if (named && (parts.size() == 1 || parts[1].empty() || parts[1] == port)) return !rule.excludes;
   }
-  return excludes;
+  return rule.excludes;
 }
 
 }  // namespace
@@ -32,7 +29,7 @@ std::vector<RdmaPort> readRdmaPorts(const std::string& rule, const std::string& 
   for (const std::string& device : listFolder(folder)) {
     const std::string portsFolder = join({folder, device, "ports"}, "/");
     for (const std::string& port : listFolder(portsFolder)) {
-      if (!ruleAllows(rule, device, port)) continue;
+      if (!ruleAllows(NameRule(rule), device, port)) continue;
       // Such as "4: ACTIVE" and "400 Gb/sec (4X NDR)".
       const auto read = [&](const char* file) { return split(readValue(join({portsFolder, port, file}, "/")), ' '); };
       ports.push_back({join({device, port}, ":"), read("state").back(), parseAmount(read("rate").front()).value_or(0)});

@@ -68,7 +68,7 @@ Settings comparableFacts(const RunInfo& run, const std::vector<DeviceInfo>& devi
   Settings facts{{"the NCCL version", ncclVersionText(run.versions.nccl)},
                  {"the driver version", run.versions.driver},
                  {"the CUDA version", run.versions.cuda},
-                 {"the GPU model", join({models.begin(), models.end()})}};
+                 {kGpuModel, join({models.begin(), models.end()})}};
   for (const auto& [name, value] : run.settings) {
     if (startsWith(name, "NCCL_") && !isPerProcess(name)) facts[name] = value;
   }

@@ -5,6 +5,8 @@
 
 namespace busbar {
 
+constexpr const char* kGpuModel = "the GPU model";  // a key of comparableFacts()
+
 // One thing that is not the same everywhere.
 struct Difference {
   std::string subject;

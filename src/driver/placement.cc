@@ -69,6 +69,13 @@ void refuseSharedGpus(const std::vector<RankInfo>& ranks, const Roster& roster, 
   }
 }
 
+std::vector<int> ordinalsOf(Session& session) {
+  const Options& options = session.options();
+  Backend& backend = session.backend();
+  return chooseOrdinals({options.ranksPerProcess(), session.launch().localRank.value_or(session.job().localRank()),
+                         options.firstDevice, backend.deviceCount(), backend.allowsSharedDevices()});
+}
+
 std::vector<DeviceInfo> placeRanks(Session& session) {
   Job& job = session.job();
   Backend& backend = session.backend();
@@ -76,11 +83,7 @@ std::vector<DeviceInfo> placeRanks(Session& session) {
   std::vector<DeviceInfo> mine;
   job.together([&] {
     refuseOversizedJob(options, job.size());
-    for (const int ordinal :
-         chooseOrdinals({options.ranksPerProcess(), session.launch().localRank.value_or(job.localRank()),
-                         options.firstDevice, backend.deviceCount(), backend.allowsSharedDevices()})) {
-      mine.push_back(backend.describeDevice(ordinal));
-    }
+    for (const int ordinal : ordinalsOf(session)) mine.push_back(backend.describeDevice(ordinal));
   });
   const std::vector<std::vector<DeviceInfo>> all = job.gather(mine);
   std::vector<RankInfo>& ranks = session.info().ranks;

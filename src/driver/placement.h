@@ -15,6 +15,8 @@ struct DeviceRequest {
 
 // Throws if there are too few.
 std::vector<int> chooseOrdinals(const DeviceRequest& request);
+// The same for this process.
+std::vector<int> ordinalsOf(Session& session);
 
 // Throws, with the arithmetic and the way out, if two ranks of one node have the same GPU.
 void refuseSharedGpus(const std::vector<RankInfo>& ranks, const Roster& roster, const Options& options);

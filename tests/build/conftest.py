@@ -6,10 +6,10 @@ import pytest
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "system"))
 
-from harness import Process
+from harness import end_test, require_that
 from network import Network
 from pods import Pods
-from trees import HAS_CUDA, Tree, require
+from trees import HAS_CUDA, Tree
 
 
 @pytest.fixture(autouse=True)
@@ -17,15 +17,14 @@ def scratch_folder(tmp_path, monkeypatch):
     """Each test runs in an empty folder, and leaves neither a process nor a build behind."""
     monkeypatch.chdir(tmp_path)
     yield
-    while Process.started:
-        Process.started.pop().end()
+    end_test()
     shutil.rmtree(tmp_path)
 
 
 @pytest.fixture
 def tree(tmp_path):
     """A copy of the sources, on a machine with CUDA."""
-    require(HAS_CUDA, "the CUDA toolkit and NCCL")
+    require_that(HAS_CUDA, "the CUDA toolkit and NCCL")
     return Tree.copy(tmp_path / "source")
 
 
@@ -38,7 +37,7 @@ def any_tree(tmp_path):
 @pytest.fixture(scope="session")
 def image(tmp_path_factory):
     """What the Dockerfile's first stage hands to its second."""
-    require(shutil.which("mpicxx"), "an MPI's development package")
+    require_that(shutil.which("mpicxx"), "an MPI's development package")
     folder = tmp_path_factory.mktemp("image")
     Tree.copy(folder / "source").succeed(["scripts/container/install-programs", folder / "root"])
     shutil.rmtree(folder / "source")

@@ -6,8 +6,8 @@ import re
 import shutil
 from pathlib import Path
 
-from harness import ROOT, Process, wait_until
-from trees import require, succeed
+from harness import ROOT, Process, require_that, wait_until
+from trees import succeed
 
 DOCKERFILE = (ROOT / "scripts/container/Dockerfile").read_text()
 ENTRYPOINT = json.loads(re.search(r"^ENTRYPOINT (.*)", DOCKERFILE, re.MULTILINE)[1])
@@ -35,7 +35,7 @@ class Pods:
 
     def use(self, image):
         """The Dockerfile's second stage. This machine's packages stand in for those that it installs."""
-        require(all(shutil.which(name, path=PATH) for name in ("sshd", "ssh", "tini")), "sshd, ssh and tini")
+        require_that(all(shutil.which(name, path=PATH) for name in ("sshd", "ssh", "tini")), "sshd, ssh and tini")
         succeed(["cp", "-a", image, self.folder / "image"])
         succeed(["cp", "-a", ROOT / "scripts/container", self.folder / "steps"])
         self.set_up_with("/shared/steps/prepare-system /; cp -R -d /shared/image/. /")

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, wait_until
+from harness import ROOT, require_that, wait_until
 from pods import DOCKERFILE, NAMES
-from trees import PROGRAMS, SMALL, assert_passes, require
+from trees import PROGRAMS, SMALL, assert_passes
 
 BARE_SSHD = ["/usr/sbin/sshd", "-De"]  # what the MPI Operator gives a worker that has no command
 WORKER = NAMES[1]
@@ -130,7 +130,7 @@ def test_a_login_gets_the_variables_that_matter_to_a_run(pods):
     [(["mpirun.openmpi", "--bind-to", "none"], "%s slots=1"), (["mpiexec.hydra", "-genv", "UCX_TLS", "tcp"], "%s:1")],
 )
 def test_either_mpi_forms_a_job_over_sshd(pods, start_sshd, launcher, hostfile):
-    require(shutil.which(launcher[0]), launcher[0])
+    require_that(shutil.which(launcher[0]), launcher[0])
     pods.mount_operator_secret()
     variables = pods.mount_hostfile(hostfile)
     start_sshd(1), start_sshd(2)

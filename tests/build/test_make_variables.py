@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import LAUNCHERS
+from harness import LAUNCHERS, require_that
 from trees import (
     PROGRAMS,
     SMALL,
@@ -15,7 +15,6 @@ from trees import (
     execute,
     loaded_libraries,
     path_with,
-    require,
     succeed,
     write_script,
 )
@@ -143,7 +142,7 @@ def test_mpi_ibm(plan_with, tmp_path):
 
 @pytest.mark.parametrize(("wrapper", "library"), [("mpicxx.mpich", "libmpich.so"), ("mpicxx.openmpi", "libmpi.so")])
 def test_the_compiler_wrapper_chooses_the_mpi(plan_with, wrapper, library):
-    require(shutil.which(wrapper), wrapper)
+    require_that(shutil.which(wrapper), wrapper)
     assert Path(mpi_library_of(plan_with(MPI=1, CXX=wrapper))).name.startswith(library)
 
 
@@ -172,7 +171,7 @@ def test_cuda_0_needs_no_toolkit_and_never_falls_back_in_silence(any_tree):
 
 
 def test_a_changed_variable_or_header_rebuilds_what_it_affects(tree, tmp_path):
-    require(shutil.which("mpirun.openmpi"), "Open MPI")
+    require_that(shutil.which("mpirun.openmpi"), "Open MPI")
     program = tree.build / "all_reduce_perf"
     tree.make()
     assert tree.make() == set()

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT
-from trees import execute, path_with, require, succeed, write_script
+from harness import ROOT, require_that
+from trees import execute, path_with, succeed, write_script
 
 LIBRARY = ROOT / "scripts/lib/packages.sh"
 POLICY = "/usr/sbin/policy-rc.d"
@@ -15,7 +15,7 @@ POLICY = "/usr/sbin/policy-rc.d"
 @pytest.fixture
 def need_packages(pods, tmp_path):
     """In a pod, because it writes to /usr/sbin. Gives its exit code, what apt-get saw, and the policy that is left."""
-    require(shutil.which("dpkg-query"), "Debian or Ubuntu")
+    require_that(shutil.which("dpkg-query"), "Debian or Ubuntu")
     shutil.copy(LIBRARY, tmp_path)
     write_script(tmp_path / "apt-get", f'{POLICY} ssh start; echo "policy $?: $*" >>/shared/calls; exit "$APT_EXIT"')
     pods.set_up_with(f"cp /shared/apt-get /usr/local/bin; rm -f {POLICY}")

@@ -1,12 +1,11 @@
 """The recipes of public Dockerfiles, in a tarball without .git; and the headers of other NCCL releases."""
 
-import os
 import shutil
 from pathlib import Path
 
 import pytest
 
-from harness import LAUNCHERS
+from harness import LAUNCHERS, OTHER_NCCL_HOMES, require_that
 from trees import (
     BENCHMARKS,
     HAS_CUDA,
@@ -17,18 +16,16 @@ from trees import (
     cached_settings,
     execute,
     loaded_libraries,
-    require,
     succeed,
 )
 
-NCCL_HOMES = [home for home in os.environ.get("OTHER_NCCL_HOMES", "").split(":") if home]
 NO_HOMES = pytest.param(None, marks=pytest.mark.skip(reason="OTHER_NCCL_HOMES names no NCCL"))
 
 
 @pytest.fixture
 def tarball(tmp_path):
-    require(HAS_CUDA, "the CUDA toolkit and NCCL")
-    require(all(map(shutil.which, ["mpicxx", "mpirun.openmpi", "mpiexec.hydra"])), "Open MPI and MPICH")
+    require_that(HAS_CUDA, "the CUDA toolkit and NCCL")
+    require_that(all(map(shutil.which, ["mpicxx", "mpirun.openmpi", "mpiexec.hydra"])), "Open MPI and MPICH")
     return Tree.from_git_archive(tmp_path / "tarball")
 
 
@@ -65,7 +62,7 @@ def test_every_path_given(tarball, tmp_path):
     assert loaded_libraries(program)["libnccl.so.2"] == f"{nccl}/lib/libnccl.so.2"
 
 
-@pytest.mark.parametrize("home", NCCL_HOMES or [NO_HOMES])
+@pytest.mark.parametrize("home", OTHER_NCCL_HOMES or [NO_HOMES])
 def test_another_nccl(tree, home):
     """Only the files that depend on the version are compiled, and the result starts with this machine's library."""
     program = tree.build / "all_reduce_perf"
@@ -78,7 +75,7 @@ def test_another_nccl(tree, home):
     assert_passes(execute([program, *SMALL], {"LD_LIBRARY_PATH": tree.toolkit()[2].parent, "LD_BIND_NOW": 1}), ranks=1)
 
 
-@pytest.mark.parametrize("home", NCCL_HOMES or [NO_HOMES])
+@pytest.mark.parametrize("home", OTHER_NCCL_HOMES or [NO_HOMES])
 def test_this_build_needs_no_function_that_another_library_lacks(tree, home):
     def nccl_symbols(file, kind):
         return {word for word in succeed(["nm", "-D", kind, file]).out.split() if word.startswith("nccl")}

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from harness import BUILD, ROOT, wait_until
+from harness import BUILD, ROOT, require_that, wait_until
 from pods import NAMES, PATH
-from trees import SMALL, assert_passes, require, write_script
+from trees import SMALL, assert_passes, write_script
 
 CONFIGURATION = f"""
 ClusterName=test
@@ -30,7 +30,7 @@ SRUN = ["srun", "--nodes=2", "--ntasks-per-node=2"]
 @pytest.fixture
 def slurm(pods, image, tmp_path):
     """Runs a command of Slurm's. /shared/plain has the checkout's build; the image's has MPI=1."""
-    require(all(shutil.which(name, path=PATH) for name in ("slurmctld", "slurmd", "srun")), "Slurm")
+    require_that(all(shutil.which(name, path=PATH) for name in ("slurmctld", "slurmd", "srun")), "Slurm")
     (tmp_path / "slurm.conf").write_text(CONFIGURATION)
     (tmp_path / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")  # which needs no mount while it is unused
     (tmp_path / "plain").mkdir()

@@ -20,11 +20,6 @@ SMALL = ["--backend", "host", "-b", "1K", "-e", "4K", "-f", "2", "-n", "2"]
 HAS_CUDA = subprocess.run(["make", "-n", "-C", ROOT, "CUDA=1"], capture_output=True).returncode == 0
 
 
-def require(present, what):
-    if not present:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
-
-
 def require_git_checkout():
     if not (ROOT / ".git").exists() or not shutil.which("git"):
         pytest.skip("needs a git checkout")

@@ -1,6 +1,6 @@
 import pytest
 
-from harness import Process, reserved_ports
+from harness import end_test
 from network import Network
 
 
@@ -9,10 +9,7 @@ def scratch_folder(tmp_path, monkeypatch):
     """Each test runs in an empty folder, and leaves no process behind."""
     monkeypatch.chdir(tmp_path)
     yield
-    while Process.started:
-        Process.started.pop().end()
-    while reserved_ports:
-        reserved_ports.pop().close()
+    end_test()
 
 
 @pytest.fixture

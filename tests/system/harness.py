@@ -16,6 +16,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = (ROOT / os.environ.get("BUILDDIR", "build")).resolve()
+OTHER_NCCL_HOMES = [home for home in os.environ.get("OTHER_NCCL_HOMES", "").split(":") if home]
 PATIENCE = 120  # seconds; only a test that has already failed waits this long
 OPEN_MPI = "mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none"
 OPEN_MPI_ON_LOOPBACK = f"{OPEN_MPI} --mca plm isolated --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo"
@@ -136,11 +137,23 @@ def free_port():
     return holder.getsockname()[1]
 
 
+def end_test():
+    """Ends the processes that the test started, and frees its ports."""
+    while Process.started:
+        Process.started.pop().end()
+    while reserved_ports:
+        reserved_ports.pop().close()
+
+
+def require_that(present, what):
+    """Skips the test without it, except in CI, where nothing may be left out."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
 def require(*programs, root=False):
-    """Skips the test without them, except in CI, where nothing may be left out."""
     lacking = [name for name in programs if not shutil.which(name)] + ["root"] * (root and os.geteuid() != 0)
-    if lacking:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {', '.join(lacking)}")
+    require_that(not lacking, ", ".join(lacking))
 
 
 def rendezvous_variables(rank, size, port, host="127.0.0.1"):

@@ -1,7 +1,6 @@
 """Real NCCL with many ranks on this machine's first GPU."""
 
 import functools
-import os
 import re
 import shutil
 import subprocess
@@ -18,7 +17,6 @@ VARIABLES = {
     "NCCL_MAX_CTAS": 4,  # so that all ranks' kernels fit the GPU at once
 }
 SHARING = {"NCCL_MULTI_RANK_GPU_ENABLE": 1}
-OTHER_NCCL_HOMES = [home for home in os.environ.get("OTHER_NCCL_HOMES", "").split(":") if home]
 
 has_gpu = shutil.which("nvidia-smi") and "GPU 0" in subprocess.getoutput("nvidia-smi -L")
 needs_gpu = pytest.mark.skipif(not has_gpu, reason="needs a GPU")

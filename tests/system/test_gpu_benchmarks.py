@@ -7,9 +7,8 @@ from pathlib import Path
 import pytest
 
 from expectations import COLLECTIVES, OPS, TYPES, WITH_OP, assert_passed, assert_refused
-from harness import LAUNCHERS, Process, free_port, program, require, run
+from harness import LAUNCHERS, OTHER_NCCL_HOMES, Process, free_port, program, require, run
 from one_gpu import (
-    OTHER_NCCL_HOMES,
     VARIABLES,
     nccl_versions,
     needs_gpu,

@@ -6,6 +6,7 @@
 
 #include "cluster/inventory.h"
 #include "cluster/stages.h"
+#include "driver/consistency.h"
 #include "tests/support/model_cluster.h"
 
 namespace busbar::test::inventory {

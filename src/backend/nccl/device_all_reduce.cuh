@@ -61,15 +61,14 @@ __device__ __forceinline__ void sumOverPeers(const KernelArguments& arguments, s
 template <typename T>
 __global__ void __launch_bounds__(kKernelThreads)
     allReduceByElement(const __grid_constant__ KernelArguments arguments) {
-  betweenBarriers(arguments.comm, PeerAccess::LoadsAndStores,
-                  [&] { sumOverPeers<T, 1, 1>(arguments, 0, arguments.bytes); });
+  betweenBarriers(arguments.comm, false, [&] { sumOverPeers<T, 1, 1>(arguments, 0, arguments.bytes); });
 }
 
 template <typename T>
 __global__ void __launch_bounds__(kKernelThreads, 1)
     allReduceByVector(const __grid_constant__ KernelArguments arguments) {
   constexpr int kPacks = sizeof(T) == 1 ? 2 : 8;  // bytes take a register each
-  betweenBarriers(arguments.comm, PeerAccess::LoadsAndStores, [&] {
+  betweenBarriers(arguments.comm, false, [&] {
     const AlignedSpan span(arguments);
     sumOverPeers<T, 1, 1>(arguments, 0, span.begin);
     sumOverPeers<T, kVectorBytes / sizeof(T), kPacks>(arguments, span.begin, span.end);
@@ -129,7 +128,7 @@ __global__ void __launch_bounds__(kKernelThreads, 1)
     allReduceByMultimem(const __grid_constant__ KernelArguments arguments) {
 #if __CUDA_ARCH__ >= 900
   constexpr int kLanes = kVectorised && sizeof(T) == 4 ? 4 : 1;  // the instruction has no vectors of double
-  betweenBarriers(arguments.comm, PeerAccess::Multimem, [&] {
+  betweenBarriers(arguments.comm, true, [&] {
     const AlignedSpan span(arguments);
     sumInSwitch<T, 1, 1>(arguments, 0, span.begin);
     sumInSwitch<T, kLanes, kVectorised ? 8 : 1>(arguments, span.begin, span.end);

@@ -37,13 +37,10 @@ struct AlignedSpan {
   }
 };
 
-enum class PeerAccess { LoadsAndStores, Multimem };
-
 // No rank touches a peer's buffers before the peer has begun, or ends before its peers have finished with its own.
 // An acquire costs about a microsecond, and the second barrier needs none: the next kernel's start is one.
 template <typename Work>
-__device__ __forceinline__ void betweenBarriers(const ncclDevComm& comm, PeerAccess access, const Work& work) {
-  const bool multimem = access == PeerAccess::Multimem;
+__device__ __forceinline__ void betweenBarriers(const ncclDevComm& comm, bool multimem, const Work& work) {
   ncclLsaBarrierSession<ncclCoopCta> barrier(ncclCoopCta(), comm, ncclTeamTagLsa(), blockIdx.x, multimem);
   barrier.sync(ncclCoopCta(), cuda::memory_order_acquire);
   work();
