@@ -91,6 +91,9 @@ class MpiLink : public Link {
       poll();
       return sends_.empty() && receives_.empty();
     });
+    // MPICH over UCX's TCP can hang in MPI_Finalize if one process enters it while a peer still polls.
+    constexpr double kSecondsForPeersToStop = 0.25;
+    if (std::is_same_v<Abi, MpichAbi>) sleepSeconds(kSecondsForPeersToStop);
     MPI_Finalize();
   }
 
