@@ -3,6 +3,7 @@
 #include "cli/combinations.h"
 #include "cli/common_options.h"
 #include "cli/option_values.h"
+#include "cluster/model/gates.h"
 
 namespace busbar {
 namespace {
@@ -15,8 +16,8 @@ OptionValue unsetAtZero(OptionValue value) {
 
 // A percentage or a ratio that stays empty unless it is given, so that --judge can keep the record's. `usual` is only
 // shown.
-OptionValue gate(std::optional<double> ClusterOptions::*member, const std::string& placeholder, double least,
-                 double most, double usual) {
+OptionValue allowance(std::optional<double> ClusterOptions::*member, const std::string& placeholder, double least,
+                      double most, double usual) {
   const std::string unit = placeholder == "PERCENT" ? "%" : ":1";
   const auto parse = [=](Options& options, std::string text) {
     if (endsWith(text, unit)) text.resize(text.size() - unit.size());
@@ -29,6 +30,32 @@ OptionValue gate(std::optional<double> ClusterOptions::*member, const std::strin
     return format("%.15g", (options.part<ClusterOptions>().*member).value_or(usual));
   };
   return {placeholder, format("a number from %g to %g", least, most), parse, show};
+}
+
+OptionSpec optionOf(const cluster::Gate& gate) {
+  const auto parse = [&gate](Options& options, const std::string& text) {
+    const std::optional<double> number = parseAmount(text);
+    options.part<ClusterOptions>().gates.*gate.value = number;
+    // An offer of nothing would excuse any network.
+    return number && (*number > 0 || &gate != &cluster::kOfferGate);
+  };
+  const auto show = [&gate](const Options& options) {
+    const std::optional<double> number = options.part<ClusterOptions>().gates.*gate.value;
+    return number ? format("%.15g", *number) : "";
+  };
+  const char* least = &gate == &cluster::kOfferGate ? "above 0" : "not negative";
+  return {0,
+          gate.option,
+          kSpelledOut,
+          {gate.unit, format("a number of %s, %s", gate.unit, least), parse, show},
+          gate.meaning};
+}
+
+std::vector<OptionSpec> withGates(const std::vector<OptionSpec>& others) {
+  std::vector<OptionSpec> options;
+  for (const cluster::Gate* gate : cluster::kGates) options.push_back(optionOf(*gate));
+  options.insert(options.end(), others.begin(), others.end());
+  return options;
 }
 
 // clang-format off
@@ -62,24 +89,18 @@ std::vector<OptionGroup> clusterOptions() {
       {0, "judge", kSpelledOut | kPerProcess, path(&C::judgeFile),
        "run nothing, and judge this --record again, under the gates and topology given now"},
     }},
-    {"Gates", {
-      {0, "tolerance", kSpelledOut, gate(&C::tolerancePercent, "PERCENT", 1, 99, 100 * usual.tolerance),
+    {"Gates", withGates({
+      {0, "tolerance", kSpelledOut, allowance(&C::tolerancePercent, "PERCENT", 1, 99, 100 * usual.tolerance),
        "how far under its peers or the baseline a figure may be"},
-      {0, "min-intra-busbw", kSpelledOut, rate(&C::minIntraBusbw),
-       "floor for the all-reduce inside a node"},
-      {0, "min-rail-busbw", kSpelledOut, rate(&C::minRailBusbw),
-       "floor for one direction of a rail"},
-      {0, "min-cluster-busbw", kSpelledOut, rate(&C::minClusterBusbw),
-       "floor for the all-reduce over the whole cluster"},
-      {0, "min-line-share", kSpelledOut, gate(&C::minLineSharePercent, "PERCENT", 0, 100, 100 * usual.minLineShare),
+      {0, "min-line-share", kSpelledOut, allowance(&C::minLineSharePercent, "PERCENT", 0, 100, 100 * usual.minLineShare),
        "floor for a rail, as a share of its RDMA port's rate"},
-      {0, "oversubscription", kSpelledOut, gate(&C::oversubscription, "RATIO", 1, 1000, usual.oversubscription),
+      {0, "oversubscription", kSpelledOut, allowance(&C::oversubscription, "RATIO", 1, 1000, usual.oversubscription),
        "how many times less the uplinks may carry than the hosts below them; 2 for a 2:1 spine"},
       {0, "require-transport", kSpelledOut, choice(&O::requiredTransport, {"", "rdma", "gdr", "p2p"}),
        "fail unless the network is RDMA, or GPUDirect RDMA, or the GPUs of a node use peer access"},
       {0, "baseline", kSpelledOut | kPerProcess, path(&C::baselineFile),
        "the --record of a good run, whose figures become floors"},
-    }},
+    })},
     {"Output", {
       recordOption(),
       {0, "bad-hosts", kSpelledOut | kPerProcess, outputPath(&C::badHostsFile),
@@ -135,9 +156,9 @@ void applyGivenGates(const Options& options, cluster::Criteria& criteria) {
   if (asked.tolerancePercent) criteria.tolerance = *asked.tolerancePercent / 100;
   if (asked.minLineSharePercent) criteria.minLineShare = *asked.minLineSharePercent / 100;
   if (asked.oversubscription) criteria.oversubscription = *asked.oversubscription;
-  if (asked.minIntraBusbw) criteria.minIntraBusbw = asked.minIntraBusbw;
-  if (asked.minRailBusbw) criteria.minRailBusbw = asked.minRailBusbw;
-  if (asked.minClusterBusbw) criteria.minClusterBusbw = asked.minClusterBusbw;
+  for (const cluster::Gate* gate : cluster::kGates) {
+    if (asked.gates.*gate->value) criteria.*gate->value = asked.gates.*gate->value;
+  }
   if (options.requiredTransport != RequiredTransport::Any) criteria.requiredTransport = options.requiredTransport;
 }
 

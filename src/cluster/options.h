@@ -18,9 +18,7 @@ struct ClusterOptions {
   std::optional<double> tolerancePercent;
   std::optional<double> minLineSharePercent;
   std::optional<double> oversubscription;
-  std::optional<double> minIntraBusbw;
-  std::optional<double> minRailBusbw;
-  std::optional<double> minClusterBusbw;
+  cluster::Criteria gates;  // only those of kGates
 
   std::string judgeFile;
   std::string topologyFile;

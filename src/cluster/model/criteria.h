@@ -24,9 +24,14 @@ struct Criteria {
   double tolerance = 0.15;
   double minLineShare = 0.7;
   double oversubscription = 1;
+  // See gates.h.
+  std::optional<double> nodeGbps{};
   std::optional<double> minIntraBusbw{};
   std::optional<double> minRailBusbw{};
   std::optional<double> minClusterBusbw{};
+  std::optional<double> minAlltoallBusbw{};
+  std::optional<double> maxLatency{};
+
   RequiredTransport requiredTransport = RequiredTransport::Any;
   std::optional<Baseline> baseline{};
 };

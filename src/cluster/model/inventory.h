@@ -100,6 +100,7 @@ struct Gpu {
   PcieLink pcieAtRest{};
   PcieLink pcieMost{};               // that the GPU and its slot support
   int activeNvlinks = 0;             // or XGMI links
+  double nvlinkRate = 0;             // GB/s of data one way, over all active links; 0 if unknown
   int64_t uncorrectedEccErrors = 0;  // since the driver was loaded
   bool remapIsPending = false;       // of memory rows
   bool remapHasFailed = false;
@@ -116,7 +117,7 @@ struct Gpu {
   // How many NVLinks every GPU of its model has up on a whole board. It is 0 for cards, whose bridges are optional.
   int nvlinksByDesign() const;
 
-  BUSBAR_FIELDS(uuid, pci, model, hasReadings, pcieAtRest, pcieMost, activeNvlinks, uncorrectedEccErrors,
+  BUSBAR_FIELDS(uuid, pci, model, hasReadings, pcieAtRest, pcieMost, activeNvlinks, nvlinkRate, uncorrectedEccErrors,
                 remapIsPending, remapHasFailed, recoveryAction, fabricState, fabricStatus, nvlinkDomain,
                 clockEventsAtRest, underLoad, errorRises, notRead)
 };

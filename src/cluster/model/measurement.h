@@ -54,6 +54,9 @@ struct Measurement {
   Interned<Transport> transport{};                               // the weakest that it used; it has no name if unknown
   Text detail{};                                                 // the library's error, or the place of wrong data
   std::array<std::optional<double>, kMetrics.size()> figures{};  // none after a hang or an error
+  int channels = 0;     // that NCCL gave a transfer between two ranks; 0 if unknown
+  Text log{};           // the file that it was read from
+  Text restrictedBy{};  // what in that log keeps it under the hardware's best, such as "NCCL_ALGO=Ring"
 
   std::optional<double> figure(Metric metric) const { return figures[static_cast<size_t>(metric)]; }
   void setFigure(Metric metric, std::optional<double> value) { figures[static_cast<size_t>(metric)] = value; }

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "cluster/model/gates.h"
 #include "cluster/record/inventory_json.h"
 #include "util/numbers.h"
 
@@ -169,15 +170,13 @@ Method readMethod(const JsonField& record) {
 }
 
 Json criteriaJson(const Criteria& criteria) {
-  return Json::object(
-      {{"tolerance", criteria.tolerance},
-       {"min_line_share", criteria.minLineShare},
-       {"oversubscription", criteria.oversubscription},
-       {"min_intra_busbw", criteria.minIntraBusbw},
-       {"min_rail_busbw", criteria.minRailBusbw},
-       {"min_cluster_busbw", criteria.minClusterBusbw},
-       {"require_transport", kRequiredTransportWords.at(static_cast<size_t>(criteria.requiredTransport))},
-       {"baseline", criteria.baseline ? baselineJson(*criteria.baseline) : Json()}});
+  Json json = Json::object({{"tolerance", criteria.tolerance},
+                            {"min_line_share", criteria.minLineShare},
+                            {"oversubscription", criteria.oversubscription}});
+  for (const Gate* gate : kGates) json.add(gate->key, criteria.*gate->value);
+  json.add("require_transport", kRequiredTransportWords.at(static_cast<size_t>(criteria.requiredTransport)));
+  json.add("baseline", criteria.baseline ? baselineJson(*criteria.baseline) : Json());
+  return json;
 }
 
 Criteria readCriteria(const JsonField& field) {
@@ -185,9 +184,7 @@ Criteria readCriteria(const JsonField& field) {
   criteria.tolerance = field["tolerance"].numberOrNull(0.01, 0.99).value_or(criteria.tolerance);
   criteria.minLineShare = field["min_line_share"].numberOrNull(0, 1).value_or(criteria.minLineShare);
   criteria.oversubscription = field["oversubscription"].numberOrNull(1).value_or(criteria.oversubscription);
-  criteria.minIntraBusbw = field["min_intra_busbw"].numberOrNull(0);
-  criteria.minRailBusbw = field["min_rail_busbw"].numberOrNull(0);
-  criteria.minClusterBusbw = field["min_cluster_busbw"].numberOrNull(0);
+  for (const Gate* gate : kGates) criteria.*gate->value = field[gate->key].numberOrNull(0);
   if (const JsonField required = field["require_transport"])
     criteria.requiredTransport = static_cast<RequiredTransport>(choiceOf(required, kRequiredTransportWords));
   if (field["baseline"]) criteria.baseline = readStoredBaseline(field["baseline"]);

@@ -99,6 +99,9 @@ void appendMeasurement(std::string& out, const Measurement& run, const std::vect
   if (run.bytes > 0) out.append(R"(, "bytes": )").append(std::to_string(run.bytes));
   if (run.startSeconds > 0) appendNumber(out, "start_seconds", run.startSeconds, kDigitsOfFloat);
   if (!run.setting->empty()) appendText(out, "setting", *run.setting);
+  if (run.channels > 0) out.append(R"(, "channels": )").append(std::to_string(run.channels));
+  if (!run.log->empty()) appendText(out, "log", *run.log);
+  if (!run.restrictedBy->empty()) appendText(out, "restricted_by", *run.restrictedBy);
   out += '}';
 }
 
@@ -118,6 +121,9 @@ void MeasurementReader::read(const Json& json) {
   run.gpus = item["gpus"].integers(0, kMostGpusOfNode - 1);
   run.bytes = countOr(item["bytes"], kLargestCount, uint64_t{0});
   run.startSeconds = static_cast<float>(figureOf(item["start_seconds"]).value_or(0));
+  run.channels = countOr(item["channels"], INT32_MAX, 0);
+  if (const JsonField log = item["log"]) run.log = log.string();
+  if (const JsonField restriction = item["restricted_by"]) run.restrictedBy = restriction.string();
   run.transport = transportOf(item);
   run.detail = item["detail"].stringOrEmpty();
   for (size_t metric = 0; metric < kMetrics.size(); ++metric)

@@ -52,26 +52,6 @@ std::vector<ReportFile<RunReport>> filesAt(const OutputPaths& paths, const Judge
   return files;
 }
 
-std::optional<Failure> failureOfVerdict(const JudgedCheck& check) {
-  const Assessment& assessment = check.assessment;
-  if (assessment.verdict() == Verdict::Fail) {
-    const std::vector<std::string> blamed = namesOf(assessment.blamedNodes(), check.evidence.nodes);
-    const std::string cause =
-        counted(assessment.findings.size(), "finding") + ", blaming " + (blamed.empty() ? "no host" : listSome(blamed));
-    return Failure{FailureKind::Failed, std::string(trim(screenLine(cause)))};
-  }
-  const auto inconclusive = [](const std::string& why) {
-    return Failure{FailureKind::Inconclusive, "inconclusive: " + why};
-  };
-  if (!check.ranToItsEnd) return inconclusive("the check was cut short");
-  for (const Gap& gap : assessment.gaps) {
-    if (gap.kind == GapKind::ClusterGateUnjudged) return inconclusive("--min-cluster-busbw could not be judged");
-  }
-  if (assessment.leftSuspects()) return inconclusive("slow probes could not be confirmed");
-  if (assessment.verdict() == Verdict::Inconclusive) return inconclusive("no speed could be judged");
-  return std::nullopt;
-}
-
 std::string storedRunLine(const StoredCheck& stored) {
   std::string line = "# Judging a record of " + counted(stored.evidence.nodes.size(), "node") + " and " +
                      counted(stored.evidence.measurements.size(), "measurement");

@@ -12,6 +12,9 @@ std::string renderLadder(const std::vector<Rung>& ladder);
 // The text with a line end, and with a blank for each control character: a name cannot forge a "Verdict:" line.
 std::string screenLine(std::string_view text);
 
+// Why the check does not pass, if it does not.
+std::optional<Failure> failureOfVerdict(const JudgedCheck& check);
+
 std::string renderBadHosts(const JudgedCheck& check);
 std::string renderPrometheus(const JudgedCheck& check, const RunReport& run);
 void renderRecord(const JudgedCheck& check, const RunReport& run, const TextOut& out);

@@ -1,0 +1,35 @@
+// The limits that a user can set. A row here makes the option, its help and its key in the record.
+#pragma once
+
+#include "cluster/model/criteria.h"
+
+namespace busbar::cluster {
+
+struct Gate {
+  const char* option;  // without its dashes
+  const char* key;     // in the record's `criteria`
+  const char* unit;
+  const char* meaning;
+  std::optional<double> Criteria::*value;
+};
+
+inline constexpr Gate kIntraGate{"min-intra-busbw", "min_intra_busbw", "GB/s",
+                                 "floor for the all-reduce inside a node, in place of NVLink's standard",
+                                 &Criteria::minIntraBusbw};
+inline constexpr Gate kRailGate{"min-rail-busbw", "min_rail_busbw", "GB/s", "floor for one direction of a rail",
+                                &Criteria::minRailBusbw};
+inline constexpr Gate kClusterGate{"min-cluster-busbw", "min_cluster_busbw", "GB/s",
+                                   "floor for the all-reduce over the whole cluster", &Criteria::minClusterBusbw};
+inline constexpr Gate kAlltoallGate{"min-alltoall-busbw", "min_alltoall_busbw", "GB/s",
+                                    "floor for the alltoall over the whole cluster, in place of its prediction",
+                                    &Criteria::minAlltoallBusbw};
+inline constexpr Gate kLatencyGate{"max-latency", "max_latency_us", "us",
+                                   "ceiling for the latency of a rail, in place of RDMA's standard",
+                                   &Criteria::maxLatency};
+inline constexpr Gate kOfferGate{"node-gbps", "node_gbps", "Gb/s",
+                                 "the network of one node as the offer states it, such as 3200", &Criteria::nodeGbps};
+
+inline constexpr const Gate* kGates[] = {&kOfferGate,   &kIntraGate,    &kRailGate,
+                                         &kClusterGate, &kAlltoallGate, &kLatencyGate};
+
+}  // namespace busbar::cluster
