@@ -25,6 +25,7 @@ struct Transport {
   std::string name{};  // "NET/IB", "P2P/CUMEM"
   Medium medium = Medium::OtherNetwork;
   bool gpuDirect = false;
+  bool showsGpuDirect = true;  // false for a log that names the network, but lists no connection
 
   bool isNetwork() const { return medium != Medium::PeerAccess && medium != Medium::SharedMemory; }
   // Higher is better; 0 if it cannot be told.
@@ -37,16 +38,17 @@ struct Transport {
   std::string label() const { return gpuDirect ? name + "/GDRDMA" : name; }
   // By label, so that lists of them read well. One name can have two media, as libfabric's has.
   bool operator<(const Transport& other) const {
-    return std::tuple(label(), medium, gpuDirect) < std::tuple(other.label(), other.medium, other.gpuDirect);
+    return std::tuple(label(), medium, gpuDirect, showsGpuDirect) <
+           std::tuple(other.label(), other.medium, other.gpuDirect, other.showsGpuDirect);
   }
 
   BUSBAR_FIELDS(name, medium, gpuDirect)
 };
 
-// For --require-transport. p2p is about the connections that use no network, and rdma and gdr about the others.
-inline bool appliesTo(RequiredTransport required, const Transport& transport) {
-  if (required == RequiredTransport::Any) return false;
-  return transport.isNetwork() == (required != RequiredTransport::P2p);
+// Whether enough is known of a transport to hold it to --require-transport.
+inline bool canTell(const Transport& transport, RequiredTransport required) {
+  const bool hidesGpuDirect = transport.medium == Medium::Rdma && !transport.showsGpuDirect;
+  return !transport.name.empty() && !(required == RequiredTransport::Gdr && hidesGpuDirect);
 }
 
 inline bool meets(const Transport& transport, RequiredTransport required) {

@@ -1,6 +1,7 @@
 #include "cluster/judge/node_standings.h"
 
 #include "cluster/judge/gpu_search.h"
+#include "cluster/judge/standards.h"
 #include "cluster/judge/statistics.h"
 #include "cluster/judge/transports.h"
 
@@ -14,10 +15,7 @@ Threshold thresholdOf(const NodePeers& peers, const Evidence& evidence) {
   }
   const Criteria& criteria = evidence.criteria;
   Threshold threshold(bests.empty() ? 0 : upperQuartile(bests), criteria.tolerance);
-  if (*peers.nodes.begin()->second.series.example().test != "all_reduce") return threshold;
-  threshold.addOption(criteria.minIntraBusbw);
-  if (criteria.baseline && criteria.baseline->insideNode.count(peers.gpus) > 0)
-    threshold.addBaseline(criteria.baseline->insideNode.at(peers.gpus));
+  threshold.holdTo(standardInsideNode(peers.nodes.begin()->second.series.example(), evidence), bests);
   return threshold;
 }
 
@@ -43,7 +41,8 @@ void judgeNodes(NodePeers& peers, const Evidence& evidence) {
     const bool missesFloorAlone = peers.nodes.size() == 1 && peers.threshold.missesFloor(series.best());
     if (series.failure()) {
       standing.fault = series.failure();
-    } else if (isWeaker(transport, usual) || (needsPeerAccess && !meets(transport, RequiredTransport::P2p))) {
+    } else if (isWeaker(transport, usual) ||
+               (needsPeerAccess && !transport.name.empty() && !meets(transport, RequiredTransport::P2p))) {
       standing.fault = Symptom::Transport;
     } else if (peers.threshold.isSlow(series.best()) || missesFloorAlone) {
       standing.fault = Symptom::Slow;
@@ -59,11 +58,11 @@ bool NodePeers::allHave(Symptom symptom) const {
 }
 
 std::vector<NodePeers> findNodeStandings(const Evidence& evidence) {
-  std::map<std::pair<std::pair<Text, Text>, int>, NodePeers> byKind;
+  std::map<std::tuple<Text, Text, int, std::string>, NodePeers> byKind;
   for (const Measurement& run : evidence.measurements) {
     if (run.scope != Scope::Node || isGpuPair(run, evidence)) continue;
     const auto gpus = static_cast<int>(run.gpus.size());
-    NodePeers& peers = byKind[{{run.test, run.setting}, gpus}];
+    NodePeers& peers = byKind[{run.test, run.setting, gpus, evidence.nodes[run.nodes[0]].model()}];
     peers.gpus = gpus;
     peers.nodes[run.nodes[0]].series.add(run);
     if (run.endedWell()) peers.figures.push_back(run.busbw());

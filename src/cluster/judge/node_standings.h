@@ -11,7 +11,7 @@ struct NodeStanding {
   std::optional<Symptom> fault{};
 };
 
-// Nodes that ran one test with as many GPUs.
+// Nodes that ran one test with as many GPUs, of one model.
 struct NodePeers {
   std::map<int, NodeStanding> nodes{};
   std::vector<double> figures{};  // of every run that ended well
@@ -20,7 +20,6 @@ struct NodePeers {
   // The worst run over the best, if that is under the tolerance in half of the nodes; else 1.
   double swing = 1;
 
-  bool allMissFloor() const { return nodes.size() > 1 && threshold.peersMissFloor(); }
   // An error in every node is one of the set-up, which they share.
   bool allHave(Symptom symptom) const;
 };

@@ -38,6 +38,7 @@ struct Series {
     Finding finding{symptom};
     finding.scope = example().scope;
     finding.test = example().test;
+    finding.setting = example().setting;
     finding.transport = example().transport;
     finding.runs = runs;
     finding.failures = failures;

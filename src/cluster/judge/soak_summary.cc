@@ -94,7 +94,7 @@ void keepFailures(const std::vector<Measurement>& ofRound, Evidence& evidence) {
 
 }  // namespace
 
-void foldIntoSoak(const std::vector<Measurement>& ofRound, double leastSeconds, Evidence& evidence) {
+void foldIntoSoak(const std::vector<Measurement>& ofRound, double secondsUnderLoad, Evidence& evidence) {
   if (!evidence.soak) evidence.soak.emplace().nodes.resize(evidence.nodes.size());
   SoakLog& log = *evidence.soak;
   std::vector<const Measurement*> inOrder;
@@ -123,9 +123,7 @@ void foldIntoSoak(const std::vector<Measurement>& ofRound, double leastSeconds, 
     }
   }
   ++log.rounds;
-  const double elapsed =
-      log.intervals.empty() ? 0 : log.intervals.back().endSeconds - log.intervals.front().startSeconds;
-  log.seconds = std::max(log.seconds + leastSeconds, elapsed);
+  log.seconds += secondsUnderLoad;
   keepFailures(ofRound, evidence);
 }
 

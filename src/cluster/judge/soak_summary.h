@@ -6,8 +6,7 @@
 
 namespace busbar::cluster {
 
-// `leastSeconds` is how long the round was to last.
-void foldIntoSoak(const std::vector<Measurement>& ofRound, double leastSeconds, Evidence& evidence);
+void foldIntoSoak(const std::vector<Measurement>& ofRound, double secondsUnderLoad, Evidence& evidence);
 
 void judgeSoak(const Evidence& evidence, Assessment& assessment);
 

@@ -1,23 +1,22 @@
 #include "cluster/judge/threshold.h"
 
+#include <algorithm>
+
 namespace busbar::cluster {
 
-void Threshold::addOption(std::optional<double> least) {
-  if (least) addFloor(Reference::Option, *least, 1);
-}
-
-void Threshold::addBaseline(std::optional<double> figure) {
-  if (figure) addFloor(Reference::Baseline, *figure, 1 - tolerance_);
-}
-
-void Threshold::addFloor(Reference reference, double figure, double share) {
-  const double least = figure * share;
-  if (least > 0 && (!floor_ || least > floor_->least)) floor_ = Floor{reference, figure, least};
+void Threshold::holdTo(const Standard& standard, std::vector<double> bests) {
+  floor_ = standard.failureOf(0);
+  if (bests.size() < 2) return;
+  // The lower quartile, but never the slowest, which may be the one in question.
+  std::sort(bests.begin(), bests.end());
+  slowerPeers_ = bests[std::max<size_t>(1, bests.size() / 4)];
 }
 
 Comparison Threshold::compare(double busbw) const {
   if (lagsPeers(busbw) || !floor_) return {Metric::Busbw, busbw, peers_, Reference::Peers};
-  return {Metric::Busbw, busbw, floor_->figure, floor_->reference};
+  Comparison comparison = *floor_;
+  comparison.measured = busbw;
+  return comparison;
 }
 
 }  // namespace busbar::cluster

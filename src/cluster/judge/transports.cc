@@ -25,6 +25,7 @@ const Transport* usualTransport(const std::map<Interned<Transport>, int64_t>& pr
 
 bool isWeaker(const Transport& transport, const Transport* usual) {
   if (usual == nullptr || transport.name.empty()) return false;
+  if (!transport.showsGpuDirect && transport.medium != Medium::Tcp) return false;
   if (usual->gpuDirect && transport.isNetwork() && !transport.gpuDirect) return true;
   return transport.grade() > 0 && transport.grade() < usual->grade();
 }

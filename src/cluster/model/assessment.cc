@@ -1,7 +1,7 @@
 #include "cluster/model/assessment.h"
 
-#include <algorithm>
 #include <set>
+#include <stdexcept>
 
 namespace busbar::cluster {
 
@@ -11,15 +11,19 @@ std::optional<double> Finding::oversubscription() const {
   return comparison->expected / comparison->measured;
 }
 
-bool Assessment::leftSuspects() const {
-  return std::any_of(gaps.begin(), gaps.end(), [](const Gap& gap) {
-    return gap.kind == GapKind::Unconfirmed || gap.kind == GapKind::Jitter || gap.kind == GapKind::ClusterGateUnjudged;
-  });
+const Check& Assessment::check(std::string_view key) const {
+  for (const Check& each : checks) {
+    if (each.key == key) return each;
+  }
+  throw std::logic_error("there is no check named " + std::string(key));
 }
 
 Verdict Assessment::verdict() const {
-  if (!findings.empty()) return Verdict::Fail;
-  return judgedSomeSpeed && !leftSuspects() ? Verdict::Pass : Verdict::Inconclusive;
+  std::set<Result> results;
+  for (const Check& each : checks) results.insert(each.result);
+  if (results.count(Result::Failed) > 0 || !findings.empty()) return Verdict::Fail;
+  const bool someHold = results.count(Result::Passed) + results.count(Result::Warned) > 0;
+  return someHold && results.count(Result::NotJudged) == 0 ? Verdict::Pass : Verdict::Inconclusive;
 }
 
 std::vector<int> Assessment::blamedNodes() const {

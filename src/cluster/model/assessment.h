@@ -1,7 +1,7 @@
 // What the judge makes of the evidence.
 #pragma once
 
-#include "cluster/model/finding.h"
+#include "cluster/model/check.h"
 
 namespace busbar::cluster {
 
@@ -26,13 +26,8 @@ struct Rung {
 
 enum class GapKind {
   Inventory,
-  InsideNodes,      // no probe ran there
   InsideSingleGpu,  // as each node has one rank
-  NodeWithoutPeers,
   NetworkOfOneNode,
-  NicLoopFailed,
-  Rails,  // no probe ran between nodes
-  RailsWithoutPeers,
   RailsOfSomeNodes,
   NicsBypassed,  // by NVLink
   NvlinkOfLoneTrays,
@@ -41,21 +36,13 @@ enum class GapKind {
   RdmaOnHostBackend,
   LineRateOfSmallProbes,
   LineRateOfUnknownNetwork,
+  RateBeyondChannels,
   UplinksWithoutTopology,
   UplinksAtFullLoad,
   HostsBehindCongestion,
-  Unconfirmed,   // slow, with no round left to confirm it
-  Jitter,        // slow, but by no more than the figures jitter
-  WholeCluster,  // no such probe ran
-  WholeClusterMetFault,
-  WholeClusterSharedGpus,
-  WholeClusterTooSmall,
-  WholeClusterUnpredicted,
-  AlltoallSpeed,
+  Unconfirmed,  // slow, with no round left to confirm it
+  Jitter,       // slow, but by no more than the figures jitter
   AlltoallBetweenSlices,
-  BaselineUnused,
-  ClusterGateUnjudged,
-  SoakWithoutPairs,
   MissingFromEarlierCheck,
   MissingFromLogs,
 };
@@ -65,19 +52,23 @@ struct Gap {
   GapKind kind = GapKind::Inventory;
   std::vector<int> nodes{};
   std::optional<InventoryIssue> inventory{};
+  Scope scope = Scope::Rail;  // of a doubt
+
+  // Something was slow, but was retested too seldom or too unsteadily to say so.
+  bool isDoubt() const { return kind == GapKind::Unconfirmed || kind == GapKind::Jitter; }
 };
 
 enum class Verdict { Pass, Fail, Inconclusive };
 
 struct Assessment {
-  std::vector<Finding> findings;
+  std::vector<Check> checks;
+  std::vector<Finding> findings;  // who is at fault for the checks that failed
   std::vector<Finding> warnings;  // they do not change the verdict
   std::vector<Rung> ladder;
   std::vector<Gap> gaps;
-  bool judgedSomeSpeed = false;
 
-  // Something was slow, but was retested too seldom or too unsteadily to say so; or a gate had nothing to judge.
-  bool leftSuspects() const;
+  // Throws if the list has none with this key.
+  const Check& check(std::string_view key) const;
   Verdict verdict() const;
   std::vector<int> blamedNodes() const;
 };

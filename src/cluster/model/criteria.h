@@ -8,12 +8,14 @@
 
 namespace busbar::cluster {
 
-// The figures of an earlier, good run, in GB/s.
+// The figures of an earlier, good run. Rates are in GB/s.
 struct Baseline {
   std::map<int, double> insideNode{};  // by the number of GPUs
   std::optional<double> nicLoop{};
   std::optional<double> railOverNetwork{};
   std::optional<double> railOverNvlink{};
+  std::optional<double> exchange{};  // over the network
+  std::optional<double> latency{};   // likewise, in microseconds
   int ranks = 0;
   std::map<std::string, double> wholeCluster{};  // by test
   uint64_t wholeClusterBytes = 0;                // the size of its all_reduce and all_gather
@@ -34,6 +36,9 @@ struct Criteria {
 
   RequiredTransport requiredTransport = RequiredTransport::Any;
   std::optional<Baseline> baseline{};
+
+  // How many times less than its rails a node may get through the whole fabric.
+  double spineRatio() const { return oversubscription; }
 };
 
 }  // namespace busbar::cluster

@@ -13,7 +13,8 @@ std::vector<int> Evidence::probedNodes() const {
 int Evidence::roundsOf(Scope scope) const {
   const auto counter = [](Scope of) { return of == Scope::Duplex ? Scope::Rail : of; };
   for (auto last = measurements.rbegin(); last != measurements.rend(); ++last) {
-    if (counter(last->scope) == counter(scope)) return last->round;
+    // The failures that a soak keeps have no round.
+    if (counter(last->scope) == counter(scope) && last->round > 0) return last->round;
   }
   return 0;
 }

@@ -32,6 +32,19 @@ struct Method {
   bool canLoopNics = false;     // and between two GPUs of one node
 
   const Vendor* vendor = &kNvidia;  // whose tools the advice names
+
+  bool ranProbes() const { return source != Source::Logs; }
+  bool ranExchanges() const { return source == Source::Check; }
+  // Whether what was in doubt has been run again.
+  bool canRetest() const { return source == Source::Check; }
+};
+
+// A run in a log that failed before it had said on which hosts it ran.
+struct FailedRun {
+  std::string log{};
+  ProbeStatus status = ProbeStatus::Error;
+  std::vector<int> nodes{};  // that its error lines name
+  std::string detail{};
 };
 
 struct Evidence {
@@ -40,6 +53,7 @@ struct Evidence {
   Criteria criteria{};
   std::deque<Measurement> measurements{};  // only ever added to, so that pointers to them stay valid
   std::optional<SoakLog> soak{};
+  std::vector<FailedRun> failedRuns{};
 
   int nodeCount() const { return static_cast<int>(nodes.size()); }
   std::vector<int> probedNodes() const;

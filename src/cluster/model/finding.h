@@ -38,12 +38,18 @@ constexpr int kSymptoms = 9;
 // What a figure was held to.
 enum class Reference {
   Peers,
-  Option,  // a --min-*-busbw
+  Option,  // a gate
   Baseline,
   LineRate,
   Unloaded,     // the same links with no uplink in the way
   InsideNodes,  // NVLink between trays should be about as fast as inside one
   Prediction,
+  NvlinkRate,
+  Published,  // for healthy hardware of this kind
+  Channels,   // what the few that NCCL gave a probe can carry
+  OneWay,     // an exchange should be about as fast as a send
+  Ceiling,
+  Offer,  // --node-gbps
 };
 
 struct Comparison {
@@ -51,6 +57,8 @@ struct Comparison {
   double measured = 0;
   double expected = 0;
   Reference reference = Reference::Peers;
+  double limit = 0;   // past which it fails or warns; 0 if that follows from the tolerance
+  Text derivation{};  // of `expected`, such as "18 NVLinks × 25 GB/s"
 };
 
 // Which rule made a finding, where its component and symptom leave that open.
@@ -66,7 +74,11 @@ enum class Pattern {
   Binding,         // too few cores explain the slow figures
   NotInTopology,   // hosts that the topology lacks
   NeverJoined,
-  Occasional,  // pairs that failed in a few of their runs only
+  PlainSockets,     // between nodes of NVLink boards
+  NoGpuDirect,      // on any node
+  PortsUnderOffer,  // their rates add up to less than --node-gbps
+  FailedLog,        // a run of which not all hosts are known
+  Occasional,       // pairs that failed in a few of their runs only
 };
 
 struct Finding {
@@ -76,6 +88,7 @@ struct Finding {
   Pattern pattern = Pattern::Plain;
   Scope scope = Scope::Rail;  // of the measurements that show it
   Text test{};
+  Text setting{};
   std::optional<Comparison> comparison{};
   int64_t runs = 0;
   int64_t failures = 0;  // of those runs

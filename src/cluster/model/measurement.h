@@ -16,11 +16,14 @@ struct MetricInfo {
   const char* key;  // in the record
   const char* unit;
   bool higherIsBetter;
+  const char* baseUnit;  // of the gauges
+  double inBaseUnits;
 };
 
-constexpr std::array<MetricInfo, 2> kMetrics{{{"busbw", "GB/s", true}, {"latency_us", "us", false}}};
+constexpr std::array<MetricInfo, 2> kMetrics{
+    {{"busbw", "GB/s", true, "bytes_per_second", 1e9}, {"latency_us", "us", false, "seconds", 1e-6}}};
 
-inline const MetricInfo& infoOf(Metric metric) { return kMetrics.at(static_cast<size_t>(metric)); }
+constexpr const MetricInfo& infoOf(Metric metric) { return kMetrics.at(static_cast<size_t>(metric)); }
 
 // What a measurement spans. The record calls it the stage.
 //
@@ -63,5 +66,11 @@ struct Measurement {
   double busbw() const { return figure(Metric::Busbw).value_or(0); }
   bool endedWell() const { return status == ProbeStatus::Ok; }
 };
+
+// The way that a measurement between nodes took, or should have.
+inline Route routeOf(const Measurement& run) {
+  const bool tookNvlink = !run.transport->name.empty() && !run.transport->isNetwork();
+  return tookNvlink ? Route::Nvlink : run.route;
+}
 
 }  // namespace busbar::cluster

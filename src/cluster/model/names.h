@@ -1,4 +1,5 @@
-// The words by which the record and the gauges know the model's values.
+// The words by which the record and the gauges know the model's values. Each list is a switch, so that the compiler
+// finds a value without a word. Past the last value they give null.
 #pragma once
 
 #include "cluster/model/assessment.h"
@@ -6,40 +7,159 @@
 
 namespace busbar::cluster {
 
-// Each list follows the order of its enumeration.
-constexpr auto namesFor(Scope /*any*/) { return std::array{"node", "loop", "rail", "duplex", "pair", "cluster"}; }
-constexpr auto namesFor(Route /*any*/) { return std::array{"network", "nvlink"}; }
-constexpr auto namesFor(ProbeStatus /*any*/) { return std::array{"ok", "error", "hang", "wrong_data"}; }
-constexpr auto namesFor(Presence /*any*/) { return std::array{"present", "absent", "lost"}; }
-constexpr auto namesFor(Source /*any*/) { return std::array{"check", "earlier_check", "logs"}; }
-constexpr auto namesFor(Direction /*any*/) { return std::array{"", "send", "receive", "both"}; }
-constexpr auto namesFor(Verdict /*any*/) { return std::array{"PASS", "FAIL", "INCONCLUSIVE"}; }
-constexpr auto namesFor(ComponentKind /*any*/) {
-  return std::array{"gpu", "rail", "host", "leaf", "uplinks", "domain", "group", "pair", "spine", "cluster"};
-}
-constexpr auto namesFor(Symptom /*any*/) {
-  return std::array{"slow", "transport", "hang", "wrong_data", "inventory", "latency", "unsteady", "lost", "errors"};
-}
-constexpr auto namesFor(Reference /*any*/) {
-  return std::array{"peers", "option", "baseline", "line_rate", "unloaded", "inside_nodes", "prediction"};
-}
-constexpr auto namesFor(Level /*any*/) {
-  return std::array{"inside_nodes",  "nic_loop",       "inside_domains", "inside_leaves",
-                    "between_nodes", "between_leaves", "whole_cluster"};
-}
-
-template <typename Enum, typename = decltype(namesFor(Enum{}))>
-const char* name(Enum value) {
-  return namesFor(value).at(static_cast<size_t>(value));
-}
-
-template <typename Enum>
-std::optional<Enum> valueNamed(std::string_view text) {
-  const auto names = namesFor(Enum{});
-  for (size_t index = 0; index < names.size(); ++index) {
-    if (!text.empty() && text == names[index]) return static_cast<Enum>(index);
+// clang-format off
+constexpr const char* name(Scope value) {
+  switch (value) {
+    case Scope::Node: return "node";
+    case Scope::Loop: return "loop";
+    case Scope::Rail: return "rail";
+    case Scope::Duplex: return "duplex";
+    case Scope::Pair: return "pair";
+    case Scope::Cluster: return "cluster";
   }
-  return std::nullopt;
+  return nullptr;
+}
+
+constexpr const char* name(Route value) {
+  switch (value) {
+    case Route::Network: return "network";
+    case Route::Nvlink: return "nvlink";
+  }
+  return nullptr;
+}
+
+constexpr const char* name(ProbeStatus value) {
+  switch (value) {
+    case ProbeStatus::Ok: return "ok";
+    case ProbeStatus::Error: return "error";
+    case ProbeStatus::Hang: return "hang";
+    case ProbeStatus::WrongData: return "wrong_data";
+  }
+  return nullptr;
+}
+
+constexpr const char* name(Presence value) {
+  switch (value) {
+    case Presence::Present: return "present";
+    case Presence::Absent: return "absent";
+    case Presence::Lost: return "lost";
+  }
+  return nullptr;
+}
+
+constexpr const char* name(Source value) {
+  switch (value) {
+    case Source::Check: return "check";
+    case Source::EarlierCheck: return "earlier_check";
+    case Source::Logs: return "logs";
+  }
+  return nullptr;
+}
+
+constexpr const char* name(Direction value) {
+  switch (value) {
+    case Direction::Send: return "send";
+    case Direction::Receive: return "receive";
+    case Direction::Both: return "both";
+  }
+  return nullptr;
+}
+
+constexpr const char* name(Verdict value) {
+  switch (value) {
+    case Verdict::Pass: return "PASS";
+    case Verdict::Fail: return "FAIL";
+    case Verdict::Inconclusive: return "INCONCLUSIVE";
+  }
+  return nullptr;
+}
+
+constexpr const char* name(Result value) {
+  switch (value) {
+    case Result::NotJudged: return "not_judged";
+    case Result::Passed: return "passed";
+    case Result::Warned: return "warned";
+    case Result::Failed: return "failed";
+    case Result::Measured: return "measured";
+    case Result::DoesNotApply: return "does_not_apply";
+  }
+  return nullptr;
+}
+
+constexpr const char* name(ComponentKind value) {
+  switch (value) {
+    case ComponentKind::Gpu: return "gpu";
+    case ComponentKind::Rail: return "rail";
+    case ComponentKind::Host: return "host";
+    case ComponentKind::Leaf: return "leaf";
+    case ComponentKind::Uplinks: return "uplinks";
+    case ComponentKind::Domain: return "domain";
+    case ComponentKind::Group: return "group";
+    case ComponentKind::Pair: return "pair";
+    case ComponentKind::Spine: return "spine";
+    case ComponentKind::Cluster: return "cluster";
+  }
+  return nullptr;
+}
+
+constexpr const char* name(Symptom value) {
+  switch (value) {
+    case Symptom::Slow: return "slow";
+    case Symptom::Transport: return "transport";
+    case Symptom::Hang: return "hang";
+    case Symptom::WrongData: return "wrong_data";
+    case Symptom::Inventory: return "inventory";
+    case Symptom::Latency: return "latency";
+    case Symptom::Unsteady: return "unsteady";
+    case Symptom::Lost: return "lost";
+    case Symptom::Errors: return "errors";
+  }
+  return nullptr;
+}
+
+constexpr const char* name(Reference value) {
+  switch (value) {
+    case Reference::Peers: return "peers";
+    case Reference::Option: return "option";
+    case Reference::Baseline: return "baseline";
+    case Reference::LineRate: return "line_rate";
+    case Reference::Unloaded: return "unloaded";
+    case Reference::InsideNodes: return "inside_nodes";
+    case Reference::Prediction: return "prediction";
+    case Reference::NvlinkRate: return "nvlink_rate";
+    case Reference::Published: return "published";
+    case Reference::Channels: return "channels";
+    case Reference::OneWay: return "one_way";
+    case Reference::Ceiling: return "ceiling";
+    case Reference::Offer: return "offer";
+  }
+  return nullptr;
+}
+
+constexpr const char* name(Level value) {
+  switch (value) {
+    case Level::InsideNodes: return "inside_nodes";
+    case Level::NicLoop: return "nic_loop";
+    case Level::InsideDomains: return "inside_domains";
+    case Level::InsideLeaves: return "inside_leaves";
+    case Level::BetweenNodes: return "between_nodes";
+    case Level::BetweenLeaves: return "between_leaves";
+    case Level::WholeCluster: return "whole_cluster";
+  }
+  return nullptr;
+}
+
+// clang-format on
+
+// For an enumeration that counts from 0.
+template <typename Enum>
+const std::vector<const char*>& namesFor(Enum /*any*/) {
+  static const std::vector<const char*> names = [] {
+    std::vector<const char*> all;
+    while (const char* word = name(static_cast<Enum>(all.size()))) all.push_back(word);
+    return all;
+  }();
+  return names;
 }
 
 }  // namespace busbar::cluster

@@ -31,8 +31,10 @@ struct Node {
   Location location{};
   Presence presence = Presence::Present;
   std::vector<std::set<std::string>> portsOfRail{};  // those that NCCL used, such as "mlx5_0:1"; may be empty
+  std::string modelInLogs{};                         // of its GPUs, where there is no inventory
 
   int gpus() const { return static_cast<int>(ranks.size()); }
+  const std::string& model() const { return inventory.gpus.empty() ? modelInLogs : inventory.gpus[0].model; }
   bool takesProbes() const { return presence != Presence::Absent && inventory.hasUsableGpus(); }
 };
 

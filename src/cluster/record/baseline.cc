@@ -35,6 +35,8 @@ Baseline figuresOf(const Evidence& evidence) {
   std::vector<double> nicLoop;
   std::vector<double> overNetwork;
   std::vector<double> overNvlink;
+  std::vector<double> exchanges;
+  std::vector<double> latencies;
   std::map<std::string, std::vector<double>> wholeCluster;
   Baseline baseline;
   for (const Measurement& run : evidence.measurements) {
@@ -51,6 +53,10 @@ Baseline figuresOf(const Evidence& evidence) {
         overNetwork.push_back(run.busbw());
       }
     }
+    if (run.scope == Scope::Duplex && routeOf(run) == Route::Network) {
+      exchanges.push_back(run.busbw());
+      if (const std::optional<double> latency = run.figure(Metric::Latency)) latencies.push_back(*latency);
+    }
     if (run.scope != Scope::Cluster) continue;
     wholeCluster[*run.test].push_back(run.busbw());
     if (*run.test == "all_reduce") baseline.wholeClusterBytes = run.bytes > 0 ? run.bytes : evidence.method.probeBytes;
@@ -60,6 +66,8 @@ Baseline figuresOf(const Evidence& evidence) {
   baseline.nicLoop = upperQuartileIfAny(nicLoop);
   baseline.railOverNetwork = upperQuartileIfAny(overNetwork);
   baseline.railOverNvlink = upperQuartileIfAny(overNvlink);
+  baseline.exchange = upperQuartileIfAny(exchanges);
+  if (!latencies.empty()) baseline.latency = quantile(latencies, 0.25);
   for (const auto& [test, figures] : wholeCluster) baseline.wholeCluster[test] = upperQuartile(figures);
   return baseline;
 }

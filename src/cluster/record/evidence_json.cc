@@ -11,6 +11,12 @@ namespace {
 
 constexpr std::array kRequiredTransportWords{"any", "rdma", "gdr", "p2p"};
 
+int nodeNamedBy(const JsonField& host, const NodesByName& byName) {
+  const auto found = byName.find(host.string());
+  if (found == byName.end()) host.refuse(kNameOfANode);
+  return found->second;
+}
+
 Inventory inventoryIn(const JsonField& holder) {
   try {
     return readInventory(holder.json());
@@ -31,6 +37,8 @@ Json baselineJson(const Baseline& baseline) {
                        {"nic_loop", baseline.nicLoop},
                        {"rail_over_network", baseline.railOverNetwork},
                        {"rail_over_nvlink", baseline.railOverNvlink},
+                       {"exchange", baseline.exchange},
+                       {"latency_us", baseline.latency},
                        {"ranks", baseline.ranks},
                        {"whole_cluster", Json::object({baseline.wholeCluster.begin(), baseline.wholeCluster.end()})},
                        {"whole_cluster_bytes", baseline.wholeClusterBytes},
@@ -47,6 +55,8 @@ Baseline readStoredBaseline(const JsonField& field) {
   baseline.nicLoop = figureOf(field["nic_loop"]);
   baseline.railOverNetwork = figureOf(field["rail_over_network"]);
   baseline.railOverNvlink = figureOf(field["rail_over_nvlink"]);
+  baseline.exchange = figureOf(field["exchange"]);
+  baseline.latency = figureOf(field["latency_us"]);
   baseline.ranks = countOr(field["ranks"], kMostRecordedRanks, 0);
   for (const auto& [test, busbw] : field["whole_cluster"].members())
     baseline.wholeCluster[test] = busbw.number(0, kLargestFigure);
@@ -71,6 +81,7 @@ Node readNode(const JsonField& field, int firstRank) {
   node.name = field["name"].string();
   node.schedulerName = field["scheduler_name"].stringOrEmpty();
   node.machine = field["machine"].stringOrEmpty();
+  node.modelInLogs = field["gpu_model"].stringOrEmpty();
   node.presence = enumOr(field["presence"], Presence::Present);
   const int leastGpus = node.presence == Presence::Absent ? 0 : 1;
   const auto gpus = static_cast<size_t>(field["gpus"].integer(leastGpus, kMostGpusOfNode));
@@ -124,9 +135,7 @@ NodeSoak readNodeSoak(const JsonField& field, const Node& node, const NodesByNam
   soak.meetings = field["meetings"].integer(0, INT32_MAX);
   soak.dippedMeetings = field["dipped_meetings"].integer(0, soak.meetings);
   for (const JsonField& dip : field["dips"].items()) {
-    const auto partner = byName.find(dip["partner"].string());
-    if (partner == byName.end()) dip["partner"].refuse(kNameOfANode);
-    soak.firstDips.push_back({dip["start_seconds"].number(0, kLargestFigure), partner->second,
+    soak.firstDips.push_back({dip["start_seconds"].number(0, kLargestFigure), nodeNamedBy(dip["partner"], byName),
                               dip["rails"].integers(0, node.gpus() - 1), dip["share"].number(0, kLargestFigure)});
   }
   if (soak.firstDips.size() > kMostDipsKept) field["dips"].refuse(format("at most %zu", kMostDipsKept));
@@ -196,6 +205,7 @@ Json nodeJson(const Node& node) {
       {{"name", node.name},
        {"scheduler_name", Json::textOrNull(node.schedulerName)},
        {"gpus", node.gpus()},
+       {"gpu_model", Json::textOrNull(node.model())},
        {"presence", name(node.presence)},
        {"machine", Json::textOrNull(node.machine)},
        {"ranks", Json::array(node.ranks)},
@@ -221,6 +231,26 @@ std::vector<Node> readNodes(const JsonField& field, NodesByName& byName) {
       field.refuse("within the limit of " + groupDigits(kMostRecordedRanks) + " ranks");
   }
   return nodes;
+}
+
+Json failedRunsJson(const std::vector<FailedRun>& runs, const std::vector<Node>& nodes) {
+  return Json::array(runs, [&](const FailedRun& run) {
+    return Json::object({{"log", run.log},
+                         {"status", name(run.status)},
+                         {"hosts", hostsJson(run.nodes, nodes)},
+                         {"detail", run.detail}});
+  });
+}
+
+std::vector<FailedRun> readFailedRuns(const JsonField& field, const NodesByName& byName) {
+  std::vector<FailedRun> runs;
+  for (const JsonField& item : field.items()) {
+    FailedRun run{item["log"].stringOrEmpty(), enumOf<ProbeStatus>(item["status"]), {}, item["detail"].stringOrEmpty()};
+    if (run.status == ProbeStatus::Ok) item["status"].refuse("that of a failure");
+    for (const JsonField& host : item["hosts"].items()) run.nodes.push_back(nodeNamedBy(host, byName));
+    runs.push_back(std::move(run));
+  }
+  return runs;
 }
 
 Json soakJson(const SoakLog& soak, const std::vector<Node>& nodes) {

@@ -15,6 +15,9 @@ Criteria readCriteria(const JsonField& criteria);
 Json nodeJson(const Node& node);
 std::vector<Node> readNodes(const JsonField& nodes, NodesByName& byName);
 
+Json failedRunsJson(const std::vector<FailedRun>& runs, const std::vector<Node>& nodes);
+std::vector<FailedRun> readFailedRuns(const JsonField& runs, const NodesByName& byName);
+
 Json soakJson(const SoakLog& soak, const std::vector<Node>& nodes);
 SoakLog readSoak(const JsonField& soak, const std::vector<Node>& nodes, const NodesByName& byName);
 

@@ -62,7 +62,7 @@ void checkShape(const Measurement& run, const JsonField& item) {
   } else if (run.scope == Scope::Loop) {
     require(run.gpus.size() == 2 && run.gpus[0] != run.gpus[1], "gpus", "two different GPUs");
   } else if (run.scope == Scope::Cluster) {
-    require(run.gpus.empty(), "gpus", "empty");
+    require(!hasRepeats(run.gpus), "gpus", "different GPUs, or none");
   } else {
     require(!run.gpus.empty() && !hasRepeats(run.gpus), "gpus", "different GPUs");
   }
@@ -99,6 +99,7 @@ void appendMeasurement(std::string& out, const Measurement& run, const std::vect
   if (run.bytes > 0) out.append(R"(, "bytes": )").append(std::to_string(run.bytes));
   if (run.startSeconds > 0) appendNumber(out, "start_seconds", run.startSeconds, kDigitsOfFloat);
   if (!run.setting->empty()) appendText(out, "setting", *run.setting);
+  if (!run.transport->showsGpuDirect) out += R"(, "gpudirect_unknown": true)";
   if (run.channels > 0) out.append(R"(, "channels": )").append(std::to_string(run.channels));
   if (!run.log->empty()) appendText(out, "log", *run.log);
   if (!run.restrictedBy->empty()) appendText(out, "restricted_by", *run.restrictedBy);
@@ -125,6 +126,11 @@ void MeasurementReader::read(const Json& json) {
   if (const JsonField log = item["log"]) run.log = log.string();
   if (const JsonField restriction = item["restricted_by"]) run.restrictedBy = restriction.string();
   run.transport = transportOf(item);
+  if (item["gpudirect_unknown"].booleanOr(false)) {
+    Transport transport = *run.transport;
+    transport.showsGpuDirect = false;
+    run.transport = transport;
+  }
   run.detail = item["detail"].stringOrEmpty();
   for (size_t metric = 0; metric < kMetrics.size(); ++metric)
     run.figures[metric] = figureOf(item[kMetrics[metric].key]);

@@ -25,9 +25,10 @@ void requireClusterRecord(const Json& record) {
 
 // All but the evidence and the judgement, so that keys which another tool added stay too.
 Json runKeysOf(const Json& record) {
-  static const std::set<std::string> kOthers{
-      "probe_bytes", "iterations",   "cut_short", "method",   "criteria", "nodes",    "soak", "verdict",
-      "findings",    "measurements", "bad_hosts", "warnings", "ladder",   "untested", "gaps", "judged"};
+  static const std::set<std::string> kOthers{"probe_bytes", "iterations", "cut_short", "method",     "criteria",
+                                             "nodes",       "soak",       "verdict",   "findings",   "measurements",
+                                             "bad_hosts",   "warnings",   "ladder",    "untested",   "gaps",
+                                             "judged",      "headline",   "checks",    "failed_runs"};
   Json run = Json::object();
   for (const auto& [key, value] : record.members()) {
     if (kOthers.count(key) == 0) run.add(key, value);
@@ -70,6 +71,7 @@ StoredCheck storedCheckOf(const JsonField& record, MeasurementReader& measuremen
   if (record["measurements"].json().type() != Json::Type::Array) record["measurements"].refuse("a list");
   evidence.measurements = measurements.takeFor(evidence, byName);
   if (record["soak"]) evidence.soak = readSoak(record["soak"], evidence.nodes, byName);
+  evidence.failedRuns = readFailedRuns(record["failed_runs"], byName);
   return stored;
 }
 

@@ -48,6 +48,10 @@ std::string directionOf(const Component& component, const Evidence& evidence) {
 
 std::string placeOf(const Finding& finding, const Evidence& evidence) {
   const Component& component = finding.component;
+  if (finding.pattern == Pattern::FailedLog)
+    return component.nodes.empty() ? "unknown hosts" : hostList(component.nodes, evidence) + ", by the error's lines";
+  if (finding.scope == Scope::Cluster && !evidence.method.ranProbes())
+    return subjectOf(finding, evidence) + ", " + *finding.test;
   if (finding.scope == Scope::Cluster)
     return *finding.test + " over " + (finding.withoutCulprits ? "the other " : "all ") + counted(finding.ranks, "GPU");
   std::string place = subjectOf(finding, evidence);
@@ -59,11 +63,6 @@ std::string placeOf(const Finding& finding, const Evidence& evidence) {
   return place + directionOf(component, evidence);
 }
 
-const char* optionOf(Scope scope) {
-  if (scope == Scope::Node) return "--min-intra-busbw";
-  return scope == Scope::Cluster ? "--min-cluster-busbw" : "--min-rail-busbw";
-}
-
 std::string comparisonOf(const Finding& finding) {
   const Comparison& comparison = finding.comparison.value();
   const std::string measured = figureText(comparison.measured) + " " + infoOf(comparison.metric).unit;
@@ -71,7 +70,7 @@ std::string comparisonOf(const Finding& finding) {
   const double percent = 100 * comparison.measured / comparison.expected;
   switch (comparison.reference) {
     case Reference::Option:
-      return measured + format(", under %s %g", optionOf(finding.scope), comparison.expected);
+      return measured + (infoOf(comparison.metric).higherIsBetter ? ", under " : ", over ") + *comparison.derivation;
     case Reference::Baseline:
       return measured + ", against " + expected + " in the baseline";
     case Reference::LineRate:
@@ -81,8 +80,15 @@ std::string comparisonOf(const Finding& finding) {
              " with no uplink in the way";
     case Reference::InsideNodes:
       return measured + ", against " + expected + " inside a tray";
+    case Reference::Ceiling:
+      return measured + ", against " + *comparison.derivation;
     case Reference::Prediction:
-      return measured + format(", %.0f%% of the %s that its nodes and rails predict", percent, expected.c_str());
+    case Reference::NvlinkRate:
+    case Reference::Published:
+    case Reference::Channels:
+    case Reference::OneWay:
+    case Reference::Offer:
+      return measured + format(", %.0f%% of ", percent) + *comparison.derivation;
     case Reference::Peers:
       break;
   }
@@ -95,6 +101,9 @@ std::string transportOf(const Finding& finding) {
   const std::string used = (transport.name.empty() ? "an unknown transport" : transport.label()) + " at " +
                            figureText(finding.comparison->measured) + " GB/s, ";
   if (finding.pattern == Pattern::LeftDomain) return used + "though NVLink should join the trays";
+  if (finding.pattern == Pattern::PlainSockets) return used + "which is plain TCP between nodes that have NVLink";
+  if (finding.pattern == Pattern::NoGpuDirect)
+    return used + "as GPUDirect is off, so all data passes the hosts' memory";
   if (finding.pattern == Pattern::ShunsRdma) return used + "though RDMA is there";
   if (finding.pattern == Pattern::MissesRequired) return used + "which --require-transport does not allow";
   const bool lacksGpuDirect = transport.isNetwork() && transport.medium != Medium::Tcp && !transport.gpuDirect;
@@ -147,13 +156,15 @@ std::string bindingOf(const Finding& finding, const Evidence& evidence) {
 
 }  // namespace
 
-std::string figureText(double figure) { return format(figure >= 99.95 ? "%.0f" : "%#.3g", figure); }
-
 std::string summaryOf(const Finding& finding, const Evidence& evidence) {
   if (finding.inventory) return inventorySummaryOf(finding, evidence);
   if (finding.pattern == Pattern::Binding) return bindingOf(finding, evidence);
   if (finding.pattern == Pattern::NotInTopology)
     return "the topology lacks " + hostList(finding.component.nodes, evidence);
+  if (finding.pattern == Pattern::PortsUnderOffer) {
+    return subjectOf(finding, evidence) + format(": the ports add up to %g Gb/s, under --node-gbps %g",
+                                                 8 * finding.comparison->measured, 8 * finding.comparison->expected);
+  }
   const std::string symptom = symptomOf(finding, evidence);
   if (finding.pattern == Pattern::Occasional)
     return "now and then, the pairs " + somePairs(finding, evidence) + ": " + symptom;

@@ -1,4 +1,5 @@
 // The lines under "Not tested", and the name of a round.
+#include "cluster/report/check_wording.h"
 #include "cluster/report/inventory_wording.h"
 #include "cluster/report/wording.h"
 #include "util/text.h"
@@ -7,24 +8,14 @@ namespace busbar::cluster {
 
 std::string describe(const Gap& gap, const Evidence& evidence) {
   const std::string hosts = listSome(namesOf(gap.nodes, evidence.nodes));
-  const std::string these = gap.nodes.empty() ? "some probes" : hosts;
+  const std::string these = gap.nodes.empty() ? "the uplinks, or pairs all over the cluster" : hosts;
   switch (gap.kind) {
     case GapKind::Inventory:
       return describeInventoryGap(gap, evidence);
-    case GapKind::InsideNodes:
-      return "the links inside nodes";
     case GapKind::InsideSingleGpu:
       return "the links inside nodes, as each node has one rank";
-    case GapKind::NodeWithoutPeers:
-      return "the speed inside " + hosts + ", which has no peer; give --min-intra-busbw or --baseline";
     case GapKind::NetworkOfOneNode:
       return "the network, as there is only one node";
-    case GapKind::NicLoopFailed:
-      return "the NICs of " + hosts + ", of which none reached another; the rails may not be joined";
-    case GapKind::Rails:
-      return "the rails between nodes";
-    case GapKind::RailsWithoutPeers:
-      return "the speed between nodes, which has no peer; give --min-rail-busbw or --baseline";
     case GapKind::RailsOfSomeNodes:
       return "some rails of " + hosts;
     case GapKind::NicsBypassed:
@@ -41,6 +32,8 @@ std::string describe(const Gap& gap, const Evidence& evidence) {
       return "the share of the line rate, which probes this small cannot reach";
     case GapKind::LineRateOfUnknownNetwork:
       return "the share of the line rate, as this network plugin does not say that it uses RDMA";
+    case GapKind::RateBeyondChannels:
+      return "the rest of the line rate of " + hosts + ", as NCCL gave the probes too few channels to reach it";
     case GapKind::UplinksWithoutTopology:
       return "each switch's uplinks at their full load; that takes --topology";
     case GapKind::UplinksAtFullLoad:
@@ -52,26 +45,8 @@ std::string describe(const Gap& gap, const Evidence& evidence) {
     case GapKind::Jitter:
       return "whether these are slow, as repeats of one probe differ widely: " + these +
              "; stop other work, or raise -b, -n or --tolerance";
-    case GapKind::WholeCluster:
-      return "collectives over the whole cluster";
-    case GapKind::WholeClusterMetFault:
-      return "the speed of some collectives over the whole cluster, which met that fault too";
-    case GapKind::WholeClusterSharedGpus:
-      return "the speed of the whole cluster, as ranks share a GPU";
-    case GapKind::WholeClusterTooSmall:
-      return "the speed of the whole cluster, as the size is too small for so many ranks";
-    case GapKind::WholeClusterUnpredicted:
-      return "the speed of the whole cluster, as no figure of its nodes and rails predicts it";
-    case GapKind::AlltoallSpeed:
-      return "the speed of alltoall, which only a baseline of as many GPUs judges";
     case GapKind::AlltoallBetweenSlices:
       return "alltoall among all ranks at once; it ran in slices of about 256";
-    case GapKind::BaselineUnused:
-      return "anything against the baseline's speeds, as it has none for this many GPUs or for these links";
-    case GapKind::ClusterGateUnjudged:
-      return "--min-cluster-busbw, as no all_reduce ran over the whole cluster";
-    case GapKind::SoakWithoutPairs:
-      return "the soak, which takes two nodes that can be probed; for one node use all_reduce_perf --soak";
     case GapKind::MissingFromEarlierCheck:
       return "what a record of 0.1.0 lacks: uplinks under full load, latency, NVLink domains, error counters and "
              "health under load";
@@ -79,6 +54,15 @@ std::string describe(const Gap& gap, const Evidence& evidence) {
       return "what logs lack: the inventory, single rails and directions, uplinks under load, and retests";
   }
   return "";
+}
+
+std::vector<Untested> untestedOf(const Assessment& assessment, const Evidence& evidence) {
+  std::vector<Untested> lines;
+  for (const Check& check : assessment.checks) {
+    if (check.result == Result::NotJudged) lines.push_back({unjudgedText(check), check.hosts});
+  }
+  for (const Gap& gap : assessment.gaps) lines.push_back({describe(gap, evidence), gap.nodes});
+  return lines;
 }
 
 std::string activityOf(const Round& round) {

@@ -62,32 +62,41 @@ std::string shareOfReference(const Comparison& held) {
       return share + "the " + expected + " without uplinks";
     case Reference::InsideNodes:
       return share + "the " + expected + " inside nodes";
-    case Reference::Peers:
+    case Reference::Channels:
+      return share + "the " + expected + " that its channels carry";
+    default:
       break;
   }
   return share + "the usual " + expected;
 }
 
-std::string rungRemark(const Rung& rung, const std::vector<Rung>& ladder) {
+bool wasWorstCleared(const Rung& rung, const std::vector<Check>& checks) {
+  return std::any_of(checks.begin(), checks.end(), [&](const Check& check) {
+    return check.metric == rung.metric && check.figures && check.figures->cleared == rung.worst;
+  });
+}
+
+std::string rungRemark(const Rung& rung, const Assessment& assessment) {
   std::vector<std::string> remarks;
   if (rung.held && rung.held->expected > 0) remarks.push_back(shareOfReference(*rung.held));
-  for (const Rung& before : ladder) {
+  for (const Rung& before : assessment.ladder) {
     const bool isWithCulprits = before.level == rung.level && before.test == rung.test && !before.withoutCulprits;
     if (rung.withoutCulprits && isWithCulprits && before.median > 0)
       remarks.push_back(format("%+.0f%%", 100 * (rung.median / before.median - 1)));
   }
+  if (wasWorstCleared(rung, assessment.checks)) remarks.emplace_back("a retest cleared the worst");
   if (!rung.setting->empty()) remarks.push_back(*rung.setting);
   return join(remarks, "  ");
 }
 
-std::vector<LadderRow> rowsOf(Metric metric, const std::vector<Rung>& ladder) {
+std::vector<LadderRow> rowsOf(Metric metric, const Assessment& assessment) {
   std::vector<LadderRow> rows;
-  for (const Rung& rung : ladder) {
+  for (const Rung& rung : assessment.ladder) {
     if (rung.metric != metric) continue;
     const bool hasSpread = rung.level != Level::WholeCluster || rung.probes > 1;
     rows.push_back({rungSubject(rung), rungScope(rung),
                     rung.transport->name.empty() ? "unknown" : rung.transport->label(), figureText(rung.median),
-                    hasSpread ? figureText(rung.worst) : "", rungRemark(rung, ladder)});
+                    hasSpread ? figureText(rung.worst) : "", rungRemark(rung, assessment)});
   }
   if (rows.empty()) return rows;
   const bool isRate = metric == Metric::Busbw;
@@ -99,8 +108,8 @@ std::vector<LadderRow> rowsOf(Metric metric, const std::vector<Rung>& ladder) {
 
 }  // namespace
 
-std::string renderLadder(const std::vector<Rung>& ladder) {
-  const std::vector<LadderRow> tables[] = {rowsOf(Metric::Busbw, ladder), rowsOf(Metric::Latency, ladder)};
+std::string renderLadder(const Assessment& assessment) {
+  const std::vector<LadderRow> tables[] = {rowsOf(Metric::Busbw, assessment), rowsOf(Metric::Latency, assessment)};
   const auto widthOf = [&](std::string LadderRow::*column, size_t least) {
     for (const std::vector<LadderRow>& rows : tables) {
       for (const LadderRow& row : rows) least = std::max(least, (row.*column).size());

@@ -23,8 +23,32 @@ std::string stepForPattern(Pattern pattern) {
       return "Give each GPU a core: mpirun --bind-to none, or srun --cpus-per-task. Then run again.";
     case Pattern::NotInTopology:
       return "Add them to the topology, so that their leaf can be judged.";
+    case Pattern::PlainSockets:
+      return "Ask the provider for RDMA, or for its NCCL plugin. If TCP is what you rented, give its rate as "
+             "--node-gbps.";
+    case Pattern::NoGpuDirect:
+      return "Check that the GPUs' memory can be registered with the NICs, and NCCL_NET_GDR_LEVEL.";
+    case Pattern::PortsUnderOffer:
+      return "Check that the job sees all ports, and NCCL_IB_HCA. Then ask the provider for the network of the offer.";
+    case Pattern::FailedLog:
+      return "Read that log. If the run was only cancelled, take it out and judge again.";
     case Pattern::NeverJoined:
       return "Look at the scheduler's log of that node, and at its route to the first process.";
+    default:
+      return "";
+  }
+}
+
+// For links that are all alike, and all short of a standard.
+std::string stepForStandard(const Finding& finding) {
+  if (!finding.comparison) return "";
+  switch (finding.comparison->reference) {
+    case Reference::OneWay:
+      return "The rails are slow only when both ends send. Check the PCIe links of the GPUs and NICs, and ACS.";
+    case Reference::Ceiling:
+      return "Check the hosts' power saving, and how far apart they are. If this latency is right, set --max-latency.";
+    case Reference::Offer:
+      return "Ask the provider for the network of the offer, and check NCCL_IB_HCA and NCCL_SOCKET_IFNAME.";
     default:
       return "";
   }
@@ -33,6 +57,9 @@ std::string stepForPattern(Pattern pattern) {
 std::string stepInsideNode(const Finding& finding, const Vendor& vendor) {
   if (finding.symptom == Symptom::Transport)
     return format("Compare %s and the NCCL_P2P_* settings with those of a good host.", vendor.peerCommand);
+  if (finding.comparison && finding.comparison->reference == Reference::NvlinkRate && !finding.blamed)
+    return format("Check %s, %s and %s. If this speed is right, set --min-intra-busbw.", vendor.linkCommand,
+                  vendor.linkService, vendor.linkSettings);
   if (finding.component.kind == ComponentKind::Cluster) {
     if (finding.symptom != Symptom::Slow)
       return "Run all_reduce_perf in one node with NCCL_DEBUG=WARN; suspect the image or the settings.";
@@ -69,6 +96,8 @@ std::string nextStepOf(const Finding& finding, const Evidence& evidence) {
   if (finding.inventory) return inventoryNextStepOf(finding, vendor);
   if (std::string step = stepForPattern(finding.pattern); !step.empty()) return step;
   if (finding.scope == Scope::Node) return stepInsideNode(finding, vendor);
+  if (finding.scope == Scope::Cluster && !evidence.method.ranProbes())
+    return "A run on many nodes cannot show which is at fault. Run cluster_check on them, or the same test in pairs.";
   if (finding.scope == Scope::Cluster)
     return "The nodes and pairs that were tested do not explain this. Run again with --all-pairs; check that rails "
            "reach each other.";
@@ -76,6 +105,7 @@ std::string nextStepOf(const Finding& finding, const Evidence& evidence) {
     return format("Check that /dev/infiniband, the RDMA libraries and %s are present, and NCCL_IB_DISABLE unset.",
                   vendor.gpuDirectNeeds);
   if (finding.blamed) return stepForHost(finding, vendor);
+  if (std::string step = stepForStandard(finding); !step.empty()) return step;
   switch (finding.component.kind) {
     case ComponentKind::Leaf:
       return "Keep the hosts. Ask the provider about this switch.";

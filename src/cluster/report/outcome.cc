@@ -1,4 +1,5 @@
 // The verdict as the failure of the run, which gives the exit code and the last line.
+#include "cluster/report/check_wording.h"
 #include "cluster/report/renderers.h"
 #include "util/text.h"
 
@@ -16,11 +17,10 @@ std::optional<Failure> failureOfVerdict(const JudgedCheck& check) {
     return Failure{FailureKind::Inconclusive, "inconclusive: " + why};
   };
   if (!check.ranToItsEnd) return inconclusive("the check was cut short");
-  for (const Gap& gap : assessment.gaps) {
-    if (gap.kind == GapKind::ClusterGateUnjudged) return inconclusive("--min-cluster-busbw could not be judged");
+  for (const Check& owed : assessment.checks) {
+    if (owed.result == Result::NotJudged) return inconclusive(std::string(trim(screenLine(unjudgedText(owed)))));
   }
-  if (assessment.leftSuspects()) return inconclusive("slow probes could not be confirmed");
-  if (assessment.verdict() == Verdict::Inconclusive) return inconclusive("no speed could be judged");
+  if (assessment.verdict() == Verdict::Inconclusive) return inconclusive("nothing could be judged");
   return std::nullopt;
 }
 

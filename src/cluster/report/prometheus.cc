@@ -5,12 +5,13 @@
 #include "cluster/model/names.h"
 #include "cluster/report/gauge.h"
 #include "cluster/report/renderers.h"
+#include "cluster/report/wording.h"
 
 namespace busbar::cluster {
 namespace {
 
-constexpr double kBytesPerGigabyte = 1e9;
-constexpr double kSecondsPerMicrosecond = 1e-6;
+constexpr double kBytesPerGigabyte = infoOf(Metric::Busbw).inBaseUnits;
+constexpr double kSecondsPerMicrosecond = infoOf(Metric::Latency).inBaseUnits;
 
 // With --judge, that of the run that measured.
 std::optional<std::time_t> startTimeOf(const JudgedCheck& check, const RunReport& run) {
@@ -30,8 +31,31 @@ std::string verdictGauges(const JudgedCheck& check, const RunReport& run) {
   Gauge cutShort("cut_short", "1 if the check has not run to its end.");
   cutShort.raise({}, wasCutShort(check, run) ? 1 : 0);
   Gauge untested("untested", "The number of things that were not tested, or not judged.");
-  untested.raise({}, static_cast<double>(check.assessment.gaps.size()));
+  untested.raise({}, static_cast<double>(untestedOf(check.assessment, check.evidence).size()));
   return verdicts.text() + started.text() + cutShort.text() + untested.text();
+}
+
+std::string checkGauges(const std::vector<Check>& checks) {
+  Gauge results("check", "Always 1. Its labels give a check of the verdict, and its result.");
+  Gauge figures("check_figure", "A figure of a check: the median or the worst part, what was expected, or the limit.");
+  for (const Check& check : checks) {
+    results.raise({{"check", check.key}, {"subject", check.subject}, {"result", name(check.result)}}, 1);
+    const MetricInfo& metric = infoOf(check.metric);
+    const auto add = [&](const char* statistic, double figure) {
+      figures.raise(
+          {{"check", check.key}, {"subject", check.subject}, {"unit", metric.baseUnit}, {"statistic", statistic}},
+          figure * metric.inBaseUnits);
+    };
+    if (check.figures) {
+      add("median", check.figures->median);
+      add("worst", check.figures->worst);
+    }
+    if (check.held) {
+      add("expected", check.held->expected);
+      add("limit", check.held->limit);
+    }
+  }
+  return results.text() + figures.text();
 }
 
 std::string findingGauges(const Assessment& assessment, const std::vector<Node>& nodes) {
@@ -187,9 +211,9 @@ std::string soakGauges(const SoakLog& soak, const std::vector<Node>& nodes) {
 
 std::string renderPrometheus(const JudgedCheck& check, const RunReport& run) {
   const Evidence& evidence = check.evidence;
-  std::string text = verdictGauges(check, run) + findingGauges(check.assessment, evidence.nodes) +
-                     hostGauges(check.assessment, evidence.nodes) + collectiveGauges(evidence) + railGauges(evidence) +
-                     ladderGauges(check.assessment.ladder);
+  std::string text = verdictGauges(check, run) + checkGauges(check.assessment.checks) +
+                     findingGauges(check.assessment, evidence.nodes) + hostGauges(check.assessment, evidence.nodes) +
+                     collectiveGauges(evidence) + railGauges(evidence) + ladderGauges(check.assessment.ladder);
   if (evidence.soak) text += soakGauges(*evidence.soak, evidence.nodes);
   return text;
 }

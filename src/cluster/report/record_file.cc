@@ -2,6 +2,7 @@
 #include "cluster/record/evidence_json.h"
 #include "cluster/record/inventory_json.h"
 #include "cluster/record/measurement_json.h"
+#include "cluster/report/check_wording.h"
 #include "cluster/report/inventory_parts.h"
 #include "cluster/report/renderers.h"
 #include "cluster/report/wording.h"
@@ -67,18 +68,42 @@ Json rungJson(const Rung& rung) {
                        {"without_culprits", rung.withoutCulprits}});
 }
 
+Json checkJson(const Check& check, const std::vector<Node>& nodes) {
+  const std::optional<Figures>& figures = check.figures;
+  const std::optional<Comparison>& held = check.held;
+  return Json::object({{"key", check.key},
+                       {"subject", check.subject},
+                       {"over", check.over},
+                       {"result", name(check.result)},
+                       {"result_text", resultText(check)},
+                       {"unit", figures ? Json(infoOf(check.metric).unit) : Json()},
+                       {"median", figures ? Json(figures->median) : Json()},
+                       {"worst", figures ? Json(figures->worst) : Json()},
+                       {"expected", held ? Json(held->expected) : Json()},
+                       {"limit", held ? Json(held->limit) : Json()},
+                       {"reference", held ? Json(name(held->reference)) : Json()},
+                       {"measured_text", measuredText(check)},
+                       {"expected_text", expectedText(check)},
+                       {"why", check.why},
+                       {"hosts", hostsJson(check.hosts, nodes)}});
+}
+
 void addJudgement(Json& record, const Assessment& assessment, const Evidence& evidence) {
+  const auto ofCheck = [&](const Check& check) { return checkJson(check, evidence.nodes); };
   const auto ofFinding = [&](const Finding& finding) { return findingJson(finding, evidence); };
-  const auto gapText = [&](const Gap& gap) { return describe(gap, evidence); };
-  const auto gapJson = [&](const Gap& gap) {
-    return Json::object({{"summary", gapText(gap)}, {"hosts", hostsJson(gap.nodes, evidence.nodes)}});
+  const std::vector<Untested> untested = untestedOf(assessment, evidence);
+  const auto gapText = [](const Untested& line) { return line.text; };
+  const auto gapJson = [&](const Untested& line) {
+    return Json::object({{"summary", line.text}, {"hosts", hostsJson(line.nodes, evidence.nodes)}});
   };
+  record.add("headline", Json::textOrNull(headlineOf(evidence)));
+  record.add("checks", Json::array(assessment.checks, ofCheck));
   record.add("bad_hosts", hostsJson(assessment.blamedNodes(), evidence.nodes));
   record.add("findings", Json::array(assessment.findings, ofFinding));
   record.add("warnings", Json::array(assessment.warnings, ofFinding));
   record.add("ladder", Json::array(assessment.ladder, rungJson));
-  record.add("untested", Json::array(assessment.gaps, gapText));
-  record.add("gaps", Json::array(assessment.gaps, gapJson));
+  record.add("untested", Json::array(untested, gapText));
+  record.add("gaps", Json::array(untested, gapJson));
 }
 
 // With --judge they stay those of the run that measured, but for the outcome of one that ended.
@@ -110,6 +135,7 @@ void renderRecord(const JudgedCheck& check, const RunReport& run, const TextOut&
   record.add("criteria", criteriaJson(evidence.criteria));
   record.add("nodes", Json::array(evidence.nodes, nodeJson));
   record.add("soak", evidence.soak ? soakJson(*evidence.soak, evidence.nodes) : Json());
+  record.add("failed_runs", failedRunsJson(evidence.failedRuns, evidence.nodes));
 
   // The measurements take the place of the object's end, and pass through no tree.
   std::string text = record.dump();

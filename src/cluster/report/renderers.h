@@ -8,7 +8,7 @@ namespace busbar::cluster {
 
 // The one screen that ends a check.
 std::string renderSummary(const JudgedCheck& check, const RunReport& run);
-std::string renderLadder(const std::vector<Rung>& ladder);
+std::string renderLadder(const Assessment& assessment);
 // The text with a line end, and with a blank for each control character: a name cannot forge a "Verdict:" line.
 std::string screenLine(std::string_view text);
 

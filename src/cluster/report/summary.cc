@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cluster/model/names.h"
+#include "cluster/report/check_wording.h"
 #include "cluster/report/inventory_parts.h"
 #include "cluster/report/renderers.h"
 #include "cluster/report/wording.h"
@@ -77,11 +78,11 @@ std::string renderSummary(const JudgedCheck& check, const RunReport& run) {
   std::vector<std::string> warnings = check.notes;
   for (const Finding& warning : assessment.warnings) warnings.push_back(summaryOf(warning, evidence));
   std::vector<std::string> gaps;
-  gaps.reserve(assessment.gaps.size());
-  for (const Gap& gap : assessment.gaps) gaps.push_back(describe(gap, evidence));
+  for (const Untested& line : untestedOf(assessment, evidence)) gaps.push_back(line.text);
   const std::vector<std::string> blamed = namesOf(assessment.blamedNodes(), evidence.nodes);
 
-  std::string text = renderLadder(assessment.ladder);
+  std::string text =
+      "\n" + screenLine(headlineOf(evidence)) + renderChecks(assessment.checks) + renderLadder(assessment);
   if (evidence.soak) text += soakLine(*evidence.soak);
   text += findingList(assessment.findings, evidence);
   text += remarkList("Warnings", warnings, kWarningsShown);

@@ -12,12 +12,15 @@ std::string summaryOf(const Finding& finding, const Evidence& evidence);
 std::string nextStepOf(const Finding& finding, const Evidence& evidence);
 
 // A line under "Not tested".
+struct Untested {
+  std::string text;
+  std::vector<int> nodes;
+};
 std::string describe(const Gap& gap, const Evidence& evidence);
+// The checks that were not judged, and then the gaps.
+std::vector<Untested> untestedOf(const Assessment& assessment, const Evidence& evidence);
 
 // Such as "between nodes, round 2: 9 pairs".
 std::string activityOf(const Round& round);
-
-// A rate or a time, to three digits or more, without its unit.
-std::string figureText(double figure);
 
 }  // namespace busbar::cluster

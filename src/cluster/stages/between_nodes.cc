@@ -33,8 +33,8 @@ std::vector<Round> plan(const Evidence& evidence) {
 void judge(const Evidence& evidence, Assessment& assessment) {
   const LinkAnalysis links(evidence);
   if (links.graphs.empty()) {
-    if (evidence.roundsOf(Scope::Loop) == 0)
-      assessment.gaps.push_back({evidence.nodeCount() == 1 ? GapKind::NetworkOfOneNode : GapKind::Rails});
+    if (evidence.roundsOf(Scope::Loop) == 0 && evidence.nodeCount() == 1)
+      assessment.gaps.push_back({GapKind::NetworkOfOneNode});
     return;
   }
   addLinkFindings(links, evidence, assessment);

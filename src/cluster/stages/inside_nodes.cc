@@ -58,9 +58,13 @@ std::vector<Round> plan(const Evidence& evidence) {
   if (isGpuPair(evidence.measurements.back(), evidence)) return {};
   std::vector<Round> search;
   for (const NodePeers& peers : findNodeStandings(evidence)) {
-    const bool someAreSlow = std::any_of(peers.nodes.begin(), peers.nodes.end(),
-                                         [](const auto& node) { return node.second.fault == Symptom::Slow; });
-    if ((someAreSlow && done < kRunsOfSlowNode) || (peers.allMissFloor() && done < kSlowRunsToBelieve))
+    const auto isSlow = [](const auto& node) { return node.second.fault == Symptom::Slow; };
+    const auto missesFloor = [&](const auto& node) {
+      return !node.second.fault && peers.threshold.missesFloor(node.second.series.best());
+    };
+    if (done < kRunsOfSlowNode && std::any_of(peers.nodes.begin(), peers.nodes.end(), isSlow))
+      return everyNodeOnce(evidence);
+    if (done < kSlowRunsToBelieve && std::any_of(peers.nodes.begin(), peers.nodes.end(), missesFloor))
       return everyNodeOnce(evidence);
     const std::vector<Round> rounds = gpuPairRounds(peers);
     search.resize(std::max(search.size(), rounds.size()));
@@ -79,7 +83,7 @@ Finding findingOf(const NodeStanding& standing, const NodePeers& peers, const Ev
 }
 
 void judgeTogether(const NodePeers& peers, const Evidence& evidence, Assessment& assessment) {
-  const auto& [firstNode, first] = *peers.nodes.begin();
+  const NodeStanding& first = peers.nodes.begin()->second;
   if (peers.allHave(Symptom::Hang) || peers.allHave(Symptom::Transport))
     assessment.findings.push_back(findingOf(first, peers, evidence));
   if (peers.figures.empty()) return;
@@ -88,18 +92,6 @@ void judgeTogether(const NodePeers& peers, const Evidence& evidence, Assessment&
                                static_cast<int>(peers.nodes.size()), peers.gpus,
                                static_cast<int64_t>(peers.figures.size()), median(peers.figures),
                                quantile(peers.figures, 0)});
-  if (peers.nodes.size() > 1 || peers.threshold.hasFloor()) {
-    assessment.judgedSomeSpeed = true;
-  } else {
-    assessment.gaps.push_back({GapKind::NodeWithoutPeers, {firstNode}});
-  }
-  if (!peers.allMissFloor()) return;
-  if (first.series.runs < kSlowRunsToBelieve && evidence.method.source == Source::Check) {
-    assessment.gaps.push_back({GapKind::Unconfirmed});
-    return;
-  }
-  Finding& finding = assessment.findings.emplace_back(first.series.findingOf(Symptom::Slow));
-  finding.comparison = peers.threshold.compare(peers.threshold.peers());
 }
 
 // A node's runs, of all tests.
@@ -108,6 +100,7 @@ struct NodeRecord {
   int runs = 0;
   int faultyRuns = 0;
   bool isWithinJitter = true;
+  bool hasPeers = false;  // in a test in which it has a fault
 };
 
 std::map<int, NodeRecord> recordsOf(const std::vector<NodePeers>& all, const Evidence& evidence) {
@@ -119,6 +112,7 @@ std::map<int, NodeRecord> recordsOf(const std::vector<NodePeers>& all, const Evi
       NodeRecord& record = records[node];
       record.runs += series.runs;
       if (!standing.fault) continue;
+      record.hasPeers |= peers.nodes.size() > 1;
       record.faultyRuns += series.failure() ? series.failures : series.runs;
       record.isWithinJitter &= standing.fault == Symptom::Slow && !peers.threshold.missesFloor(series.best()) &&
                                series.best() > peers.threshold.peers() * peers.swing * peers.swing;
@@ -128,11 +122,17 @@ std::map<int, NodeRecord> recordsOf(const std::vector<NodePeers>& all, const Evi
   return records;
 }
 
+// Further than the timings of one log ever are by chance.
+bool isFarBehind(const Finding& finding) {
+  constexpr double kShareByChance = 0.7;
+  return finding.comparison->measured < kShareByChance * finding.comparison->expected;
+}
+
 void judgeEach(const std::vector<NodePeers>& all, const Evidence& evidence, Assessment& assessment) {
   const bool fromLogs = evidence.method.source == Source::Logs;
   std::map<int, std::vector<int>> badGpus = findBadGpus(evidence);
-  Gap unconfirmed{GapKind::Unconfirmed};
-  Gap jitter{GapKind::Jitter};
+  Gap unconfirmed{GapKind::Unconfirmed, {}, {}, Scope::Node};
+  Gap jitter{GapKind::Jitter, {}, {}, Scope::Node};
   for (auto& [node, record] : recordsOf(all, evidence)) {
     if (!record.worst) continue;
     Finding& finding = *record.worst;
@@ -141,9 +141,12 @@ void judgeEach(const std::vector<NodePeers>& all, const Evidence& evidence, Asse
     // Logs cannot be run again, and one that failed may have been cancelled. A second log confirms the first.
     finding.blamed = fromLogs ? record.faultyRuns >= 2 || finding.symptom == Symptom::WrongData
                               : !isSlow || record.faultyRuns >= kSlowRunsToBelieve;
+    // Only a node that is alone has a fault for missing a floor. Its baseline or its other GPUs must be its peers.
+    const bool hasPeers = record.hasPeers || !badGpus[node].empty();
+    if (isSlow && !hasPeers && finding.comparison->reference != Reference::Baseline) continue;
     if (record.isWithinJitter) {
       jitter.nodes.push_back(node);
-    } else if (finding.blamed || !isSlow) {
+    } else if (finding.blamed || !isSlow || (fromLogs && record.runs == 1 && isFarBehind(finding))) {
       assessment.findings.push_back(finding);
     } else if (record.runs > record.faultyRuns) {
       assessment.warnings.push_back(finding);
@@ -158,11 +161,8 @@ void judgeEach(const std::vector<NodePeers>& all, const Evidence& evidence, Asse
 
 void judge(const Evidence& evidence, Assessment& assessment) {
   const std::vector<NodePeers> all = findNodeStandings(evidence);
-  if (all.empty()) {
-    const bool single =
-        std::all_of(evidence.nodes.begin(), evidence.nodes.end(), [](const Node& node) { return node.gpus() < 2; });
-    assessment.gaps.push_back({single ? GapKind::InsideSingleGpu : GapKind::InsideNodes});
-  }
+  if (std::all_of(evidence.nodes.begin(), evidence.nodes.end(), [](const Node& node) { return node.gpus() == 1; }))
+    assessment.gaps.push_back({GapKind::InsideSingleGpu});
   judgeEach(all, evidence, assessment);
   for (const NodePeers& peers : all) judgeTogether(peers, evidence, assessment);
 }

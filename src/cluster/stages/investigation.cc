@@ -1,5 +1,9 @@
 #include "cluster/stages/investigation.h"
 
+#include "cluster/checks/checks.h"
+#include "cluster/judge/binding.h"
+#include "cluster/judge/inventory/causes.h"
+
 namespace busbar::cluster {
 
 #define BUSBAR_STAGE(name)   \
@@ -45,7 +49,17 @@ void investigate(Evidence& evidence, const Prober& prober, const std::function<v
 
 Assessment assess(const Evidence& evidence) {
   Assessment assessment;
-  for (const Stage* stage : kStages) stage->judge(evidence, assessment);
+  for (const Stage* stage : kStages) {
+    if (stage->judge != nullptr) stage->judge(evidence, assessment);
+  }
+  judgeChecks(evidence, assessment);
+  foldIntoCauses(assessment);
+  foldIntoBinding(evidence, assessment);
+  if (!evidence.method.ranProbes()) {
+    assessment.gaps.push_back({GapKind::MissingFromLogs});
+  } else if (!evidence.method.ranExchanges()) {
+    assessment.gaps.push_back({GapKind::MissingFromEarlierCheck});
+  }
   return assessment;
 }
 

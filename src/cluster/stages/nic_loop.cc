@@ -1,7 +1,7 @@
 // With only one node, its GPUs send to each other out of one NIC and into another.
 #include "cluster/judge/gpu_search.h"
-#include "cluster/judge/links/link_graph.h"
 #include "cluster/judge/series.h"
+#include "cluster/judge/standards.h"
 #include "cluster/judge/statistics.h"
 #include "cluster/stages/stage.h"
 
@@ -14,34 +14,37 @@ struct Loops {
   std::map<GpuPair, Series> bySender{};  // the sender first
   std::vector<double> figures{};
   Threshold threshold{};
-  std::optional<double> lineRate{};
+  std::optional<Limit> capacity{};
   int node = 0;
 
   bool isBad(const Series& series) const { return series.failure() || threshold.isSlow(series.best()); }
   bool someAreBad() const {
-    return threshold.peersMissFloor() ||
-           std::any_of(bySender.begin(), bySender.end(), [&](const auto& loop) { return isBad(loop.second); });
+    return std::any_of(bySender.begin(), bySender.end(), [&](const auto& loop) { return isBad(loop.second); });
+  }
+  bool someMissFloor() const {
+    const auto misses = [&](const auto& loop) { return threshold.missesFloor(loop.second.best()); };
+    return std::any_of(bySender.begin(), bySender.end(), misses);
   }
 };
 
 Loops loopsOf(const Evidence& evidence) {
   Loops loops;
+  const Measurement* example = nullptr;
   for (const Measurement& run : evidence.measurements) {
     if (run.scope != Scope::Loop) continue;
     loops.node = run.nodes[0];
     loops.bySender[{run.gpus.at(0), run.gpus.at(1)}].add(run);
-    if (run.endedWell()) loops.figures.push_back(run.busbw());
-    if (run.transport->medium == Medium::Rdma) loops.lineRate = evidence.nodes[loops.node].inventory.lineRate;
+    if (!run.endedWell()) continue;
+    loops.figures.push_back(run.busbw());
+    example = &run;
   }
-  if (loops.figures.empty()) return loops;
+  if (example == nullptr) return loops;
   const Criteria& criteria = evidence.criteria;
   // Rails that differ by design are no peers of each other.
   const bool areAlike = !evidence.nodes[loops.node].inventory.railsDifferByDesign;
   loops.threshold = Threshold(areAlike ? upperQuartile(loops.figures) : mean(loops.figures), criteria.tolerance);
-  loops.threshold.addOption(criteria.minRailBusbw);
-  if (criteria.baseline) loops.threshold.addBaseline(criteria.baseline->nicLoop);
-  if (loops.lineRate && evidence.method.probeBytes >= kSmallestToFillLink)
-    loops.threshold.addFloor(Reference::LineRate, *loops.lineRate, criteria.minLineShare);
+  loops.threshold.holdTo(standardOfSend(*example, evidence), loops.figures);
+  loops.capacity = capacityOf(*example, evidence);
   return loops;
 }
 
@@ -52,8 +55,8 @@ std::vector<Round> plan(const Evidence& evidence) {
   const int done = evidence.roundsOf(Scope::Loop);
   const Loops loops = loopsOf(evidence);
   const int half = evidence.nodes[probed[0]].gpus() / 2;
-  if (half == 0 || done >= kSlowRunsToBelieve || (done > 0 && (loops.figures.empty() || !loops.someAreBad())))
-    return {};
+  const bool isInDoubt = !loops.figures.empty() && (loops.someAreBad() || loops.someMissFloor());
+  if (half == 0 || done >= kSlowRunsToBelieve || (done > 0 && !isInDoubt)) return {};
   Round round;
   for (int gpu = 0; gpu < half; ++gpu) {
     const int partner = half + (gpu + done) % half;
@@ -106,11 +109,8 @@ void judge(const Evidence& evidence, Assessment& assessment) {
   }
   const auto isWrong = [](const auto& loop) { return loop.second.failure() == Symptom::WrongData; };
   const bool hadWrongData = std::any_of(loops.bySender.begin(), loops.bySender.end(), isWrong);
-  if (loops.figures.empty() && !hadWrongData) {
-    // On a fabric whose rails are not joined, a healthy node cannot reach itself.
-    assessment.gaps.push_back({GapKind::NicLoopFailed, {loops.node}});
-    return;
-  }
+  // On a fabric whose rails are not joined, a healthy node cannot reach itself.
+  if (loops.figures.empty() && !hadWrongData) return;
   if (!loops.figures.empty()) {
     const Measurement& example = loops.bySender.begin()->second.example();
     Rung& rung = assessment.ladder.emplace_back(Rung{Level::NicLoop,
@@ -123,24 +123,15 @@ void judge(const Evidence& evidence, Assessment& assessment) {
                                                      static_cast<int64_t>(loops.figures.size()),
                                                      median(loops.figures),
                                                      quantile(loops.figures, 0)});
-    if (loops.lineRate) rung.held = {Metric::Busbw, rung.median, *loops.lineRate, Reference::LineRate};
-    assessment.judgedSomeSpeed |= loops.threshold.hasFloor();
+    if (loops.capacity) rung.held = {Metric::Busbw, rung.median, loops.capacity->expected, loops.capacity->reference};
   }
   if (!loops.someAreBad()) return;
   if (evidence.roundsOf(Scope::Loop) < kSlowRunsToBelieve && !hadWrongData) {
-    assessment.gaps.push_back({GapKind::Unconfirmed, {loops.node}});
+    assessment.gaps.push_back({GapKind::Unconfirmed, {loops.node}, {}, Scope::Loop});
     return;
   }
   const std::vector<int> ends = badEndsOf(loops);
   const bool railsAreAlike = !evidence.nodes[loops.node].inventory.railsDifferByDesign;
-  if (loops.threshold.peersMissFloor()) {
-    // The spine lies in every loop too, so the host is not blamed.
-    Finding finding = loops.bySender.begin()->second.findingOf(Symptom::Slow);
-    finding.component = {ComponentKind::Host, {loops.node}};
-    finding.comparison = loops.threshold.compare(loops.threshold.peers());
-    assessment.findings.push_back(finding);
-    return;
-  }
   const Finding finding = findingOfLoops(loops, ends);
   if (finding.symptom != Symptom::Slow || (!ends.empty() && railsAreAlike)) assessment.findings.push_back(finding);
 }

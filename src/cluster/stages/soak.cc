@@ -36,8 +36,7 @@ void summarise(const std::vector<Measurement>& ofRound, Evidence& evidence) {
 }
 
 void judge(const Evidence& evidence, Assessment& assessment) {
-  if (evidence.soak) return judgeSoak(evidence, assessment);
-  if (evidence.method.soakSeconds > 0) assessment.gaps.push_back({GapKind::SoakWithoutPairs});
+  if (evidence.soak) judgeSoak(evidence, assessment);
 }
 
 }  // namespace

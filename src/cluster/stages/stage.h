@@ -10,8 +10,8 @@ namespace busbar::cluster {
 struct Stage {
   // The rounds to run before it is asked again; none once the stage is over. Null if the stage runs no probes.
   std::vector<Round> (*plan)(const Evidence& evidence);
-  // Adds what the stage shows to the findings of the stages before it. It must be sound whenever the check is cut
-  // short.
+  // Adds the parts that stand out from their peers to the findings of the stages before it. It must be sound whenever
+  // the check is cut short. Null if there are no peers.
   void (*judge)(const Evidence& evidence, Assessment& assessment);
   // Null if the evidence is to hold all of its measurements.
   void (*summarise)(const std::vector<Measurement>& ofRound, Evidence& evidence) = nullptr;

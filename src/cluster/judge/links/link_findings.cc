@@ -2,14 +2,11 @@
 #include "cluster/judge/links/jitter.h"
 #include "cluster/judge/links/link_assessment.h"
 #include "cluster/judge/merging.h"
+#include "cluster/judge/node_design.h"
 #include "cluster/judge/statistics.h"
 
 namespace busbar::cluster {
 namespace {
-
-constexpr double kExpectedLineShare = 0.9;
-// Between the trays of one rack a send is about as fast as an all-reduce inside a tray.
-constexpr double kLeastShareOfInsideNodes = 1.0 / 3;
 
 class LinkFindings {
  public:
@@ -116,7 +113,7 @@ class LinkFindings {
     return finding;
   }
 
-  // What each rail reaches at best, against the other rails and the floors.
+  // What each rail reaches at best, against the other rails.
   void judgeWholeRails(const LinkGraph& sends) {
     std::vector<int> rails;
     std::vector<double> levels;
@@ -125,44 +122,18 @@ class LinkFindings {
       rails.push_back(rail);
       levels.push_back(sends.threshold(rail).peers());
     }
-    if (rails.empty()) return;
-    const bool hasPeers = links_.fabric.size() > 2 || rails.size() > 1;
-    assessment_.judgedSomeSpeed |= hasPeers || sends.threshold(0).hasFloor();
-    if (!hasPeers && !sends.threshold(0).hasFloor()) assessment_.gaps.push_back({GapKind::RailsWithoutPeers});
-
-    const bool overNetwork = sends.kind().route == Route::Network;
-    const auto differsByDesign = [](const Node& node) { return node.inventory.railsDifferByDesign; };
-    const bool areAlike = !overNetwork || std::none_of(evidence_.nodes.begin(), evidence_.nodes.end(), differsByDesign);
-    Threshold threshold = sends.thresholdWithPeers(areAlike ? upperQuartile(levels) : mean(levels));
-    if (!overNetwork) addInsideNodeFloor(threshold);
-    const bool isConfirmed = evidence_.roundsOf(Scope::Rail) >= kSlowRunsToBelieve;
-    if (threshold.peersMissFloor()) {
-      if (isConfirmed) add(findingOfRails(sends, rails, threshold.compare(threshold.peers())));
-      return;
-    }
+    const std::vector<Node>& nodes = evidence_.nodes;
+    const bool areAlike = sends.kind().route == Route::Nvlink || std::none_of(nodes.begin(), nodes.end(), railsDiffer);
+    if (rails.empty() || !areAlike || evidence_.roundsOf(Scope::Rail) < kSlowRunsToBelieve) return;
+    const Threshold threshold(upperQuartile(levels), evidence_.criteria.tolerance);
     std::vector<int> slowRails;
     std::vector<double> slowLevels;
-    for (size_t i = 0; i < rails.size() && areAlike; ++i) {
+    for (size_t i = 0; i < rails.size(); ++i) {
       if (!threshold.isSlow(levels[i])) continue;
       slowRails.push_back(rails[i]);
       slowLevels.push_back(levels[i]);
     }
-    if (!slowRails.empty()) {
-      if (isConfirmed) add(findingOfRails(sends, slowRails, threshold.compare(median(slowLevels))));
-      return;
-    }
-    const double lowest = areAlike ? quantile(levels, 0) : mean(levels);
-    const bool canFillLink = sends.lineRate() && evidence_.method.probeBytes >= kSmallestToFillLink;
-    if (canFillLink && lowest < kExpectedLineShare * *sends.lineRate())
-      assessment_.warnings.push_back(
-          findingOfRails(sends, rails, {Metric::Busbw, lowest, *sends.lineRate(), Reference::LineRate}));
-  }
-
-  void addInsideNodeFloor(Threshold& threshold) const {
-    for (const Rung& rung : assessment_.ladder) {
-      if (rung.level == Level::InsideNodes)
-        threshold.addFloor(Reference::InsideNodes, rung.median, kLeastShareOfInsideNodes);
-    }
+    if (!slowRails.empty()) add(findingOfRails(sends, slowRails, threshold.compare(median(slowLevels))));
   }
 
   // A host that was slow with two partners, where no uplink was in the way, and good in between or afterwards.
@@ -211,9 +182,6 @@ class LinkFindings {
 
 void addLinkFindings(const LinkAnalysis& links, const Evidence& evidence, Assessment& assessment) {
   LinkFindings(links, evidence, assessment).addAll();
-  for (const LinkGraph& graph : links.graphs) {
-    if (graph.kind().scope == Scope::Pair && graph.runs().size() > 1) assessment.judgedSomeSpeed = true;
-  }
 }
 
 }  // namespace busbar::cluster

@@ -76,7 +76,7 @@ void addNetworkGaps(const LinkAnalysis& links, const Evidence& evidence, Assessm
     assessment.gaps.push_back({GapKind::RdmaOnHostBackend});
   } else if (evidence.method.probeBytes < kSmallestToFillLink) {
     assessment.gaps.push_back({GapKind::LineRateOfSmallProbes});
-  } else if (!sends->lineRate() && std::any_of(sends->runs().begin(), sends->runs().end(), isOtherNetwork)) {
+  } else if (!sends->capacity() && std::any_of(sends->runs().begin(), sends->runs().end(), isOtherNetwork)) {
     assessment.gaps.push_back({GapKind::LineRateOfUnknownNetwork});
   }
 }

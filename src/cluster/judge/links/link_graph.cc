@@ -1,5 +1,7 @@
 #include "cluster/judge/links/link_graph.h"
 
+#include "cluster/judge/node_design.h"
+#include "cluster/judge/standards.h"
 #include "cluster/judge/statistics.h"
 #include "cluster/judge/transports.h"
 
@@ -30,11 +32,6 @@ std::vector<Company> companiesOfRounds(const Evidence& evidence, const Fabric& f
 }
 
 }  // namespace
-
-Route routeOf(const Measurement& measurement) {
-  const bool tookNvlink = !measurement.transport->name.empty() && !measurement.transport->isNetwork();
-  return tookNvlink ? Route::Nvlink : measurement.route;
-}
 
 bool isBetweenTwoNodes(const Measurement& measurement) {
   return measurement.scope == Scope::Rail || measurement.scope == Scope::Duplex || measurement.scope == Scope::Pair;
@@ -166,7 +163,7 @@ Pattern LinkGraph::transportPattern(const LinkRun& run) const {
 
 bool LinkGraph::missesRequired(const Transport& transport) const {
   const RequiredTransport required = evidence_.criteria.requiredTransport;
-  return required != RequiredTransport::P2p && !meets(transport, required);
+  return required != RequiredTransport::P2p && canTell(transport, required) && !meets(transport, required);
 }
 
 // A link that fell back to a weaker transport would have only its like for peers, so the fallback itself must count.
@@ -193,7 +190,7 @@ void LinkGraph::findWeakTransports() {
 
 // Each end counts with its best figure, so that a bad node does not drag its partners down. On a congested fabric only
 // the quiet runs show what a rail can do.
-std::vector<double> LinkGraph::peersByRail() const {
+void LinkGraph::setThresholds(const Standard& standard) {
   std::vector<std::vector<double>> bests(rails_);
   std::vector<std::vector<double>> quiet(rails_);
   std::vector<float> bestOfEnd(ends_.size());
@@ -205,37 +202,36 @@ std::vector<double> LinkGraph::peersByRail() const {
   for (size_t end = 0; end < ends_.size(); ++end) {
     if (bestOfEnd[end] > 0) bests[ends_[end].rail].push_back(bestOfEnd[end]);
   }
-  std::vector<double> peers(rails_);
   for (int rail = 0; rail < rails_; ++rail) {
-    if (!bests[rail].empty()) peers[rail] = quantile(bests[rail], 0.8);
-    if (!quiet[rail].empty()) peers[rail] = std::max(peers[rail], upperQuartile(quiet[rail]));
+    double peers = bests[rail].empty() ? 0 : quantile(bests[rail], 0.8);
+    if (!quiet[rail].empty()) peers = std::max(peers, upperQuartile(quiet[rail]));
+    thresholds_.emplace_back(peers, evidence_.criteria.tolerance).holdTo(standard, bests[rail]);
   }
-  return peers;
 }
 
-Threshold LinkGraph::thresholdWithPeers(double peers) const {
-  const Criteria& criteria = evidence_.criteria;
-  Threshold threshold(peers, criteria.tolerance);
-  if (!isDirected()) return threshold;
-  threshold.addOption(criteria.minRailBusbw);
-  const bool overNetwork = kind_.route == Route::Network;
-  if (criteria.baseline)
-    threshold.addBaseline(overNetwork ? criteria.baseline->railOverNetwork : criteria.baseline->railOverNvlink);
-  if (lineRate_ && evidence_.method.probeBytes >= kSmallestToFillLink)
-    threshold.addFloor(Reference::LineRate, *lineRate_, criteria.minLineShare);
-  return threshold;
+// A node whose ports all run at half the rate of the others' is healthy at half their speed.
+void LinkGraph::scaleSlowerKinds() {
+  const std::vector<Node>& nodes = evidence_.nodes;
+  std::vector<double> gigabits;
+  std::transform(nodes.begin(), nodes.end(), std::back_inserter(gigabits), gigabitsOfFastestPort);
+  const size_t fastest = std::max_element(gigabits.begin(), gigabits.end()) - gigabits.begin();
+  std::vector<float> shares(nodes.size(), 1);
+  for (size_t node = 0; node < nodes.size(); ++node) {
+    const std::optional<double>& own = nodes[node].inventory.lineRate;
+    const std::optional<double>& top = nodes[fastest].inventory.lineRate;
+    if (gigabits[node] < gigabits[fastest] && own > 0.0 && own < top) shares[node] = static_cast<float>(*own / *top);
+  }
+  for (LinkRun& run : runs_) run.busbw /= std::min(shares[run.from], shares[run.to]);
 }
 
 void LinkGraph::judgeSpeeds() {
-  const auto isRdma = [](const LinkRun& run) { return run.measurement->transport->medium == Medium::Rdma; };
-  std::vector<double> lineRates;
-  for (const Node& node : evidence_.nodes) {
-    if (node.inventory.lineRate) lineRates.push_back(*node.inventory.lineRate);
-  }
-  const bool overRdma = kind_.route == Route::Network && std::any_of(runs_.begin(), runs_.end(), isRdma);
-  if (overRdma && !lineRates.empty() && kind_.scope != Scope::Pair) lineRate_ = median(lineRates);
-
-  for (const double peers : peersByRail()) thresholds_.push_back(thresholdWithPeers(peers));
+  if (kind_.route == Route::Network && evidence_.method.onGpus) scaleSlowerKinds();
+  const auto isSlower = [](const LinkRun& a, const LinkRun& b) {
+    return a.measurement->busbw() < b.measurement->busbw();
+  };
+  const Measurement& fastest = *std::max_element(runs_.begin(), runs_.end(), isSlower)->measurement;
+  if (isDirected()) capacity_ = capacityOf(fastest, evidence_);
+  setThresholds(isDirected() ? standardOfSend(fastest, evidence_) : Standard());
   for (LinkRun& run : runs_) {
     const Threshold& threshold = thresholds_[run.rail];
     const double busbw = run.busbw;
@@ -295,6 +291,7 @@ Finding findingOf(Symptom symptom, std::vector<const LinkRun*> runs, const LinkG
   Finding finding{symptom};
   finding.scope = graph.kind().scope;
   finding.test = graph.kind().test;
+  finding.setting = graph.kind().setting;
   finding.component.route = graph.kind().route;
   finding.runs = static_cast<int64_t>(runs.size());
   const auto others =

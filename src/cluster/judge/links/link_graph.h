@@ -101,8 +101,7 @@ class LinkGraph {
 
   // Of busbw. Rail i is compared with rail i, as rails may differ by design.
   const Threshold& threshold(int rail) const { return thresholds_[rail]; }
-  Threshold thresholdWithPeers(double peers) const;
-  std::optional<double> lineRate() const { return lineRate_; }
+  const std::optional<Limit>& capacity() const { return capacity_; }
   Comparison compare(const LinkRun& run) const;
   // Why a run's transport is a fault.
   Pattern transportPattern(const LinkRun& run) const;
@@ -115,7 +114,8 @@ class LinkGraph {
   void judgeSpeeds();
   void judgeLatencies();
   void findCongestion(const Partition& leaves);
-  std::vector<double> peersByRail() const;
+  void setThresholds(const Standard& standard);
+  void scaleSlowerKinds();
   bool shunsRdma(const LinkRun& run) const;
   bool missesRequired(const Transport& transport) const;
 
@@ -126,17 +126,12 @@ class LinkGraph {
   std::vector<std::vector<const LinkRun*>> runsByRail_;
   std::vector<LinkEnd> ends_;
   std::vector<Threshold> thresholds_;
-  std::optional<double> lineRate_;
+  std::optional<Limit> capacity_;
 };
-
-// Smaller probes cannot reach the line rate.
-constexpr uint64_t kSmallestToFillLink = 64 << 20;
 
 // The graphs of all measurements between two nodes: sends first, then exchanges, latencies and logs.
 std::deque<LinkGraph> buildLinkGraphs(const Evidence& evidence, const Fabric& fabric);
 
-// The way that a measurement took, or should have.
-Route routeOf(const Measurement& measurement);
 bool isBetweenTwoNodes(const Measurement& measurement);
 // A failure that the soak kept.
 bool isFromSoak(const Measurement& measurement);

@@ -29,8 +29,8 @@ Rung rungOf(Level level, const RungFigures& all, const LinkGraph& graph) {
   const auto [lowest, highest] = std::minmax_element(all.figures.begin(), all.figures.end());
   rung.worst = infoOf(kind.metric).higherIsBetter ? *lowest : *highest;
   if (kind.metric != Metric::Busbw) return rung;
-  if (graph.isDirected() && graph.lineRate()) {
-    rung.held = {Metric::Busbw, rung.median, *graph.lineRate(), Reference::LineRate};
+  if (graph.capacity()) {
+    rung.held = {Metric::Busbw, rung.median, graph.capacity()->expected, graph.capacity()->reference};
   } else if (!graph.isDirected() && level == Level::BetweenLeaves) {
     rung.held = {Metric::Busbw, rung.median, all.peers.value(), Reference::Unloaded};
   }

@@ -1,12 +1,11 @@
-// A process with many busy threads on one core is slow whatever its links are, and that is the launch's doing.
+#include "cluster/judge/binding.h"
+
 #include <algorithm>
+#include <functional>
 
-#include "cluster/stages/stage.h"
+namespace busbar::cluster {
 
-namespace busbar::cluster::binding {
-namespace {
-
-void judge(const Evidence& evidence, Assessment& assessment) {
+void foldIntoBinding(const Evidence& evidence, Assessment& assessment) {
   std::vector<int> cramped;
   for (int node = 0; node < evidence.nodeCount(); ++node) {
     if (evidence.nodes[node].inventory.lacksCores) cramped.push_back(node);
@@ -28,8 +27,4 @@ void judge(const Evidence& evidence, Assessment& assessment) {
   findings.push_back(finding);
 }
 
-}  // namespace
-
-extern const Stage kStage{nullptr, judge};
-
-}  // namespace busbar::cluster::binding
+}  // namespace busbar::cluster

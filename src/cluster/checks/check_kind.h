@@ -1,0 +1,33 @@
+// A check is two pure functions, in one file and with one line in checks.def.
+#pragma once
+
+#include <functional>
+
+#include "cluster/model/assessment.h"
+#include "cluster/model/evidence.h"
+
+namespace busbar::cluster {
+
+struct CheckKind {
+  // Why it does not apply, or "" if it is owed. It goes by the nodes, the method and the criteria, and no measurement.
+  std::string (*exemption)(const Evidence& evidence);
+  // The check comes as not judged. The assessment holds the stages' findings; the check adds one if none explains it.
+  void (*judge)(const Evidence& evidence, Assessment& assessment, Check& check);
+};
+
+using FindingTest = std::function<bool(const Finding& finding)>;
+
+// Makes a check fail, or warn, if there is a finding or a warning about it.
+void heedFindings(const FindingTest& isAboutIt, const Assessment& assessment, Check& check);
+
+// Whether a finding is about the speed of something, and not about its data, its transport or its inventory.
+bool isOfSpeed(const Finding& finding);
+
+// One host, a pair or a group of them, or all nodes. Nobody is blamed.
+Component componentOf(const std::set<int>& nodes, bool isOfLinks, const Evidence& evidence);
+
+constexpr const char* kNotInLogs = "logs do not show it";
+constexpr const char* kOnlyOneNode = "there is only one node";
+constexpr const char* kSeeFindings = "see the findings";
+
+}  // namespace busbar::cluster

@@ -1,0 +1,102 @@
+#include "cluster/checks/logs.h"
+
+#include "cluster/checks/parts.h"
+#include "cluster/checks/prediction.h"
+#include "cluster/judge/standards.h"
+#include "cluster/judge/statistics.h"
+#include "util/text.h"
+
+namespace busbar::cluster {
+namespace {
+
+using Runs = std::vector<const Measurement*>;
+
+Standard standardOfLog(const Measurement& run, const Evidence& evidence) {
+  const Criteria& criteria = evidence.criteria;
+  const bool isInsideNode = run.scope == Scope::Node;
+  const bool isAllReduce = *run.test == "all_reduce";
+  Standard standard = isInsideNode ? standardInsideNode(run, evidence) : Standard();
+  if (static_cast<int>(run.nodes.size()) == evidence.nodeCount()) {
+    if (isAllReduce) standard.addGate(kClusterGate, criteria);
+    if (*run.test == "alltoall") standard.addGate(kAlltoallGate, criteria);
+  }
+  const bool hasOwnFloor = !standard.limits().empty() && (isInsideNode || !criteria.nodeGbps);
+  if (hasOwnFloor || (isInsideNode && isAllReduce)) return standard;
+  if (const std::optional<Limit> prediction = predictionOfLog(run, evidence)) standard.add(*prediction);
+  return standard;
+}
+
+// The stages compare single nodes and pairs. Runs on more nodes are compared here, and blame nobody.
+void holdToEachOther(Parts& parts, const Criteria& criteria) {
+  std::vector<double> figures;
+  for (const auto& [id, part] : parts.all()) {
+    if (part.run != nullptr) figures.push_back(part.figure);
+  }
+  const double peers = upperQuartile(figures);
+  const Limit limit{Reference::Peers, peers, toleranceOf(criteria), "the peers' " + figureText(peers), "", true};
+  for (auto& [id, part] : parts.all()) part.standard.add(limit);
+}
+
+void addRungOfLogs(const Runs& runs, const Check& check, Assessment& assessment) {
+  std::vector<double> figures;
+  for (const Measurement* run : runs) {
+    if (run->endedWell()) figures.push_back(run->busbw());
+  }
+  const Measurement& run = *runs[0];
+  const auto nodes = static_cast<int>(run.nodes.size());
+  if (!check.figures) return;
+  assessment.ladder.push_back({Level::WholeCluster, run.test, run.setting, Metric::Busbw, run.transport, nodes,
+                               nodes * static_cast<int>(run.gpus.size()), static_cast<int64_t>(figures.size()),
+                               median(figures), quantile(figures, 0)});
+}
+
+Check checkOfLogs(const Runs& runs, const Evidence& evidence, Assessment& assessment) {
+  const Measurement& first = *runs[0];
+  Parts parts(Metric::Busbw, evidence);
+  for (const Measurement* run : runs) {
+    for (const int node : run->nodes) {
+      parts.owe({node});
+      parts.add({node}, *run);
+    }
+  }
+  parts.holdTo([&](const Measurement& run) { return standardOfLog(run, evidence); });
+  if (first.scope == Scope::Cluster && parts.havePeers()) holdToEachOther(parts, evidence.criteria);
+
+  const bool isInsideNode = first.scope == Scope::Node;
+  PartsRules rules;
+  rules.isAboutIt = [&](const Finding& finding) {
+    return isOfSpeed(finding) && finding.scope == first.scope && finding.test == first.test &&
+           finding.setting == first.setting;
+  };
+  rules.canExplain = [&](const Finding& finding) {
+    const bool canSlow = finding.symptom == Symptom::Slow || finding.symptom == Symptom::Transport;
+    return canSlow && (!isInsideNode || finding.scope == Scope::Node);
+  };
+  if (isInsideNode) rules.whyNoStandard = whyNotHeldToNvlink(first, evidence);
+  if (rules.whyNoStandard.empty()) rules.whyNoStandard = "it has no standard, and no three sets of nodes ran it";
+  rules.ranks = static_cast<int>(first.nodes.size() * first.gpus.size());
+
+  Check check{"logs", *first.test + " on " + counted(first.nodes.size(), "node"), counted(runs.size(), "run")};
+  if (!first.setting->empty()) check.subject += ", " + *first.setting;
+  check.isOfNetwork = !isInsideNode;
+  judgeParts(parts, rules, evidence, assessment, check);
+  if (first.scope == Scope::Cluster) addRungOfLogs(runs, check, assessment);
+  return check;
+}
+
+}  // namespace
+
+void addChecksOfLogs(const Evidence& evidence, Assessment& assessment) {
+  // Fewer nodes first, and all_reduce before the others, so that the first finding is the plainest.
+  std::map<std::tuple<size_t, bool, Text, Text, size_t>, Runs> byKind;
+  for (const Measurement& run : evidence.measurements)
+    byKind[{run.nodes.size(), *run.test != "all_reduce", run.test, run.setting, run.gpus.size()}].push_back(&run);
+  for (const auto& [kind, runs] : byKind) assessment.checks.push_back(checkOfLogs(runs, evidence, assessment));
+
+  Check doubts{"logs", "agreement of the runs"};
+  doubts.result = Result::Passed;
+  for (const Scope scope : {Scope::Node, Scope::Rail}) heedDoubts(scope, assessment, doubts);
+  if (doubts.result != Result::Passed) assessment.checks.push_back(doubts);
+}
+
+}  // namespace busbar::cluster

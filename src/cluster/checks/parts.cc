@@ -1,0 +1,42 @@
+#include "cluster/checks/parts.h"
+
+#include "cluster/judge/node_design.h"
+#include "cluster/judge/statistics.h"
+
+namespace busbar::cluster {
+
+void Parts::add(const PartId& id, const Measurement& run) {
+  const std::optional<double> figure = run.figure(metric_);
+  const auto found = parts_.find(id);
+  if (!run.endedWell() || !figure || found == parts_.end()) return;
+  PartFigure& part = found->second;
+  ++part.runs;
+  if (part.run == nullptr || isBetter(*figure, part.figure)) {
+    part.run = &run;
+    part.figure = *figure;
+  }
+  if (worstRun_ == nullptr || isBetter(*worstRun_->figure(metric_), *figure)) worstRun_ = &run;
+  if (!havePeers()) setsOfNodes_.emplace(run.nodes.begin(), run.nodes.end());
+}
+
+void Parts::holdTo(const std::function<Standard(const Measurement&)>& standardOf) {
+  const PartFigure* previous = nullptr;  // one collective can be the best run of a thousand nodes
+  for (auto& [id, part] : parts_) {
+    if (part.run == nullptr) continue;
+    part.standard = previous != nullptr && previous->run == part.run ? previous->standard : standardOf(*part.run);
+    previous = &part;
+  }
+}
+
+void Parts::evenOutSharedRails() {
+  std::map<PartId, RunningMean> means;
+  for (const auto& [id, part] : parts_) {
+    if (part.run != nullptr) means[{id.node, PartId::kWholeNode, id.direction}].add(part.figure);
+  }
+  for (auto& [id, part] : parts_) {
+    if (part.run != nullptr && railsDiffer(evidence_.nodes[id.node]))
+      part.figure = means[{id.node, PartId::kWholeNode, id.direction}].value();
+  }
+}
+
+}  // namespace busbar::cluster
