@@ -1,9 +1,15 @@
+import io
 import json
+import tracemalloc
 from pathlib import Path
 
 import pytest
 
-from perf_report.model import IN_PLACE, OUT_OF_PLACE, ReportError, Status
+from cluster_samples import check_record, host_names
+from perf_report.model import IN_PLACE, OUT_OF_PLACE, ForeignFileError, ReportError, Status
+from perf_report.read import json_stream
+from perf_report.read.documents import read_documents
+from perf_report.read.files import read_stream
 from report_samples import benchmark_record, j_document, j_file, only_run, runs_in, text_log
 
 
@@ -135,3 +141,55 @@ def test_concatenated_documents():
 def test_bad_json_names_the_cause(content, message):
     with pytest.raises(ReportError, match=message):
         runs_in(content)
+
+
+LAYOUTS = {
+    "one line": {},
+    "no blanks": {"separators": (",", ":")},
+    "a line per value": {"indent": 2},
+    "sorted keys": {"indent": "\t", "sort_keys": True},
+}
+
+
+def read_check(text):
+    (check,) = read_stream(io.BytesIO(text.encode()), "input").cluster_checks
+    return check
+
+
+@pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
+def test_layout_of_a_record_makes_no_difference(layout):
+    text = check_record(host_names(8), latency=lambda *_: 9.25)
+    assert read_check(json.dumps(json.loads(text), **layout)) == read_check(text)
+    assert read_check(json.dumps(dict(reversed(json.loads(text).items())), **layout)) == read_check(text)
+
+
+def test_value_may_break_at_any_place(monkeypatch):
+    monkeypatch.setattr(json_stream, "_FEWEST_CHARACTERS_READ", 1)
+    values = [-1.25e-7, 10**40, 'a "long" \N{GRINNING FACE} word' * 9, False, None, {"a": [1, {"b": 2.5}] * 20}]
+    for shift in range(40):
+        assert list(json_stream.JsonStream(" " * shift + json.dumps(values)).items()) == values
+
+
+@pytest.mark.parametrize("layout", [{}, {"indent": 2}], ids=["one line", "a line per value"])
+def test_measurements_are_not_held_as_text(layout):
+    document = json.loads(check_record(host_names(8)))
+    document["measurements"] = [{**one, "later_key": "x" * 2000} for one in document["measurements"]] * 40
+    text = json.dumps(document, **layout)
+    tracemalloc.start()
+    try:
+        (check,) = read_documents(text[start : start + 5000] for start in range(0, len(text), 5000))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (len(check.measurements), peak < len(text) / 3) == (56 * 40, True)
+
+
+def test_damage_among_measurements_is_named_unless_the_file_is_foreign():
+    text = check_record(host_names(8))
+    line = text[: text.rindex('"ok"')].count("\n") + 1
+    with pytest.raises(ReportError, match=f"not valid JSON: Expecting value: line {line}$"):
+        read_check("ok".join(text.rsplit('"ok"', 1)))
+    with pytest.raises(ReportError, match=r"measurements\[0\].status is missing"):
+        read_check(text.replace('"status": "ok", ', ""))
+    with pytest.raises(ForeignFileError):
+        read_check('{\n"measurements": [1, 2]}')

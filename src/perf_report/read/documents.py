@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 from ..cluster.check import ClusterCheck, Measurement
 from ..model import ForeignFileError, ReportError, Run
 from .cluster_record import read_measurement
 from .fields import Fields
+from .json_stream import JsonError, JsonStream
 from .nccl_json import read_nccl_json
 from .record import FORMAT, read_record
 
-_DECODER = json.JSONDecoder(strict=False)
-_BETWEEN_DOCUMENTS = re.compile(r"[\s\ufeff]*")
-_BETWEEN_RESULTS = re.compile(r"[\s,]*")
-_RECORD_MARK = json.dumps(FORMAT)
-_RESULTS_OPEN = re.compile(r'"results"\s*:\s*\[')
+
+@dataclass
+class _Document:
+    """As far as it has been read."""
+
+    values: dict[str, object] = field(default_factory=dict)
+    # Kept apart in their compact form, as there may be millions.
+    measurements: list[Measurement] = field(default_factory=list)
+    # It counts only if the document turns out to be ours.
+    bad_measurement: ReportError | None = None
 
 
 def starts_json(first_line: str) -> bool:
@@ -26,89 +32,65 @@ def starts_json(first_line: str) -> bool:
     if not re.match(r'\s*\{\s*(?:"|$)', first_line):
         return False
     try:
-        return _is_ours(Fields(_DECODER.decode(first_line)))
+        return _is_ours(Fields(json.loads(first_line, strict=False)))
     except (ValueError, RecursionError, ReportError):
         return True
 
 
 def read_documents(lines: Iterable[str]) -> Iterator[Run | ClusterCheck]:
-    text, read_ahead = _take_out_measurements(lines)
-    position = _skip(_BETWEEN_DOCUMENTS, text, 0)
-    while position < len(text):
+    stream = JsonStream(lines)
+    foreign: type[ReportError] = ForeignFileError
+    while stream.peek():
+        document = _Document()
         try:
-            value, end = _DECODER.raw_decode(text, position)
-        except (ValueError, RecursionError) as error:
-            yield _read_cut_document(text[position:], error)
+            _fill(document, stream)
+        except JsonError as error:
+            yield _read_cut_document(document, stream, error)
             return
-        document = Fields(value)
-        if not _is_ours(document):
-            # Behind a document of ours it is damage, and must not make a folder skip the whole file.
-            kind = ReportError if text[:position].strip() else ForeignFileError
-            raise kind("is JSON, but neither a -J file nor a --record file")
-        measurements = [one for start, taken in read_ahead.items() if position <= start < end for one in taken]
-        yield read_record(document, measurements) if document.has("format") else read_nccl_json(document)
-        position = _skip(_BETWEEN_DOCUMENTS, text, end)
+        fields = Fields(document.values)
+        if not _is_ours(fields):
+            raise foreign("is JSON, but neither a -J file nor a --record file")
+        if document.bad_measurement:
+            raise document.bad_measurement
+        yield read_record(fields, document.measurements) if fields.has("format") else read_nccl_json(fields)
+        # Behind a document of ours it is damage, and must not make a folder skip the whole file.
+        foreign = ReportError
 
 
-def _take_out_measurements(lines: Iterable[str]) -> tuple[str, dict[int, list[Measurement]]]:
-    """Reads those that have a line each as they come: the text of --all-pairs would not fit in memory.
-
-    Returns the rest of the text, with blank lines in their place, and the measurements by their position in it.
-    """
-    text = io.StringIO()
-    read_ahead: dict[int, list[Measurement]] = {}
-    taken: list[Measurement] | None = None
-    for line in lines:
-        if taken is not None and (entry := _whole_object(line)):
-            taken.append(read_measurement(Fields(entry, f"measurements[{len(taken)}]")))
-            text.write("\n")
-            continue
-        taken = None
-        if line.strip() == '"measurements": [' and _RECORD_MARK in text.getvalue():
-            taken = read_ahead[text.tell()] = []
-        text.write(line)
-    return text.getvalue(), read_ahead
+def _fill(document: _Document, stream: JsonStream) -> None:
+    for key in stream.object_keys():
+        is_list = stream.peek() == "["
+        if is_list and key == "measurements":
+            _take_measurements(document, stream)
+        elif is_list and key == "results":
+            # One by one, so that those before a cut are kept.
+            results: list[object] = []
+            document.values[key] = results
+            for result in stream.items():
+                results.append(result)
+        else:
+            document.values[key] = stream.value()
 
 
-def _whole_object(line: str) -> object:
-    try:
-        return _DECODER.decode(line.strip().removesuffix(","))
-    except (ValueError, RecursionError):
-        return None
+def _take_measurements(document: _Document, stream: JsonStream) -> None:
+    for index, item in enumerate(stream.items()):
+        try:
+            document.measurements.append(read_measurement(Fields(item, f"measurements[{index}]")))
+        except ReportError as error:
+            document.bad_measurement = document.bad_measurement or error
 
 
 def _is_ours(document: Fields) -> bool:
     return document.text("format") == FORMAT if document.has("format") else {"config", "args"} <= {*document.names()}
 
 
-def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
-    skipped = pattern.match(text, position)
-    return skipped.end() if skipped else position
-
-
-def _read_cut_document(text: str, error: Exception) -> Run:
+def _read_cut_document(document: _Document, stream: JsonStream, error: JsonError) -> Run:
     """nccl-tests leaves its -J file unclosed when it fails. The whole rows in it are still of use."""
-    invalid = ReportError(f"is not valid JSON: {error}")
-    opening = _RESULTS_OPEN.search(text)
+    fields = Fields(document.values)
+    is_j_file = fields.has("results") and not fields.has("format") and _is_ours(fields)
     # With the last key in place the file was not cut; it is malformed.
-    if not opening or '"end_time"' in text:
-        raise invalid
-    try:
-        value = _DECODER.decode(text[: opening.end()] + "]}")
-    except (ValueError, RecursionError):
-        raise invalid from None
-    if not _is_ours(Fields(value)):
-        raise invalid
-    value["results"] = list(_whole_results(text, opening.end()))
-    run = read_nccl_json(Fields(value))
+    if not is_j_file or fields.has("end_time") or stream.rest_holds('"end_time"'):
+        raise ReportError(f"is not valid JSON: {error}")
+    run = read_nccl_json(fields)
     run.break_off(f"the JSON breaks off: {error}")
     return run
-
-
-def _whole_results(text: str, position: int) -> Iterator[object]:
-    while True:
-        try:
-            result, position = _DECODER.raw_decode(text, _skip(_BETWEEN_RESULTS, text, position))
-        except (ValueError, RecursionError):
-            return
-        yield result
