@@ -49,8 +49,8 @@ def build_parser() -> argparse.ArgumentParser:
 
     pairs = commands.add_parser(
         "pairs",
-        help="turn logs of one or two nodes each into a cluster record",
-        epilog="Example: perf_report pairs logs >check.json; cluster_check --judge check.json --bad-hosts bad.txt",
+        help="turn logs into a cluster record, for cluster_check --judge",
+        epilog="Example: perf_report pairs logs | cluster_check --judge - --bad-hosts bad.txt",
     )
     pairs.add_argument("files", nargs="*", metavar="PATH", help=_INPUTS + ", and the default")
 

@@ -15,9 +15,9 @@ from .compare.clusters import compare_checks
 from .compare.comparison import compare
 from .compare.outcome import Comparison, Rules
 from .model import ReportError, Run, Status
+from .pairs.figures import figures_of
 from .pairs.jobs import find_jobs
-from .pairs.peers import figures_of
-from .pairs.record import left_out_notes, peer_summaries, write_record
+from .pairs.record import left_out_notes, summaries, write_record
 from .read.files import STANDARD_INPUT
 from .read.folders import Inputs, read_paths
 from .results import Results
@@ -100,12 +100,14 @@ def _pairs(arguments: argparse.Namespace) -> int:
     for check in inputs.results.cluster_checks:
         jobs.leave_out(check.run.name, "a cluster check")
     notes = [*inputs.errors, *left_out_notes(jobs)]
-    if not jobs.placed:
-        raise ReportError("; ".join(["found no run that names its one or two nodes in its device lines", *notes]))
+    if not jobs.placed and not jobs.failed:
+        raise ReportError("; ".join(["found no run that names its nodes in its device lines", *notes]))
     figures = list(figures_of(jobs.placed))
-    for message in [*peer_summaries(figures), *notes]:
+    for message in [*summaries(figures, jobs.failed), *notes]:
         _warn(message)
-    write_record(figures, notes, ["perf_report", "pairs", *arguments.files], sys.stdout)
+    command = ["perf_report", "pairs", *arguments.files]
+    # A pipe loses the exit code, and a file that could not be read may be that of a failed run.
+    write_record(figures, jobs.failed, sys.stdout, command=command, notes=notes, cut_short=bool(inputs.errors))
     return EXIT_UNUSABLE if inputs.errors else EXIT_OK
 
 

@@ -150,6 +150,9 @@ class Run:
     settings: dict[str, str] = field(default_factory=dict)
     # A log shows only the variables that NCCL mentions, so there an absent one may still be set.
     settings_complete: bool = False
+    # How ranks were connected, such as NET/IB/GDRDMA; and the networks that NCCL chose, which it may not have used.
+    transports: set[str] = field(default_factory=set)
+    networks: set[str] = field(default_factory=set)
     rows: list[Row] = field(default_factory=list)
     average_busbw: float | None = None
     soak: Soak | None = None
@@ -157,6 +160,9 @@ class Run:
     notes: list[str] = field(default_factory=list)
     problems: dict[Status, list[str]] = field(default_factory=dict)
     failures: set[Failure] = field(default_factory=set)
+    # The hosts that its error lines name. A bystander's line says that it waited for another, or was stopped.
+    failed_hosts: set[str] = field(default_factory=set)
+    bystanders: set[str] = field(default_factory=set)
     # Its output stops early. A run may also be truncated by a garbled row, and yet have ended.
     breaks_off: bool = False
 
@@ -181,6 +187,11 @@ class Run:
     @property
     def hosts(self) -> set[str]:
         return {device.host for device in self.devices if device.host}
+
+    @property
+    def groups(self) -> int:
+        """Those of NCCL_TESTS_SPLIT."""
+        return len({device.group for device in self.devices})
 
     @property
     def models(self) -> set[str]:

@@ -57,7 +57,8 @@ def preamble(collective="all_reduce", ranks=4, model="Acme G1", nccl=22803, size
         f"# nThread 1 nGpus 1 minBytes {sizes[0]} maxBytes {sizes[-1]} step: {factor}(factor) warmup iters: 1 "
         "iters: 20 agg iters: 1 validation: 1 graph: 0\n#\n# Using devices\n"
     ) + "".join(
-        f"#  Rank {rank:2} Group  0 Pid {700 + rank:6} on {hosts[rank]:>10} device {rank:2} [0000:1b:00] {model}\n"
+        f"#  Rank {rank:2} Group  0 Pid {700 + rank:6} on {hosts[rank]:>10} device {rank:2} "
+        f"[0000:{0x1B + rank:02x}:00] {model}\n"
         for rank in range(ranks)
     )
 

@@ -35,7 +35,10 @@ def of_log(record, name):
 def test_record_has_the_evidence_and_no_verdict(record_of):
     record = record_of(n1=text_log(ranks=8, host="n1"))
     assert (record["verdict"], record["method"], record["notes"]) == (None, {"source": "logs"}, [])
-    assert record["nodes"] == [{"name": host, "gpus": 8 if host == "n1" else 2} for host in HOSTS]
+    assert record["nodes"] == [
+        {"name": host, "gpus": 8 if host == "n1" else 2, "gpu_model": "Acme G1"} for host in HOSTS
+    ]
+    assert (record["failed_runs"], record["cut_short"]) == ([], False)
     keys = ("stage", "test", "setting", "hosts", "gpus", "status", "busbw")
     assert [[one[key] for key in keys] for name in ("n1_n2", "n1") for one in of_log(record, name)] == [
         ["pair", "all_reduce", SETTING, ["n1", "n2"], [0, 1], "ok", 161.06],
@@ -87,11 +90,12 @@ def test_second_run_of_a_file_has_the_hosts_of_the_first(record_of):
 
 
 LEFT_OUT = {
-    "more than two nodes": text_log(host="n1 n2 n3 n10"),
+    "split into groups on different hosts": PAIR.replace("2 Group  0", "2 Group  1").replace(
+        "3 Group  0", "3 Group  1"
+    ),
     "one rank": text_log(ranks=1, host="n1"),
     "separate runs wrote at once": "".join(line * 2 for line in PAIR.splitlines(keepends=True)),
     "no whole list of devices": PAIR[PAIR.index(HEADER) :],
-    "FAILED, but on hosts": START[: START.index("#  Rank  2")],
 }
 
 
@@ -146,8 +150,8 @@ def test_j_file_with_one_device_per_process(tool):
 
 
 def test_nothing_usable_is_an_error(tool):
-    outcome = tool("pairs", "log", log=LEFT_OUT["more than two nodes"])
-    assert (outcome.code, outcome.out, "more than two nodes" in outcome.err) == (2, "", True)
+    outcome = tool("pairs", "log", log=LEFT_OUT["one rank"])
+    assert (outcome.code, outcome.out, "one rank" in outcome.err) == (2, "", True)
 
 
 def test_record_gives_a_matrix_before_it_is_judged(record_of, page_of):

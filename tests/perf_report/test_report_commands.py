@@ -41,7 +41,9 @@ def test_wide_csv_adds_hosts_and_settings(tool):
 
 def test_json_gives_each_device_of_a_log(tool):
     (run,) = json.loads(tool("parse", "log", "--format", "json", log=LOG).out)["runs"]
-    assert run["devices"] == [{"host": "node-a", "group": 0, "pci": "0000:1b:00", "model": "Acme G1"}] * 4
+    assert run["devices"] == [
+        {"host": "node-a", "group": 0, "pci": f"0000:{bus}:00", "model": "Acme G1"} for bus in ("1b", "1c", "1d", "1e")
+    ]
 
 
 def test_unknown_values_are_empty(tool):

@@ -1,1 +1,1 @@
-"""Turns logs of one or two nodes each into the record of a cluster check, for `cluster_check --judge`."""
+"""Turns the logs of benchmarks into the record of a cluster check, for `cluster_check --judge`."""

@@ -44,6 +44,7 @@ _DEVICE = re.compile(r"Rank (\d{1,9}) (?:Group (-?\d{1,20}) )?(?:Pid \d+ )?on (.
 _SWEEP = re.compile(r"minBytes:? (\d{1,20}) maxBytes:? (\d{1,20}) step: (\d{1,20}) ?\((factor|bytes)\)")
 _REDUCED = re.compile(r"Reducing maxBytes to (\d{1,20}) ")
 _TOOL = re.compile(r"# (busbar \d[^\s,]*)|(rccl-tests): Version (\S+)")
+_EXPLAINED_TRANSPORT = re.compile(r"# Transport (\w+/[^(]+) \(")
 # Half of a bandwidth's last digit; and the share by which threads that report their own times move the average.
 _AVERAGE_ROUNDING = 0.005
 _AVERAGE_TOLERANCE = 0.01
@@ -104,6 +105,8 @@ class Draft:
             self.run.versions["tool"] = " ".join(filter(None, tool.groups()))
         elif "# Backend: host" in text:
             self.run.backend = "host"
+        elif transport := _EXPLAINED_TRANSPORT.search(text):
+            self.run.transports.add(transport[1])
         elif "# Note:" in text:
             self.run.notes.append(text.partition("# Note:")[2].strip())
         elif self._sweep and (reduced := _REDUCED.search(text)):

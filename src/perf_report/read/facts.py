@@ -15,6 +15,7 @@ HOST_MEMORY = "host memory"
 # The names of -U's columns, which rccl-tests' own are brought to.
 TUNING_COLUMNS = ("impl", "algo", "proto", "kernelVariant", "sync", "#channels", "#warps", "netChunkSize")
 NOT_AVAILABLE = "N/A"
+GPUDIRECT = "/GDRDMA"
 
 
 def collective_name(executable: str) -> str | None:
@@ -27,6 +28,10 @@ def nccl_version(text: str) -> str:
     """2.28.3 from NCCL's version code 22803. Before 2.9 the code had one digit fewer."""
     code = re.fullmatch(r"(\d)(\d{1,2})(\d\d)", text)
     return ".".join(str(int(part)) for part in code.groups()) if code else text
+
+
+def transport_label(name: str, has_gpudirect: bool) -> str:
+    return name + GPUDIRECT if has_gpudirect else name
 
 
 def known_tuning(values: Mapping[str, str | None]) -> dict[str, str]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from ..model import PLACEMENTS, Cell, Device, Failure, ReportError, Row, Run
 from .facts import TUNING_COLUMNS, backend_of, check_rows, collective_name, known_tuning, nccl_version, spread_of
 from .fields import Fields
@@ -20,6 +22,7 @@ _OPTIONS = {
     "blocking_collectives": "blocking_collectives",
 }
 _TUNING_KEYS = {"impl": "implementation", "sync": "syncStrategy"}
+_DEVICE_KERNEL = re.compile(r" (?:-D ?|--device_implementation[ =])(\d+)")
 # What busbar gives as the error while it runs.
 _STILL_RUNNING = "the run has not ended"
 
@@ -42,6 +45,8 @@ def read_nccl_json(document: Fields) -> Run:
     run.backend = backend_of(run.models)
     if version := document.text("nccl_version"):
         run.versions["nccl"] = nccl_version(version)
+    if kernel := _DEVICE_KERNEL.search(" ".join(document.texts("args"))):
+        run.options["device_kernel"] = kernel[1]
     _read_outcome(document, run)
     check_rows(run)
     return run

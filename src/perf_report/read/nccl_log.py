@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ..model import Run
+from .facts import GPUDIRECT, transport_label
 from .settings import is_reportable_setting
 from .table import REDOPS, TYPE_NAME
 
@@ -20,6 +21,7 @@ _VERSIONS = {
     "network": re.compile(r"Using network (.+)"),
 }
 _FIRST_WORDS = ("NCCL version", "RCCL version", "cudaDriverVersion", "Using network")
+_CONNECTION = re.compile(r"-> .* via (?:(?P<name>[A-Z0-9]+/[^/]+?)(?:/|$| comm 0x)|direct shared memory)")
 _LONGEST_HOST = 255
 
 
@@ -28,6 +30,8 @@ class NcclLog:
         self.hosts: set[str] = set()
         self._versions: dict[str, str] = {}
         self._settings: dict[str, str] = {}
+        self._transports: set[str] = set()
+        self._networks: set[str] = set()
 
     def remove_message(self, text: str) -> str:
         """What the benchmark itself wrote in this line. The cheap tests come first, as a log may have millions."""
@@ -46,13 +50,19 @@ class NcclLog:
     def hand_facts_to(self, run: Run) -> None:
         run.versions = {**self._versions, **run.versions}
         run.settings = {**self._settings, **run.settings}
-        self._versions, self._settings = {}, {}
+        run.transports |= self._transports
+        run.networks |= self._networks
+        self._versions, self._settings, self._transports, self._networks = {}, {}, set(), set()
 
     def _learn(self, message: str) -> None:
         if message.startswith(_FIRST_WORDS):
             for key, form in _VERSIONS.items():
                 if version := form.match(message):
                     self._versions[key] = version[1]
+            if network := _VERSIONS["network"].match(message):
+                self._networks.add(network[1])
+        elif " via " in message and (connection := _CONNECTION.search(message)):
+            self._transports.add(transport_label(connection["name"] or "SHM/direct", GPUDIRECT in message))
         elif " set by env" in message and (setting := _SETTING.match(message)):
             name, value = setting.groups()
             if is_reportable_setting(name, value):

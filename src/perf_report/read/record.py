@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..cluster.check import ClusterCheck, Measurement
 from ..model import PLACEMENTS, Cell, Device, Failure, ReportError, Row, Run
 from .cluster_record import read_cluster_check
-from .facts import TUNING_COLUMNS, check_rows, known_tuning, nccl_version, spread_of
+from .facts import TUNING_COLUMNS, check_rows, known_tuning, nccl_version, spread_of, transport_label
 from .fields import Fields
 from .record_extras import read_soak, read_tuned_size
 from .settings import looks_secret
@@ -25,7 +25,7 @@ _TUNING_KEYS = (
 )
 
 
-def read_record(document: Fields, measurements_read_ahead: list[Measurement]) -> Run | ClusterCheck:
+def read_record(document: Fields, measurements: list[Measurement]) -> Run | ClusterCheck:
     version = document.required("version", document.integer)
     if version != VERSION:
         raise ReportError(f"is a version {version} record, and this perf_report reads version {VERSION}")
@@ -33,7 +33,7 @@ def read_record(document: Fields, measurements_read_ahead: list[Measurement]) ->
     if kind == "benchmark":
         return _read_benchmark(document)
     if kind == "cluster_check":
-        return read_cluster_check(document, _read_common(document), measurements_read_ahead)
+        return read_cluster_check(document, _read_common(document), measurements)
     raise ReportError(f"kind should be benchmark or cluster_check, not {kind}")
 
 
@@ -85,6 +85,9 @@ def _read_benchmark(document: Fields) -> Run:
     run.average_busbw = document.number("average_busbw")
     if transports := sorted({_transport_name(transport) for transport in document.children("transports")}):
         run.versions["transports"] = ", ".join(transports)
+    for transport in document.children("transports"):
+        if name := transport.text("name"):
+            run.transports.add(transport_label(name, transport.text("gpudirect") == "true"))
     for wrong in document.children("wrong_data"):
         place = ", ".join(f"{key} {wrong.text(key)}" for key in ("host", "rank", "size", "index") if wrong.has(key))
         run.fail(Failure.WRONG_DATA, f"wrong data at {place}")

@@ -5,24 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from ..model import Failure, Run, Status
+from ..model import Run, Status
 from .draft import STANDARD_LINE, Draft, Stage
+from .failures import FAILURE, note_failure
 from .nccl_log import NcclLog
 from .prefixes import labelled_parts
 from .rows import holds_row
 
-_FAILURE = re.compile(
-    r"""
-      Test\ (?:\w+\ )?failure(?P<gate>\ \S+\ missed)? | (?P<timeout>Test\ timeout) | Invalid\ number\ of\ GPUs
-    | Segmentation\ fault | \(core\ dumped\)
-    | detected\ that\ one\ or\ more\ processes\ exited | noticed\ that\ process\ rank | MPI_ABORT\ was\ invoked
-    | Primary\ job\ +terminated\ normally,\ but | BAD\ TERMINATION\ OF\ ONE | ChildFailedError
-    | srun:\ error:\ \S+\ tasks?\ (?P<task>\d+) | \*\*\*\ (?:JOB|STEP)\ \S+\ ON\ \S+\ CANCELLED
-    """,
-    re.VERBOSE,
-)
 _CODE_FENCES = ("```", "~~~")
-_QUOTED_CHARACTERS = 300
 
 
 def read_text(lines: Iterable[str]) -> list[Run]:
@@ -50,8 +40,8 @@ class _Log:
         standard = STANDARD_LINE.search(text)
         if standard and not standard["hash"] and self._repeats_footer(label, Stage[str(standard.lastgroup)]):
             return
-        if failure := _FAILURE.search(text):
-            self._read_failure(failure["task"] or label, _kind_of(failure), text, line)
+        if failure := FAILURE.search(text):
+            self._read_failure(failure["task"] or label, failure, line)
         if not standard:
             self._read_other_text(label, text, line)
             return
@@ -90,12 +80,11 @@ class _Log:
         if draft.stage in (Stage.HEADER, Stage.ROWS):
             draft.rows.feed(text, line)
 
-    def _read_failure(self, label: str, kind: Failure, text: str, line: int) -> None:
+    def _read_failure(self, label: str, failure: re.Match[str], line: int) -> None:
         # Only the first process prints a table, but any of them may report the failure.
-        own = self._by_label.get(label) or self._by_label.get(text.partition(":")[0])
+        own = self._by_label.get(label) or self._by_label.get(failure.string.partition(":")[0])
         candidates = own or self._drafts or [self._begin(label)]
-        quoted = " ".join(text.split()).lstrip(". ")[:_QUOTED_CHARACTERS]
-        next(reversed(candidates)).run.fail(kind, f"line {line}: {quoted}")
+        note_failure(next(reversed(candidates)).run, failure, line)
 
     def _draft_for(self, label: str, stage: Stage) -> Draft:
         drafts = self._by_label.get(label)
@@ -123,12 +112,6 @@ class _Log:
         latest = next(reversed(self._drafts), None)
         if latest and latest.stage < Stage.VERDICT:
             self._nccl.hand_facts_to(latest.run)
-
-
-def _kind_of(failure: re.Match[str]) -> Failure:
-    if failure["gate"]:
-        return Failure.MISSED_GATE
-    return Failure.HANG if failure["timeout"] else Failure.ERROR
 
 
 def _is_in_order(draft: Draft, stage: Stage) -> bool:

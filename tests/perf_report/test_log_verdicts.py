@@ -1,0 +1,114 @@
+"""Logs get their verdict from the one judge: `perf_report pairs | cluster_check --judge -`."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from log_samples import (
+    FIVE_HOSTS,
+    all_pairs,
+    connection,
+    log,
+    unnamed_with_slow_node,
+    variable,
+    with_dead_node,
+    with_host_on_sockets,
+    write_folder,
+)
+from report_samples import MIB, REPOSITORY
+
+CLUSTER_CHECK = REPOSITORY / os.environ.get("BUILDDIR", "build") / "cluster_check"
+PAIRS = [sys.executable, REPOSITORY / "scripts/perf_report", "pairs"]
+PAIR = FIVE_HOSTS[:2]
+RDMA = ["Using network IB", connection("NET/IB/0/GDRDMA")]
+EXIT_CODES = {"PASS": 0, "FAIL": 7, "INCONCLUSIVE": 8}
+
+pytestmark = pytest.mark.skipif(not CLUSTER_CHECK.exists(), reason="cluster_check is not built")
+
+
+@dataclass
+class Judged:
+    screen: str
+    record: dict
+
+    @property
+    def outcome(self):
+        return self.record["verdict"], self.record["bad_hosts"]
+
+
+@pytest.fixture
+def judge(tool):
+    def run(logs, *options):
+        write_folder(logs)
+        evidence = subprocess.run([*PAIRS, "logs"], capture_output=True, check=True).stdout
+        command = [CLUSTER_CHECK, "--judge", "-", "--record", "judged.json", *options]
+        result = subprocess.run(command, input=evidence, capture_output=True)
+        assert result.returncode in EXIT_CODES.values(), result
+        judged = Judged(result.stdout.decode(), json.loads(Path("judged.json").read_text()))
+        assert result.returncode == EXIT_CODES[judged.record["verdict"]]
+        return judged
+
+    return run
+
+
+def with_odd_host(gpus=8, version="2.27.3"):
+    def log_of(pair):
+        if "gpu03" not in pair:
+            return log(pair, 480, info=["NCCL version 2.27.3"])
+        return log(pair, 48, gpus=lambda host: gpus if host == "gpu03" else 8, info=[f"NCCL version {version}"])
+
+    return all_pairs(log_of)
+
+
+HEALTHY_NODES = {f"{host}.log": log([host], 468) for host in PAIR}
+HEALTHY_PAIRS = all_pairs(lambda pair: log(pair, 480, info=RDMA))
+CASES = {
+    "dead node": (with_dead_node("gpu03"), "FAIL", ["gpu03"]),
+    "host on sockets": (with_host_on_sockets("gpu03"), "FAIL", ["gpu03"]),
+    "host with an older NCCL": (with_odd_host(version="2.18.1"), "FAIL", ["gpu03"]),
+    "host with a GPU fewer": (with_odd_host(gpus=7), "FAIL", ["gpu03"]),
+    "slow node in unnamed logs": (unnamed_with_slow_node(), "FAIL", ["gpu05"]),
+    "one pair twice": ({name: log(PAIR, 3.31) for name in ("a.log", "b.log")}, "INCONCLUSIVE", []),
+    "one healthy node": ({"a.log": log(["n1"], 430, size=256 * MIB)}, "PASS", []),
+    "two healthy nodes": (HEALTHY_NODES, "PASS", []),
+    "healthy pairs": (HEALTHY_PAIRS, "PASS", []),
+    "restricted run": ({"a.log": log(["n1"], 135, info=[variable("NCCL_MAX_NCHANNELS=4")])}, "INCONCLUSIVE", []),
+    "wrong data on three nodes": (
+        {**HEALTHY_PAIRS, "three.log": log(FIVE_HOSTS[:3], 350).replace("0 OK", "2 FAILED")},
+        "FAIL",
+        [],
+    ),
+}
+
+
+@pytest.mark.parametrize(("logs", "verdict", "bad_hosts"), CASES.values(), ids=CASES)
+def test_verdict(judge, logs, verdict, bad_hosts):
+    assert judge(logs).outcome == (verdict, bad_hosts)
+
+
+def test_one_node_at_30_percent_of_nvlink_fails(judge):
+    assert judge({"a.log": log(["n1"], 135, size=256 * MIB)}).record["verdict"] == "FAIL"
+
+
+def test_failure_that_names_no_host_never_passes_and_blames_nobody(judge):
+    verdict, bad_hosts = judge({**HEALTHY_NODES, "job.out": "Segmentation fault (core dumped)\n"}).outcome
+    assert (verdict != "PASS", bad_hosts) == (True, [])
+
+
+def test_gate_that_logs_cannot_answer_is_named(judge):
+    judged = judge(HEALTHY_PAIRS, "--min-rail-busbw", "40")
+    assert (judged.outcome, "--min-rail-busbw" in judged.screen) == (("INCONCLUSIVE", []), True)
+
+
+def test_page_has_the_words_of_the_screen(judge, page_of):
+    judged = judge(HEALTHY_NODES)
+    page = page_of(check=json.dumps(judged.record))
+    _, *rows = page.table("why")
+    assert len(rows) == len(judged.record["checks"]) > 0
+    screen = " ".join(judged.screen.split())
+    assert [text for row in [page.texts_of("headline"), *rows] for text in row if text not in screen] == []
