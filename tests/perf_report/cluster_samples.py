@@ -71,3 +71,9 @@ def slow_rail(host, slow, share):
 
 def slow_uplink(members, share):
     return lambda sender, receiver, rail: share if (sender in members) != (receiver in members) else 1
+
+
+def judged_check(result, subject="all-reduce inside nodes", **keys):
+    texts = {"result_text": result.replace("_", " "), "measured_text": "431 GB/s", "expected_text": "at least 225"}
+    figures = dict.fromkeys(("unit", "median", "worst", "expected", "limit", "reference"))
+    return {"key": "k", "subject": subject, "over": "all 12", "result": result, **texts, **figures, "why": "", **keys}

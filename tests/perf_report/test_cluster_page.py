@@ -4,7 +4,8 @@ import tracemalloc
 
 import pytest
 
-from cluster_samples import check_record, finding, host_names, slow_rail, slow_uplink
+from cluster_samples import check_record, finding, host_names, judged_check, slow_rail, slow_uplink
+from log_samples import died_early, log
 from perf_report.model import ReportError
 from perf_report.read.files import read_file
 from perf_report.wording import hosts_text
@@ -40,7 +41,7 @@ def test_first_screen_has_what_a_ticket_needs(page_of):
         nic,
         "call them",
         "the spine",
-        "96% (line rate)",
+        "96% of the line rate",
         "Node by node",
     ]
     assert [text for text in page.texts if text in in_order][: len(in_order)] == in_order
@@ -206,3 +207,46 @@ def test_measurements_are_not_held_as_text(tmp_path):
 def test_damaged_record_names_the_place(old, new, message):
     with pytest.raises(ReportError, match=message):
         runs_in(check_record(HOSTS).replace(old, new))
+
+
+def test_checks_are_printed_in_the_judges_words(page_of):
+    checks = [
+        judged_check("failed", result_text="FAILED", why="half of <18> NVLinks", reference="nvlink_rate"),
+        judged_check("some_later_result", "a later metric", measured_text="", expected_text=""),
+    ]
+    headline = "12 nodes \N{MULTIPLICATION SIGN} 8 H100, NVLink 450 GB/s"
+    fault = finding("cluster", [], "all are slow", reference="ceiling")
+    page = page_of(check=check_record(HOSTS, headline=headline, checks=checks, findings=[fault], untested=["a gap"]))
+    assert page.table("why")[1:] == [
+        ["FAILED", "all-reduce inside nodes", "all 12", "431 GB/s", "at least 225", "half of <18> NVLinks"],
+        ["some later result", "a later metric", "all 12", "", "", ""],
+    ]
+    in_order = ["FAIL", headline, "1. all are slow", "Checks", "a gap", "Node by node"]
+    assert [text for text in page.texts if text in in_order] == in_order
+
+
+def test_ladder_has_the_words_of_the_screen(page_of):
+    rung = {"nodes": 12, "gpus": 0, "probes": 4, "unit": "GB/s", "median": 45, "worst": 40, "expected": 50}
+    ladder = [
+        {**rung, "level": "inside_nodes", "test": "all_reduce", "gpus": 8, "reference": "some_later_one"},
+        {**rung, "level": "between_leaves", "test": "exchange", "reference": "unloaded"},
+        {**rung, "level": "whole_cluster", "test": "alltoall", "gpus": 88, "without_culprits": True, "expected": None},
+        {**rung, "level": "between_nodes", "test": "exchange", "unit": "us", "reference": "baseline"},
+    ]
+    page = page_of(check=check_record(HOSTS, ladder=ladder))
+    assert page.table("busbw, GB/s") + page.table("latency, us") == [
+        ["busbw, GB/s", "over", "probes", "median", "lowest", "reached"],
+        ["inside nodes", "12 nodes of 8 GPUs", "4", "45.0", "40.0", "90% of the expected 50.0"],
+        ["rails, duplex", "12 nodes, between leaves", "4", "45.0", "40.0", "90% of the 50.0 without uplinks"],
+        ["alltoall", "the other 88 GPUs", "4", "45.0", "40.0", ""],
+        ["latency, us", "over", "probes", "median", "highest", "reached"],
+        ["rails", "pairs of 12 nodes", "4", "45.0", "40.0", "90% of the baseline's 50.0"],
+    ]
+    assert "Checks" not in page.texts
+
+
+def test_unjudged_logs_show_their_cluster_runs_and_failures(tool, page_of):
+    record = tool("pairs", "a", "b", a=log(HOSTS[:3], 300), b=died_early("n07")).out
+    page = page_of(check=record)
+    assert page.table("busbw, GB/s")[1][:4] == ["all_reduce", "all 24 GPUs", "1", "300"]
+    assert page.table("hosts named")[1][:3] == ["b", "n07", "error"]

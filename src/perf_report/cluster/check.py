@@ -73,6 +73,8 @@ class Rung:
     test: str
     setting: str
     transport: str
+    nodes: int | None
+    gpus: int | None
     probes: int | None
     unit: str
     median: float | None
@@ -80,6 +82,38 @@ class Rung:
     expected: float | None
     reference: str | None
     without_culprits: bool
+
+
+@dataclass(frozen=True)
+class Check:
+    """An entry of the judge's list. Its texts are those of the screen, so nothing here knows what is checked."""
+
+    key: str
+    subject: str
+    over: str
+    result: str
+    result_text: str
+    unit: str | None
+    median: float | None
+    worst: float | None
+    expected: float | None
+    limit: float | None
+    reference: str | None
+    measured_text: str
+    expected_text: str
+    why: str
+    hosts: list[str]
+
+
+@dataclass(frozen=True)
+class FailedRun:
+    """A log of a run that failed, and that does not give all of its hosts."""
+
+    log: str
+    status: str
+    # Those that its error lines name.
+    hosts: list[str]
+    detail: str
 
 
 @dataclass(frozen=True)
@@ -108,10 +142,13 @@ class ClusterCheck:
     # Its name, status, command, versions and settings; it has no rows.
     run: Run
     verdict: str | None
+    headline: str | None
     from_logs: bool
     probe_bytes: int | None
     nodes: list[Node]
     measurements: list[Measurement]
+    failed_runs: list[FailedRun]
+    checks: list[Check]
     findings: list[Finding]
     warnings: list[Finding]
     ladder: list[Rung]

@@ -5,7 +5,18 @@ from __future__ import annotations
 import sys
 from functools import cache
 
-from ..cluster.check import NETWORK, ClusterCheck, Criteria, Finding, Measurement, Node, NodeDips, Rung
+from ..cluster.check import (
+    NETWORK,
+    Check,
+    ClusterCheck,
+    Criteria,
+    FailedRun,
+    Finding,
+    Measurement,
+    Node,
+    NodeDips,
+    Rung,
+)
 from ..model import ReportError, Run, SoakInterval, Status
 from ..wording import first_few
 from .fields import Fields
@@ -16,16 +27,21 @@ _GATES = ("min_intra_busbw", "min_rail_busbw", "min_cluster_busbw", "require_tra
 _HOSTS_OF_STAGE = {"node": 1, "loop": 1, "rail": 2, "duplex": 2, "pair": 2}
 
 
-def read_cluster_check(document: Fields, run: Run, read_ahead: list[Measurement]) -> ClusterCheck:
-    """`read_ahead` has the measurements that were taken out of the document's text."""
+def read_cluster_check(document: Fields, run: Run, measurements: list[Measurement]) -> ClusterCheck:
+    """A list of measurements is read as it comes, and is no longer in the document."""
+    if document.has("measurements"):
+        raise ReportError("measurements should be a list")
     judged = document.child("judged")
     check = ClusterCheck(
         run=run,
         verdict=document.text("verdict"),
+        headline=document.text("headline"),
         from_logs=document.child("method").text("source") == "logs",
         probe_bytes=document.count("probe_bytes"),
         nodes=[_read_node(node) for node in document.children("nodes")],
-        measurements=read_ahead + [read_measurement(one) for one in document.children("measurements")],
+        measurements=measurements,
+        failed_runs=[_read_failed_run(failed) for failed in document.children("failed_runs")],
+        checks=[_read_check(one) for one in document.children("checks")],
         findings=[_read_finding(finding, document) for finding in document.children("findings")],
         warnings=[_read_finding(warning, document) for warning in document.children("warnings")],
         ladder=[_read_rung(rung) for rung in document.children("ladder")],
@@ -131,12 +147,44 @@ def _named_gpus(finding: Fields, document: Fields) -> list[str]:
     ]
 
 
+def _read_failed_run(failed: Fields) -> FailedRun:
+    return FailedRun(
+        log=failed.text("log") or "",
+        status=failed.required("status", failed.text),
+        hosts=failed.texts("hosts"),
+        detail=failed.text("detail") or "",
+    )
+
+
+def _read_check(check: Fields) -> Check:
+    result = check.required("result", check.text)
+    return Check(
+        key=check.text("key") or "",
+        subject=check.text("subject") or "",
+        over=check.text("over") or "",
+        result=result,
+        result_text=check.text("result_text") or result,
+        unit=check.text("unit"),
+        median=check.number("median"),
+        worst=check.number("worst"),
+        expected=check.number("expected"),
+        limit=check.number("limit"),
+        reference=check.text("reference"),
+        measured_text=check.text("measured_text") or "",
+        expected_text=check.text("expected_text") or "",
+        why=check.text("why") or "",
+        hosts=check.texts("hosts"),
+    )
+
+
 def _read_rung(rung: Fields) -> Rung:
     return Rung(
         level=rung.text("level") or "",
         test=rung.text("test") or "",
         setting=rung.text("setting") or "",
         transport=rung.text("transport") or "",
+        nodes=rung.count("nodes"),
+        gpus=rung.count("gpus"),
         probes=rung.count("probes"),
         unit=rung.text("unit") or "",
         median=rung.number("median"),

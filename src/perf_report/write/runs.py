@@ -97,6 +97,9 @@ def _cluster_object(check: ClusterCheck) -> dict[str, object]:
     return {
         **_run_object(check.run, "cluster_check"),
         "verdict": check.verdict,
+        "headline": check.headline,
+        "checks": [asdict(one) for one in check.checks],
+        "failed_runs": [asdict(failed) for failed in check.failed_runs],
         "nodes": [node.name for node in check.nodes],
         "bad_hosts": check.bad_hosts,
         "untested": check.untested,

@@ -26,10 +26,18 @@ def cluster_parts(check: ClusterCheck) -> Iterator[Markup]:
     yield from ladder_parts(check)
     yield from matrix_parts(check, nodes)
     yield from _failed_probes(check)
+    yield from _failed_runs(check)
     yield from rail_parts(check, nodes)
     yield from latency_parts(check, nodes)
     yield from soak_parts(check)
     yield from inventory_parts(check, nodes)
+
+
+def _failed_runs(check: ClusterCheck) -> Iterator[Markup]:
+    if check.failed_runs:
+        rows = ((one.log, hosts_text(one.hosts), one.status, one.detail) for one in check.failed_runs)
+        title = counted(len(check.failed_runs), "failed run") + " without a whole list of hosts"
+        yield folded(title, table(("log", "hosts named", "status", "detail"), rows))
 
 
 def _failed_probes(check: ClusterCheck) -> Iterator[Markup]:

@@ -1,4 +1,4 @@
-"""The first screen: the verdict, what was tested, each finding as a ticket needs it, and what was not tested."""
+"""The first screen: the verdict, what was tested, each finding as a ticket needs it, the checks, and the gaps."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from ...cluster.check import ClusterCheck, Finding
 from ...wording import counted, hosts_text, size_text
 from ..markup import Markup, bullets, definitions, element, folded, joined
+from .checks import check_parts
 
 # More would push "Not tested" off the first screen.
 _FINDINGS_AT_THE_TOP = 4
@@ -30,13 +31,15 @@ def first_screen(check: ClusterCheck) -> Iterator[Markup]:
     verdict = check.shown_verdict
     yield element("h2", f"Cluster check: {check.run.name}")
     kind = _BANNER_KINDS.get(verdict, "doubtful")
-    yield element("p", element("strong", verdict), " ", _outcome_text(check), kind=f"banner {kind}")
+    headline = [element("span", check.headline, kind="headline"), " "] if check.headline else []
+    yield element("p", element("strong", verdict), " ", *headline, _outcome_text(check), kind=f"banner {kind}")
     yield definitions(_facts(check))
     if check.findings:
         yield element("h3", "Findings")
         yield from _numbered(check, 0, _FINDINGS_AT_THE_TOP)
         if len(check.findings) > _FINDINGS_AT_THE_TOP:
             yield element("p", f"{len(check.findings) - _FINDINGS_AT_THE_TOP} more follow below.")
+    yield from check_parts(check.checks)
     if check.untested:
         yield element("h3", "Not tested")
         yield bullets(check.untested)
@@ -61,7 +64,7 @@ def _outcome_text(check: ClusterCheck) -> str:
         return "; ".join(check.run.reasons)
     if not check.findings:
         return f"No finding among {counted(len(check.nodes), 'node')}."
-    blame = f"At fault: {hosts_text(check.bad_hosts)}." if check.bad_hosts else "No host is blamed."
+    blame = f"Bad hosts: {hosts_text(check.bad_hosts)}." if check.bad_hosts else "No host is blamed."
     early_end = f" The check ended early: {check.run.reasons[0]}" if not check.run.ended_well else ""
     return f"{counted(len(check.findings), 'finding')} among {counted(len(check.nodes), 'node')}. {blame}{early_end}"
 
@@ -141,9 +144,9 @@ def _card(finding: Finding, title: str, kind: str, scheduler_names: str = "") ->
     if rest := parts[_IDENTIFIERS_IN_THE_OPEN:]:
         parts = [*parts[:_IDENTIFIERS_IN_THE_OPEN], folded(f"{len(rest)} more", *rest)]
     facts = {
-        "At fault" if finding.blamed else "Hosts, not blamed": hosts_text(finding.hosts),
+        "Bad hosts" if finding.blamed else "Hosts, not blamed": hosts_text(finding.hosts),
         "Scheduler's name": scheduler_names,
-        "Parts": joined(parts),
+        "Part": joined(parts),
         "Next": finding.next_step,
     }
     return element("div", element("strong", title), definitions(facts), kind=kind)

@@ -1,0 +1,22 @@
+"""The judge's list of checks, in the judge's own words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ...cluster.check import Check
+from ..markup import Markup, cell, element, whole_table
+
+_HEADINGS = ("result", "check", "over", "measured", "expected", "why")
+_COLOURS = {"passed": "good", "warned": "doubtful", "not_judged": "doubtful", "failed": "bad"}
+
+
+def check_parts(checks: Sequence[Check]) -> Iterator[Markup]:
+    if checks:
+        yield element("h3", "Checks")
+        yield whole_table(_HEADINGS, map(_row, checks))
+
+
+def _row(check: Check) -> list[str]:
+    result = cell(check.result_text, kind=f"result {_COLOURS.get(check.result, 'quiet')}")
+    return [result, check.subject, check.over, check.measured_text, check.expected_text, check.why]
