@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from cluster_samples import check_record, finding, host_names, slow_rail
+from cluster_samples import check_record, finding, host_names, judged_check, slow_rail
+from log_samples import died_early, log
 from report_samples import cluster_record, text_log
 
 HOSTS = host_names(12)
@@ -156,3 +157,55 @@ def test_record_of_the_first_release_serves_and_other_hosts_are_noted(tool):
     outcome = tool(*ARGUMENTS, base=cluster_record(HOSTS[:8]), new=GOOD)
     assert outcome.code == 0
     assert "Note: not compared, as only the new check has them: n[08-11]\n" in outcome.out
+
+
+def with_collectives(*runs):
+    """Each is a test, its hosts, and its busbw or None."""
+    document = json.loads(GOOD)
+    for test, hosts, busbw in runs:
+        result = {"status": "ok" if busbw else "hang", "busbw": busbw}
+        document["measurements"].append({"stage": "cluster", "test": test, "hosts": hosts, **result})
+    return json.dumps(document)
+
+
+def sliced(*rates):
+    return [("alltoall", HOSTS[place::2], busbw) for place, busbw in enumerate(rates)]
+
+
+@pytest.mark.parametrize(
+    ("runs", "code", "text"),
+    [
+        (sliced(6.6, 6.6), 1, "(all) alltoall, 256 MiB GB/s 132 6.6 -95.0% 15% slower"),
+        (sliced(133, 6.6), 1, "132 6.6 -95.0% 15% slower"),
+        (sliced(133, None), 1, "132 failed"),
+        (sliced(133), 1, "did not measure (all) alltoall"),
+        (sliced(133, 6.6) + sliced(131, 132), 0, "132 132 +0.0% 15% same"),
+        ([*sliced(133, 132), ("alltoall", HOSTS[1:6], 6.6)], 0, "132 132 +0.0% 15% same"),
+    ],
+    ids=["all fall", "one falls", "one hangs", "one is missing", "a retest clears it", "a pass over fewer hosts"],
+)
+def test_alltoall_in_slices_counts_by_its_slowest(tool, runs, code, text):
+    outcome = tool(*ARGUMENTS, base=with_collectives(*sliced(132, 134)), new=with_collectives(*runs))
+    assert (outcome.code, text in " ".join(outcome.out.split())) == (code, True)
+
+
+def test_logs_of_many_nodes_are_compared_and_a_failed_run_fails(tool):
+    def record(busbw, other):
+        return tool("pairs", "a", "b", a=log(HOSTS[:3], busbw), b=other).out
+
+    base = record(300, log(HOSTS[3:7]))
+    (line,) = lines_with("slower", tool(*ARGUMENTS, base=base, new=record(30, log(HOSTS[3:7]))))
+    assert line.startswith("n[00-02] all_reduce, 3 nodes, 8 GPUs per node, 1 GiB, float sum GB/s 300 30 ")
+    outcome = tool(*ARGUMENTS, new=record(300, died_early("n04")))
+    assert (outcome.code, "Fault: a run failed: b: " in outcome.out) == (1, True)
+
+
+def test_junit_has_a_case_for_each_check(tool):
+    results = ("passed", "warned", "failed", "not_judged", "measured", "does_not_apply")
+    checks = [judged_check(result, result) for result in results]
+    new = check_record(HOSTS, checks=checks, findings=[finding("cluster", [], "all are slow")])
+    root = ElementTree.fromstring(tool(*ARGUMENTS, "--format=junit", base=GOOD, new=new).out)
+    assert [suite.get("tests") for suite in root] == ["1", "6", "36"]
+    cases = root.findall("testsuite[@name='checks']/testcase")
+    assert [case[0].tag for case in cases] == ["system-out"] * 2 + ["failure"] + ["skipped"] * 3
+    assert (cases[2].get("name"), cases[2][0].get("message")) == ("failed, all 12", "failed; 431 GB/s; at least 225")

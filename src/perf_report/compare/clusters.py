@@ -8,20 +8,21 @@ from ..cluster.check import ClusterCheck, Node
 from ..model import ReportError, Status
 from ..wording import counted, first_few, hosts_text, natural_order, size_text, status_text
 from .changes import Change, list_changes
+from .collectives import CollectiveComparison
 from .hosts import HostComparison
-from .outcome import Comparison, HostLine, Rules, Section
+from .outcome import Comparison, Rules, Section
 from .pairing import model_of
-from .verdict import verdict_of_change
 
 
 def compare_checks(baseline: ClusterCheck, new: ClusterCheck, rules: Rules) -> Comparison:
-    comparison = Comparison(rules.strict)
+    comparison = Comparison(rules.strict, checks=new.checks)
     objections = list(_unlike(baseline, new))
     if _is_unsound(new):
         comparison.faults.append(f"new check {status_text(new.run)}")
         comparison.faults += [finding.summary for finding in new.findings]
     elif new.verdict != "PASS":
         comparison.notes.append(f"new check {status_text(new.run)}")
+    comparison.faults += [f"a run failed: {failed.detail}" for failed in new.failed_runs]
     if _is_unsound(baseline):
         (comparison.notes if comparison.faults else objections).append(f"baseline {status_text(baseline.run)}")
 
@@ -30,12 +31,12 @@ def compare_checks(baseline: ClusterCheck, new: ClusterCheck, rules: Rules) -> C
     for side, names in (("baseline", before.keys() - after.keys()), ("new check", after.keys() - before.keys())):
         if names:
             comparison.notes.append(f"not compared, as only the {side} has them: {hosts_text(names)}")
-    hosts = HostComparison(baseline, new, {before[name].name: after[name].name for name in common}, rules)
-    lines = hosts.lines()
-    if hosts.lost:
-        comparison.faults.append(f"the new check did not measure {first_few(hosts.lost, ', ')}")
-    if before.keys() == after.keys():
-        lines += _whole_cluster_lines(baseline, new, rules)
+    new_names = {before[name].name: after[name].name for name in common}
+    hosts = HostComparison(baseline, new, new_names, rules)
+    collectives = CollectiveComparison(baseline, new, new_names, rules)
+    lines = hosts.lines() + collectives.lines()
+    if lost := hosts.lost + collectives.lost():
+        comparison.faults.append(f"the new check did not measure {first_few(lost, ', ')}")
     if not lines and not comparison.faults:
         raise ReportError(f"{baseline.run.name} and {new.run.name} have no figure of any host in common")
     comparison.refuse_unless_forced(objections, rules)
@@ -68,24 +69,6 @@ def _by_lasting_name(check: ClusterCheck) -> dict[str, Node]:
     if len(by_scheduler) == len(check.nodes):
         return by_scheduler
     return {node.name: node for node in check.nodes}
-
-
-def _whole_cluster_lines(baseline: ClusterCheck, new: ClusterCheck, rules: Rules) -> Iterator[HostLine]:
-    before, after = _whole_cluster_rates(baseline), _whole_cluster_rates(new)
-    # One run across the spine varies much more than the best probe of a host.
-    tolerance = max(rules.bandwidth_tolerance, new.criteria.tolerance)
-    for test in (test for test in before if test in after):
-        verdict = verdict_of_change(1 - after[test] / before[test], tolerance)
-        yield HostLine("(all)", test, "GB/s", before[test], after[test], tolerance, verdict)
-
-
-def _whole_cluster_rates(check: ClusterCheck) -> dict[str, float]:
-    rates: dict[str, float] = {}
-    for one in check.measurements:
-        if one.stage == "cluster" and one.ended_well and one.busbw and len(one.hosts) == len(check.nodes):
-            test = f"{one.test}, {size_text(one.bytes or check.probe_bytes or 0)}"
-            rates[test] = max(one.busbw, rates.get(test, 0.0))
-    return rates
 
 
 def _inventory_changes(before: dict[str, Node], after: dict[str, Node]) -> list[Change]:

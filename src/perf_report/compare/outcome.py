@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from ..cluster.check import Check
 from ..model import ReportError
 from ..series import Point
 from ..wording import first_few
@@ -73,6 +74,8 @@ class Comparison:
     # Failures other than a slower row.
     faults: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # What the judge said of the new cluster check.
+    checks: list[Check] = field(default_factory=list)
 
     @property
     def tally(self) -> Counter[Verdict]:

@@ -1,10 +1,12 @@
-"""A comparison as JUnit XML: a test case for each row, and one for the health of the new run."""
+"""A comparison as JUnit XML: a test case for each row, for the health of the new run, and for each of its checks."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from ..cluster.check import Check
 from ..compare.outcome import Comparison, HostLine, Section
 from ..compare.verdict import Verdict
 from ..wording import printable
@@ -19,6 +21,8 @@ def as_junit(comparison: Comparison) -> str:
         _add(case, "failure", message="; ".join(comparison.faults))
     if comparison.notes:
         _add(suite, "system-out").text = "\n".join(map(printable, comparison.notes))
+    if comparison.checks:
+        _add_checks(root, comparison.checks)
     for section in comparison.sections:
         _add_section(root, section, comparison)
     return _serialised(root)
@@ -30,6 +34,19 @@ def refusal_as_junit(message: str) -> str:
     case = _add(_add(root, "testsuite", name="runs"), "testcase", classname="runs", name="the runs can be compared")
     _add(case, "error", message=message)
     return _serialised(root)
+
+
+def _add_checks(root: Element, checks: Sequence[Check]) -> None:
+    suite = _add(root, "testsuite", name="checks")
+    for check in checks:
+        case = _add(suite, "testcase", classname="checks", name=", ".join(filter(None, (check.subject, check.over))))
+        message = "; ".join(filter(None, (check.result_text, check.measured_text, check.expected_text, check.why)))
+        if check.result == "failed":
+            _add(case, "failure", message=message)
+        elif check.result in ("passed", "warned"):
+            _add(case, "system-out").text = printable(message)
+        else:
+            _add(case, "skipped", message=message)
 
 
 def _add_section(root: Element, section: Section, comparison: Comparison) -> None:
