@@ -311,6 +311,7 @@ def test_files_that_are_no_run_are_no_failure(record_of):
         "slurm-999.out": "Submitted batch job 1000\n",
         "README": "If you see Segmentation fault, call us.\n",
         "index.tsv": "old.log\tTest NCCL failure\n",
+        "verdict.txt": "Verdict: FAIL\n .. login1 pid 7: Test failure 1 finding, blaming gpu03\n",
         "done": "",
     }
     record = record_of({**HEALTHY, **others})

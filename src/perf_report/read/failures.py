@@ -8,7 +8,8 @@ from ..model import Failure, Run
 
 FAILURE = re.compile(
     r"""
-      Test\ (?:\w+\ )?failure(?P<gate>\ \S+\ missed)? | (?P<timeout>Test\ timeout) | Invalid\ number\ of\ GPUs
+      Test\ (?:\w+\ )?failure(?!\ \d+\ finding|\ inconclusive)    # not the last line of cluster_check's verdict
+      (?P<gate>\ \S+\ missed)? | (?P<timeout>Test\ timeout) | Invalid\ number\ of\ GPUs
     | Segmentation\ fault | \(core\ dumped\) | error\ while\ loading\ shared\ libraries
     | detected\ that\ one\ or\ more\ processes\ exited | noticed\ that\ process\ rank | MPI_ABORT\ was\ invoked
     | Primary\ job\ +terminated\ normally,\ but | BAD\ TERMINATION\ OF\ ONE | ChildFailedError
