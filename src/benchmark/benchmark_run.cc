@@ -5,6 +5,7 @@
 #include "benchmark/advisories.h"
 #include "benchmark/buffer_setup.h"
 #include "benchmark/entry.h"
+#include "benchmark/expected_figure.h"
 #include "benchmark/explain.h"
 #include "benchmark/gates.h"
 #include "benchmark/options.h"
@@ -195,8 +196,11 @@ class BenchmarkRun {
     }
     summary.averageBusbw = scoreboard.averageBusbw();
     summary.averageOk = averageIsEnough(options_, summary.averageBusbw);
-    if (options_.explain)
+    if (options_.explain) {
       summary.explanation = explain(collective_, scoreboard, summary.transports, job_.roster(), options_.split);
+      if (const auto expected = expectedFigure(collective_.name, scoreboard.largestSize, session_.info()))
+        summary.explanation.push_back(*expected);
+    }
     sink_.summary(summary);
     return judge(options_, scoreboard, summary, groups.smallest());
   }

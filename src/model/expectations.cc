@@ -60,7 +60,8 @@ std::optional<Prediction> predict(std::string_view collective, const CollectiveS
   if (setting.insideNode.value_or(1) <= 0 || setting.rail.value_or(1) <= 0) return std::nullopt;
   if (collective == "all_reduce") return predictRing(setting, kSecondsPerHopOfAllReduce);
   if (collective == "all_gather" || collective == "reduce_scatter") return predictRing(setting, kSecondsPerHopOfRing);
-  if (collective == "alltoall") return predictAlltoall(setting);
+  // Inside a node, the others are all plain transfers.
+  if (collective == "alltoall" || !setting.rail) return predictAlltoall(setting);
   return std::nullopt;
 }
 

@@ -33,8 +33,9 @@ constexpr Margin kRing{0.75, 0.5};
 constexpr Margin kAlltoall{0.5, 0.25};
 }  // namespace margins
 
-constexpr double kHealthyShareOfLine = 0.96;  // 48 GB/s on a port of 400 Gb/s
-constexpr double kRateOfChannel = 12;         // GB/s, over a network
+constexpr double kHealthyShareOfLine = 0.96;         // 48 GB/s on a port of 400 Gb/s
+constexpr double kLeastHealthyShareOfNvlink = 0.62;  // of all published all-reduces: 564 of 900 GB/s
+constexpr double kRateOfChannel = 12;                // GB/s, over a network
 constexpr double kMostRdmaMicroseconds = 100;
 constexpr double kUsualGigabitsPerGpu = 200;  // on boards from the H100 on
 
@@ -60,7 +61,7 @@ struct Prediction {
   bool isBoundByNetwork = false;
 };
 
-// None for a collective that has no model, or a size at which the time would be mostly latency.
+// None for a collective that has no model over a network, or a size at which the time would be mostly latency.
 std::optional<Prediction> predict(std::string_view collective, const CollectiveSetting& setting);
 
 }  // namespace busbar

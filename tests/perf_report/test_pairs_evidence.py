@@ -131,7 +131,7 @@ RESTRICTED = {
         setting: with_variable(setting)
         for setting in (
             *("NCCL_ALGO=Ring", "NCCL_PROTO=LL", "NCCL_PROTO=^Simple", "NCCL_MAX_NCHANNELS=4", "NCCL_P2P_DISABLE=1"),
-            *("NCCL_P2P_LEVEL=LOC", "NCCL_NVLS_ENABLE=0", "NCCL_BUFFSIZE=65536"),
+            *("NCCL_P2P_LEVEL=LOC", "NCCL_BUFFSIZE=65536"),
         )
     },
     "NCCL_IB_DISABLE=1": with_variable("NCCL_IB_DISABLE=1", PAIR, "Using network Socket"),

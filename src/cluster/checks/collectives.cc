@@ -114,7 +114,7 @@ void judgePass(const Pass& pass, const Evidence& evidence, Assessment& assessmen
     const bool canSlow = finding.symptom != Symptom::WrongData && finding.symptom != Symptom::Inventory;
     return (canSlow || (finding.inventory && finding.blamed)) && !(pass.withoutCulprits && finding.blamed);
   };
-  rules.whyNoStandard = evidence.method.ranksShareGpus ? "ranks share a GPU" : "nothing predicts it at this size";
+  rules.whyNoStandard = evidence.method.ranksShareGpus ? kSharedGpu : "nothing predicts it at this size";
   rules.ranks = ranksOf(pass.nodes, evidence);
   rules.withoutCulprits = pass.withoutCulprits;
   check.over = counted(rules.ranks, "GPU");

@@ -80,7 +80,7 @@ void addFailedLogs(const Evidence& evidence, Assessment& assessment) {
     finding.pattern = Pattern::FailedLog;
     finding.scope = Scope::Cluster;
     finding.runs = finding.failures = static_cast<int64_t>(runs.size());
-    finding.detail = worst.detail.empty() ? worst.log : worst.log + ": " + worst.detail;
+    finding.detail = startsWith(worst.detail, worst.log) ? worst.detail : worst.log + ": " + worst.detail;
     finding.blamed = hosts.size() == 1 && runs.size() > 1 && !ranWell.empty() && ranWell.count(*hosts.begin()) == 0;
     assessment.findings.push_back(finding);
   }

@@ -80,7 +80,7 @@ void judge(const Evidence& evidence, Assessment& assessment, Check& check) {
     return isAboutIt(finding) || (finding.symptom == Symptom::Transport && finding.pattern != Pattern::NoGpuDirect);
   };
   check.over = railsIn(parts);
-  judgeParts(parts, {isAboutIt, canExplain, "only RDMA has a standard"}, evidence, assessment, check);
+  judgeParts(parts, {isAboutIt, canExplain, "only RDMA ports have a standard"}, evidence, assessment, check);
 }
 
 }  // namespace

@@ -77,7 +77,9 @@ Check checkOfLogs(const Runs& runs, const Evidence& evidence, Assessment& assess
   rules.ranks = static_cast<int>(first.nodes.size() * first.gpus.size());
 
   Check check{"logs", *first.test + " on " + counted(first.nodes.size(), "node"), counted(runs.size(), "run")};
-  if (!first.setting->empty()) check.subject += ", " + *first.setting;
+  // The setting of a run on many nodes begins with their number.
+  if (!first.setting->empty())
+    check.subject = (first.scope == Scope::Cluster ? *first.test + " on " : check.subject + ", ") + *first.setting;
   check.isOfNetwork = !isInsideNode;
   judgeParts(parts, rules, evidence, assessment, check);
   if (first.scope == Scope::Cluster) addRungOfLogs(runs, check, assessment);

@@ -144,6 +144,11 @@ class PartsJudge {
     standard.add({Reference::Peers, peers, margin, "the peers' " + figureText(peers)});
     setHeld(Result::Passed, standard.compare(medianPart().figure).value());
     check_.why += "; only peers judge it";
+    // A part may lag for a fault that is not of its speed, such as its transport.
+    Misses worst{measured_.back()};
+    if (!standard.failureOf(worst[0].part->figure)) return;
+    removeExplained(worst, assessment_.findings);
+    if (worst.empty()) check_.result = Result::Failed;
   }
 
   // If even the best part of a rail misses, all of that rail do.
@@ -251,9 +256,9 @@ class PartsJudge {
     if (parts_.worstRun() == nullptr) return;
     const double lowest = parts_.worstRun()->figure(parts_.metric()).value();
     const double worstPart = check_.figures->worst;
-    if (std::min(lowest, worstPart) < (1 - evidence_.criteria.tolerance) * std::max(lowest, worstPart) &&
-        isBetter(check_.held.value().limit, lowest))
-      check_.figures->cleared = lowest;
+    if (std::min(lowest, worstPart) >= (1 - evidence_.criteria.tolerance) * std::max(lowest, worstPart)) return;
+    check_.figures->cleared = lowest;
+    check_.why += "; a retest cleared a probe at " + figureText(lowest);
   }
 
   const Parts& parts_;

@@ -5,6 +5,7 @@
 #include "cluster/judge/fabric.h"
 #include "cluster/judge/node_design.h"
 #include "cluster/judge/standards.h"
+#include "util/text.h"
 
 namespace busbar::cluster {
 namespace {
@@ -118,7 +119,9 @@ std::optional<Limit> predictionOfLog(const Measurement& run, const Evidence& evi
   const std::optional<Limit> network = networkOf(node, node.gpus(), criteria);
   if (!network || (gpus > 1 && !nvlinksOf(node))) return std::nullopt;
   setting.rail = kHealthyShareOfLine * network->expected / node.gpus() / criteria.spineRatio();
-  const std::optional<Prediction> prediction = predict(*run.test, setting);
+  // Of the collectives that an old log with this ratio may be, alltoall is the slowest.
+  const bool mayBeAlltoall = contains(*run.test, "(n-1)/n");
+  const std::optional<Prediction> prediction = predict(mayBeAlltoall ? "alltoall" : *run.test, setting);
   if (!prediction) return std::nullopt;
   Limit limit = limitOf(*prediction, "follows from " + network->derivation, criteria);
   limit.option = network->option;

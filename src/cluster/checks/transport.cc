@@ -65,8 +65,8 @@ bool judgeUsualNetwork(const Uses& uses, const Evidence& evidence, Assessment& a
   bool usesSockets = false;
   for (const auto& [transport, use] : uses) {
     const Measurement& run = *use.example;
-    const bool isOfBoards =
-        evidence.method.onGpus && !evidence.method.ranksShareGpus && boardOf(evidence.nodes[run.nodes[0]]) != nullptr;
+    const bool isOfBoards = evidence.method.onGpus && !contains(restrictionOf(run, evidence), kSharedGpu) &&
+                            boardOf(evidence.nodes[run.nodes[0]]) != nullptr;
     if (transport->medium != Medium::Tcp || !isOfBoards || isNetworkDeclared(evidence.criteria)) continue;
     usesSockets = true;
     failFor(use, Pattern::PlainSockets, evidence, assessment);
@@ -114,7 +114,7 @@ void judge(const Evidence& evidence, Assessment& assessment, Check& check) {
   }
   check.over = counted(evidence.probedNodes().size(), "node");
   check.setResult(Result::Passed, join(labels));
-  if (labels.empty()) check.setResult(Result::Measured, "no run shows it");
+  if (labels.empty()) check.setResult(Result::DoesNotApply, "no run shows it");
 
   if (required != RequiredTransport::Any) {
     const std::set<int> unknown = judgeRequired(judged, evidence, assessment);

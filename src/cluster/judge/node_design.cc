@@ -20,7 +20,7 @@ std::optional<Nvlinks> nvlinksOf(const Node& node) {
 
 std::string restrictionOf(const Measurement& run, const Evidence& evidence) {
   if (!evidence.method.onGpus) return "the host backend uses no GPU";
-  if (evidence.method.ranksShareGpus) return "ranks share a GPU";
+  if (evidence.method.ranksShareGpus) return kSharedGpu;
   if (!run.restrictedBy->empty()) return *run.restrictedBy;
   return restrictionIn(evidence.nodes[run.nodes[0]].inventory.facts);
 }

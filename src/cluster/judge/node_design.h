@@ -16,6 +16,8 @@ struct Nvlinks {
 // Those of one GPU of a board on which they join all GPUs. NVML's word counts, and the board's design stands in.
 std::optional<Nvlinks> nvlinksOf(const Node& node);
 
+constexpr const char* kSharedGpu = "ranks share a GPU";
+
 // Why the hardware's standards do not hold for this run of a collective, such as "NCCL_ALGO=Ring"; or "".
 std::string restrictionOf(const Measurement& run, const Evidence& evidence);
 

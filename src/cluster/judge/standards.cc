@@ -50,11 +50,9 @@ std::string whyNotHeldToNvlink(const Measurement& run, const Evidence& evidence)
 }
 
 std::optional<double> healthyInsideNode(const Measurement& run, const Evidence& evidence) {
-  // The least of the published figures, as a share of its board's rate: 564 of 900.
-  constexpr double kLeastHealthyShare = 0.62;
   if (evidence.criteria.minIntraBusbw || !whyNotHeldToNvlink(run, evidence).empty()) return std::nullopt;
   const double rate = nvlinksOf(evidence.nodes[run.nodes[0]])->rate;
-  return publishedFigureOf(run, evidence).value_or(kLeastHealthyShare * rate);
+  return publishedFigureOf(run, evidence).value_or(kLeastHealthyShareOfNvlink * rate);
 }
 
 Standard standardInsideNode(const Measurement& run, const Evidence& evidence) {
@@ -114,16 +112,20 @@ Standard standardOfExchange(const Measurement& run, std::optional<double> oneWay
   if (routeOf(run) == Route::Nvlink) return standard;
   standard.addBaseline(baselineOrNone(criteria).exchange, toleranceOf(criteria));
   if (run.transport->medium != Medium::Rdma || bytesOf(run, evidence) < kSmallestToFillLink) return standard;
-  Margin ofOwnSends = margins::kBothWays;
   if (const std::optional<Limit> capacity = capacityOf(run, evidence)) {
     const double healthy = healthyRateOf(*capacity, criteria);
     standard.add({Reference::OneWay,
                   healthy,
-                  {0, std::exchange(ofOwnSends.fails, 0)},
+                  {0, margins::kBothWays.fails},
                   "the " + figureText(healthy) + " that a healthy rail sends one way"});
   }
   if (oneWay)
-    standard.add({Reference::OneWay, *oneWay, ofOwnSends, "the " + figureText(*oneWay) + " sent one way", "", true});
+    standard.add({Reference::OneWay,
+                  *oneWay,
+                  {margins::kBothWays.warns, 0},
+                  "the " + figureText(*oneWay) + " sent one way",
+                  "",
+                  true});
   return standard;
 }
 
@@ -135,8 +137,11 @@ Standard standardOfLatency(const Measurement& run, const Evidence& evidence) {
   if (routeOf(run) == Route::Nvlink) return standard;
   standard.addBaseline(baselineOrNone(criteria).latency,
                        medium == Medium::Tcp ? margins::kEarlierTcpLatency : margins::kEarlierLatency);
-  if (criteria.maxLatency || medium != Medium::Rdma || evidence.method.ranksShareGpus) return standard;
-  const Margin margin = usesEfa(evidence.nodes[run.nodes[0]]) ? margins::kEfaLatency : margins::kRdmaLatency;
+  // A cloud's own plugin may move data to the GPU directly, and still over TCP.
+  const Node& node = evidence.nodes[run.nodes[0]];
+  const bool isOverRdmaPorts = medium == Medium::Rdma && node.inventory.lineRate;
+  if (criteria.maxLatency || !isOverRdmaPorts || evidence.method.ranksShareGpus) return standard;
+  const Margin margin = usesEfa(node) ? margins::kEfaLatency : margins::kRdmaLatency;
   standard.add({Reference::Ceiling, kMostRdmaMicroseconds, margin,
                 format("the ceiling of %g us for RDMA", kMostRdmaMicroseconds)});
   return standard;

@@ -26,9 +26,7 @@ std::string measuredText(const Check& check) {
   if (!check.figures) return "";
   const Figures& figures = *check.figures;
   const std::string median = figureText(figures.median) + " " + infoOf(check.metric).unit;
-  std::string text = figures.runs == 1 ? median : "median " + median + ", worst " + figureText(figures.worst);
-  if (figures.cleared) text += "; a retest cleared " + figureText(*figures.cleared);
-  return text;
+  return figures.runs == 1 ? median : "median " + median + ", worst " + figureText(figures.worst);
 }
 
 std::string expectedText(const Check& check) {

@@ -17,15 +17,15 @@ using testing::StartsWith;
 
 using Alteration = std::function<void(Measurement&)>;
 
-struct Check {
-  explicit Check(const Design& design, uint64_t seed = 1) : world(design, seed), evidence(world.evidence()) {}
-  Check(int nodes, int gpus) : Check(Design{Wiring::Flat, nodes, gpus}) {}
+struct CheckedWorld {
+  explicit CheckedWorld(const Design& design, uint64_t seed = 1) : world(design, seed), evidence(world.evidence()) {}
+  CheckedWorld(int nodes, int gpus) : CheckedWorld(Design{Wiring::Flat, nodes, gpus}) {}
 
-  Check& with(const Fault& fault) {
+  CheckedWorld& with(const Fault& fault) {
     world.faults.push_back(fault);
     return *this;
   }
-  Check& run(const Alteration& alter = {}) {
+  CheckedWorld& run(const Alteration& alter = {}) {
     assessment = world.check(evidence, alter);
     return *this;
   }
@@ -36,7 +36,7 @@ struct Check {
   std::vector<std::string> warnings() const { return summaries(assessment.warnings); }
   std::vector<std::string> untested() const {
     std::vector<std::string> texts;
-    for (const Gap& gap : assessment.gaps) texts.push_back(describe(gap, evidence));
+    for (const Untested& line : untestedOf(assessment, evidence)) texts.push_back(line.text);
     return texts;
   }
   const Rung& rung(Level level, const std::string& test) const {

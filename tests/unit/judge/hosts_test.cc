@@ -13,7 +13,7 @@ std::set<std::pair<int, int>> sendsMade(const Evidence& evidence) {
 
 TEST(Hosts, AHealthyClusterPassesInFourRoundsWithTwoPartnersEach) {
   for (const int nodes : {2, 3, 4, 5, 6, 7, 33, 64}) {
-    Check check(nodes, 2);
+    CheckedWorld check(nodes, 2);
     EXPECT_EQ(check.run().verdict(), Verdict::Pass) << nodes;
     EXPECT_THAT(check.warnings(), IsEmpty());
     EXPECT_EQ(check.evidence.roundsOf(Scope::Rail), nodes == 2 ? 3 : 4);
@@ -25,7 +25,7 @@ TEST(Hosts, AHealthyClusterPassesInFourRoundsWithTwoPartnersEach) {
 
 TEST(Hosts, AllPairsCoversEveryPairInEachDirection) {
   for (const int nodes : {3, 4, 5, 8, 9}) {
-    Check check(nodes, 1);
+    CheckedWorld check(nodes, 1);
     check.evidence.method.allPairs = true;
     EXPECT_THAT(check.run().untested(), Not(Contains(HasSubstr("not paired"))));
     EXPECT_EQ(sendsMade(check.evidence).size(), static_cast<size_t>(nodes * (nodes - 1)));
@@ -33,7 +33,7 @@ TEST(Hosts, AllPairsCoversEveryPairInEachDirection) {
 }
 
 TEST(Hosts, NamesTheRailAndTheDirectionAndRunsAgainWithoutTheHost) {
-  Check check(8, 4);
+  CheckedWorld check(8, 4);
   check.with({Place::Receiving, 5, 2}).run();
   EXPECT_THAT(check.findings(), ElementsAre("host n5, rail 2, receiving: 24.0 GB/s, against 48.0 for its peers"));
   EXPECT_EQ(check.assessment.findings[0].component.kind, ComponentKind::Rail);
@@ -44,7 +44,7 @@ TEST(Hosts, NamesTheRailAndTheDirectionAndRunsAgainWithoutTheHost) {
 }
 
 TEST(Hosts, TheLadderGivesTheWorstProbeThoughItWasChance) {
-  Check check(8, 1);
+  CheckedWorld check(8, 1);
   check.run(
       [](Measurement& run) { slow(run, run.scope == Scope::Rail && run.round == 2 && run.nodes[0] == 1 ? 0.25 : 1); });
   EXPECT_EQ(check.verdict(), Verdict::Pass);
@@ -55,7 +55,7 @@ TEST(Hosts, TheLadderGivesTheWorstProbeThoughItWasChance) {
 TEST(Hosts, AHostThatTurnsSlowIsNotClearedByItsGoodStart) {
   for (const bool givesTopology : {false, true}) {
     for (const int round : {2, 3, 4}) {
-      Check check(leafAndSpine(24, 2, 6, givesTopology));
+      CheckedWorld check(leafAndSpine(24, 2, 6, givesTopology));
       check.with({Place::AllRails, 7, Fault::kEveryRail, 0.5, Fault::Effect::Slow, round}).run();
       EXPECT_THAT(check.findings(), ElementsAre(StartsWith("host n7, rails 0-1, both directions: "))) << round;
       EXPECT_THAT(check.blamed(), ElementsAre(7));
@@ -73,7 +73,7 @@ Alteration noiseOn(const std::function<bool(const Measurement&)>& isNoisy, int s
 TEST(Hosts, JitterEverywhereIsNoFindingAndDoesNotPassASuspect) {
   int doubts = 0;
   for (int seed = 0; seed < 30; ++seed) {
-    Check check(8, 4);
+    CheckedWorld check(8, 4);
     check.run(noiseOn([](const Measurement&) { return true; }, seed));
     EXPECT_THAT(check.findings(), IsEmpty()) << seed;
     if (!testing::Value(check.untested(), Contains(HasSubstr("repeats of one probe differ")))) continue;
@@ -84,20 +84,20 @@ TEST(Hosts, JitterEverywhereIsNoFindingAndDoesNotPassASuspect) {
 }
 
 TEST(Hosts, JitterDoesNotExcuseAGrossFault) {
-  Check check(8, 4);
+  CheckedWorld check(8, 4);
   check.with({Place::AllRails, 5, Fault::kEveryRail, 0.1}).run(noiseOn([](const Measurement&) { return true; }, 1));
   EXPECT_THAT(check.blamed(), ElementsAre(5));
 }
 
 TEST(Hosts, JitterDoesNotExcuseAMissedFloor) {
-  Check check(8, 4);
+  CheckedWorld check(8, 4);
   check.evidence.criteria.minRailBusbw = kRailRate * 0.52;
   check.with({Place::AllRails, 5}).run(noiseOn([](const Measurement&) { return true; }, 1));
   EXPECT_THAT(check.findings(), Contains(StartsWith("host n5")));
 }
 
 TEST(Hosts, AHostThatFlapsIsNotExcusedByItsOwnJitter) {
-  Check check(4, 4);
+  CheckedWorld check(4, 4);
   check.with({Place::AllRails, 2, Fault::kEveryRail, 0.8})
       .run(noiseOn([](const Measurement& run) { return involves(run, 2); }, 1));
   EXPECT_THAT(check.blamed(), ElementsAre(2));
@@ -105,7 +105,7 @@ TEST(Hosts, AHostThatFlapsIsNotExcusedByItsOwnJitter) {
 
 TEST(Hosts, TheToleranceDecidesWhatIsSlow) {
   const auto verdictAt = [](double share, double tolerance) {
-    Check check(3, 1);
+    CheckedWorld check(3, 1);
     check.evidence.criteria.tolerance = tolerance;
     return check.with({Place::AllRails, 0, Fault::kEveryRail, share}).run().verdict();
   };
@@ -118,39 +118,39 @@ TEST(Hosts, OneSlowRoundIsClearedAndTwoAreAWarning) {
   const auto slowIn = [](const std::set<int>& rounds) {
     return [rounds](Measurement& run) { slow(run, isLinkOf(run, 1) && rounds.count(run.round) > 0 ? 0.4 : 1); };
   };
-  Check once(6, 4);
+  CheckedWorld once(6, 4);
   EXPECT_EQ(once.run(slowIn({1})).verdict(), Verdict::Pass);
   EXPECT_THAT(once.warnings(), IsEmpty());
-  Check twice(6, 4);
+  CheckedWorld twice(6, 4);
   EXPECT_EQ(twice.run(slowIn({1, 2})).verdict(), Verdict::Pass);
   EXPECT_THAT(twice.warnings(), ElementsAre(StartsWith("host n1: dipped or stalled in 2 of ")));
 }
 
 TEST(Hosts, SeveralSlowHostsAreBlamedUnlessTheyCouldShareASwitch) {
-  Check unlike(8, 1);
+  CheckedWorld unlike(8, 1);
   unlike.with({Place::AllRails, 1, Fault::kEveryRail, 0.3}).with({Place::AllRails, 5, Fault::kEveryRail, 0.6});
   EXPECT_THAT(unlike.run().blamed(), ElementsAre(1, 5));
 
-  Check alike(8, 1);
+  CheckedWorld alike(8, 1);
   for (const int node : {0, 1, 2, 3}) alike.with({Place::AllRails, node});
   EXPECT_THAT(alike.run().findings(),
               ElementsAre(StartsWith("hosts n0, n1, n2, n3, rail 0, both directions: all alike")));
   EXPECT_THAT(alike.blamed(), IsEmpty());
 
-  Check apart(leafAndSpine(16, 1, 4, true));
+  CheckedWorld apart(leafAndSpine(16, 1, 4, true));
   for (const int node : {0, 5, 10, 15}) apart.with({Place::AllRails, node});
   EXPECT_THAT(apart.run().blamed(), ElementsAre(0, 5, 10, 15));
 }
 
 TEST(Hosts, FindsTheGpuOfASlowNode) {
-  Check check(3, 8);
+  CheckedWorld check(3, 8);
   EXPECT_THAT(check.with({Place::Gpu, 1, 6}).run().findings(),
               ElementsAre("host n1, GPU 6, inside the node: 240 GB/s, against 480 for its peers"));
 }
 
 TEST(Hosts, ABadPathNamesThePairAndBlamesNeither) {
   for (const ProbeStatus status : {ProbeStatus::Ok, ProbeStatus::Hang}) {
-    Check check(6, 1);
+    CheckedWorld check(6, 1);
     check.evidence.method.allPairs = true;
     check.run([&](Measurement& run) {
       if (!isLinkOf(run, 1) || !involves(run, 4)) return;
@@ -164,19 +164,19 @@ TEST(Hosts, ABadPathNamesThePairAndBlamesNeither) {
 
 TEST(Hosts, ARailThatIsSlowEverywhereBlamesNobodyAndPassesIfItIsSoByDesign) {
   const Alteration slowRail = [](Measurement& run) { slow(run, isLink(run) && run.gpus[0] == 3 ? 0.5 : 1); };
-  EXPECT_THAT(Check(2, 4).run(slowRail).findings(),
+  EXPECT_THAT(CheckedWorld(2, 4).run(slowRail).findings(),
               ElementsAre(StartsWith("pair n0 and n1, rail 3, both directions: 24.0")));
-  Check check(6, 4);
+  CheckedWorld check(6, 4);
   EXPECT_THAT(check.run(slowRail).findings(), ElementsAre(StartsWith("all nodes, rail 3, both directions: 24.0")));
   EXPECT_THAT(check.blamed(), IsEmpty());
-  Check byDesign(6, 4);
+  CheckedWorld byDesign(6, 4);
   for (Node& node : byDesign.evidence.nodes) node.inventory.railsDifferByDesign = true;
   EXPECT_EQ(byDesign.run(slowRail).verdict(), Verdict::Pass);
 }
 
 TEST(Hosts, AHostThatHangsOrCorruptsEverywhereGivesOneFinding) {
   for (const ProbeStatus status : {ProbeStatus::Hang, ProbeStatus::Error, ProbeStatus::WrongData}) {
-    Check check(5, 2);
+    CheckedWorld check(5, 2);
     check.run([&](Measurement& run) { run.status = involves(run, 3) ? status : ProbeStatus::Ok; });
     ASSERT_THAT(check.findings(), ElementsAre(StartsWith("host n3")));
     EXPECT_EQ(check.assessment.findings[0].symptom,
@@ -186,11 +186,11 @@ TEST(Hosts, AHostThatHangsOrCorruptsEverywhereGivesOneFinding) {
 }
 
 TEST(Hosts, OneHangOrWrongElementAnywhereNeverPasses) {
-  const size_t measurements = Check(4, 3).run().evidence.measurements.size();
+  const size_t measurements = CheckedWorld(4, 3).run().evidence.measurements.size();
   for (const ProbeStatus status : {ProbeStatus::Hang, ProbeStatus::WrongData}) {
     for (size_t victim = 0; victim < measurements; ++victim) {
       size_t count = 0;
-      Check check(4, 3);
+      CheckedWorld check(4, 3);
       check.run([&](Measurement& run) { run.status = count++ == victim ? status : ProbeStatus::Ok; });
       EXPECT_EQ(check.verdict(), Verdict::Fail) << victim;
       if (check.evidence.measurements[victim].scope == Scope::Node) continue;
@@ -205,15 +205,15 @@ TEST(Hosts, ThreeTimesThePeersLatencyIsAFinding) {
       if (run.scope == Scope::Duplex && involves(run, 2)) run.setFigure(Metric::Latency, 11 * factor);
     };
   };
-  EXPECT_EQ(Check(6, 1).run(delayedBy(2.9)).verdict(), Verdict::Pass);
-  Check check(6, 1);
+  EXPECT_EQ(CheckedWorld(6, 1).run(delayedBy(2.9)).verdict(), Verdict::Pass);
+  CheckedWorld check(6, 1);
   EXPECT_THAT(check.run(delayedBy(4)).findings(),
               ElementsAre("host n2, rail 0, both directions: latency of 44.0 us, against 11.0 for its peers"));
   EXPECT_THAT(check.blamed(), ElementsAre(2));
 }
 
 TEST(Hosts, LatencyIsComparedAtTheSameDistance) {
-  Check check(leafAndSpine(12, 1, 4, true));
+  CheckedWorld check(leafAndSpine(12, 1, 4, true));
   check.run([&](Measurement& run) {
     if (run.scope == Scope::Duplex && check.world.leafOf(run.nodes[0]) != check.world.leafOf(run.nodes[1]))
       run.setFigure(Metric::Latency, 90);
@@ -222,7 +222,7 @@ TEST(Hosts, LatencyIsComparedAtTheSameDistance) {
 }
 
 TEST(Hosts, LostAndAbsentHostsAreBlamedBesideTheFindingsSoFar) {
-  Check check(8, 1);
+  CheckedWorld check(8, 1);
   check.evidence.nodes[6].presence = check.evidence.nodes[7].presence = Presence::Absent;
   check.evidence.nodes[6].schedulerName = "gpu-06";
   check.with({Place::AllRails, 1}).run();
@@ -232,7 +232,7 @@ TEST(Hosts, LostAndAbsentHostsAreBlamedBesideTheFindingsSoFar) {
 }
 
 TEST(Hosts, TooFewCoresAreNamedInPlaceOfTheHost) {
-  Check check(4, 2);
+  CheckedWorld check(4, 2);
   check.evidence.nodes[1].inventory.lacksCores = true;
   EXPECT_THAT(check.with({Place::AllRails, 1}).run().findings(), ElementsAre(HasSubstr("the binding")));
   EXPECT_THAT(check.blamed(), IsEmpty());

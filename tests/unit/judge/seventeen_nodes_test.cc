@@ -45,8 +45,8 @@ class SeventeenNodes : public testing::TestWithParam<Figures (*)()> {
   }
 
   // Node i of the check is node order[i] of the cluster.
-  Check checkIn(const std::vector<int>& order, bool allPairs, int halved = -1) const {
-    Check check(kNodes, 1);
+  CheckedWorld checkIn(const std::vector<int>& order, bool allPairs, int halved = -1) const {
+    CheckedWorld check(kNodes, 1);
     check.evidence.method.allPairs = allPairs;
     check.run([&](Measurement& run) {
       if (!isLink(run)) return;
@@ -62,7 +62,7 @@ class SeventeenNodes : public testing::TestWithParam<Figures (*)()> {
 
 TEST_P(SeventeenNodes, NoHostIsBlamedIn500OrdersAndTheClusterNeverPasses) {
   for (int seed = 0; seed < 500; ++seed) {
-    const Check check = checkIn(Random(seed).order(kNodes, true), false);
+    const CheckedWorld check = checkIn(Random(seed).order(kNodes, true), false);
     EXPECT_THAT(check.blamed(), IsEmpty()) << seed;
     EXPECT_EQ(check.verdict(), Verdict::Fail) << seed;
   }

@@ -3,8 +3,8 @@
 
 namespace busbar::cluster::test::burn_in {
 
-Check soakOf(const Design& design, double seconds, const Alteration& alter = {}, uint64_t seed = 1) {
-  Check check(design, seed);
+CheckedWorld soakOf(const Design& design, double seconds, const Alteration& alter = {}, uint64_t seed = 1) {
+  CheckedWorld check(design, seed);
   check.evidence.method.soakSeconds = seconds;
   check.run([&](Measurement& run) {
     if (run.round == 0 && alter) alter(run);
@@ -19,7 +19,7 @@ Alteration flapping(const std::function<bool(const Measurement&)>& isHit) {
 
 TEST(Soak, ASteadyClusterPassesDespiteNoiseAndCongestion) {
   for (int seed = 0; seed < 12; ++seed) {
-    const Check check =
+    const CheckedWorld check =
         soakOf({Wiring::LeafSpine, 16, 4, 4, seed % 2 == 0 ? 1.0 : 2.0, seed % 4 < 2, false, true}, 60, {}, seed);
     EXPECT_THAT(check.blamed(), IsEmpty()) << seed;
     EXPECT_GE(check.evidence.soak.value().seconds, 60);
@@ -30,8 +30,9 @@ TEST(Soak, ASteadyClusterPassesDespiteNoiseAndCongestion) {
 
 TEST(Soak, AHostThatDipsAgainAndAgainIsBlamedWithTheTimes) {
   for (const int nodes : {3, 4, 5, 16, 64}) {
-    const Check check = soakOf({Wiring::Flat, nodes, 2}, 40,
-                               flapping([](const Measurement& run) { return involves(run, 2) && run.gpus[0] == 1; }));
+    const CheckedWorld check =
+        soakOf({Wiring::Flat, nodes, 2}, 40,
+               flapping([](const Measurement& run) { return involves(run, 2) && run.gpus[0] == 1; }));
     ASSERT_THAT(check.findings(), ElementsAre(StartsWith("host n2, rail 1: dipped or stalled in "))) << nodes;
     EXPECT_THAT(check.blamed(), ElementsAre(2));
     for (const double seconds : check.assessment.findings[0].seconds) EXPECT_LT(std::fmod(seconds, 6), 2);
@@ -40,21 +41,21 @@ TEST(Soak, AHostThatDipsAgainAndAgainIsBlamedWithTheTimes) {
 
 TEST(Soak, OneDipIsAWarning) {
   int dips = 0;
-  const Check check =
+  const CheckedWorld check =
       soakOf({Wiring::Flat, 8, 1}, 40, [&](Measurement& run) { slow(run, involves(run, 2) && dips++ < 2 ? 0.2 : 1); });
   EXPECT_EQ(check.verdict(), Verdict::Pass);
   EXPECT_THAT(check.warnings(), ElementsAre(HasSubstr("dipped or stalled in 1 of ")));
 }
 
 TEST(Soak, ASlowHostDoesNotMakeItsPartnersUnsteady) {
-  Check check(Design{Wiring::LeafSpine, 16, 8, 4, 1, true, false, true}, 2);
+  CheckedWorld check(Design{Wiring::LeafSpine, 16, 8, 4, 1, true, false, true}, 2);
   check.evidence.method.soakSeconds = 120;
   EXPECT_THAT(check.with({Place::Rail, 5, 3}).run().findings(), ElementsAre(StartsWith("host n5, rail 3")));
 }
 
 TEST(Soak, ALeafThatFlapsBlamesNoHost) {
   for (const bool givesTopology : {true, false}) {
-    const Check check =
+    const CheckedWorld check =
         soakOf(leafAndSpine(24, 1, 4, givesTopology), 60,
                flapping([](const Measurement& run) { return run.nodes[0] / 4 == 1 || run.nodes[1] / 4 == 1; }));
     ASSERT_EQ(check.findings().size(), 1U);
@@ -66,16 +67,16 @@ TEST(Soak, ALeafThatFlapsBlamesNoHost) {
 TEST(Soak, OneWrongElementOrHangFailsIt) {
   for (const ProbeStatus status : {ProbeStatus::WrongData, ProbeStatus::Hang}) {
     int count = 0;
-    const Check check = soakOf({Wiring::Flat, 8, 1}, 40,
-                               [&](Measurement& run) { run.status = ++count == 100 ? status : ProbeStatus::Ok; });
+    const CheckedWorld check = soakOf(
+        {Wiring::Flat, 8, 1}, 40, [&](Measurement& run) { run.status = ++count == 100 ? status : ProbeStatus::Ok; });
     EXPECT_THAT(check.findings(), ElementsAre(StartsWith("pair ")));
   }
 }
 
 TEST(Soak, TheEvidenceDoesNotGrowWithTheDuration) {
   const Alteration flaps = flapping([](const Measurement& run) { return involves(run, 2); });
-  const Check brief = soakOf({Wiring::Flat, 4, 1}, 40, flaps);
-  const Check lasting = soakOf({Wiring::Flat, 4, 1}, 4000, flaps);
+  const CheckedWorld brief = soakOf({Wiring::Flat, 4, 1}, 40, flaps);
+  const CheckedWorld lasting = soakOf({Wiring::Flat, 4, 1}, 4000, flaps);
   EXPECT_EQ(lasting.evidence.measurements.size(), brief.evidence.measurements.size());
   EXPECT_LE(lasting.evidence.soak->intervals.size(), kMostSoakIntervals);
   EXPECT_EQ(lasting.evidence.soak->nodes[2].firstDips.size(), kMostDipsKept);

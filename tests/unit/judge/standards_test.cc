@@ -3,22 +3,22 @@
 
 namespace busbar::cluster::test::standards {
 
-Check withLineRate(int nodes, int gpus, double rate) {
-  Check check(nodes, gpus);
+CheckedWorld withLineRate(int nodes, int gpus, double rate) {
+  CheckedWorld check(nodes, gpus);
   for (Node& node : check.evidence.nodes) node.inventory.lineRate = rate;
   return check;
 }
 
 TEST(Standards, WithNothingToJudgeByItIsInconclusive) {
   for (const auto& [nodes, gpus] : {std::pair(1, 1), {1, 8}, {2, 1}}) {
-    Check check(nodes, gpus);
+    CheckedWorld check(nodes, gpus);
     EXPECT_EQ(check.run().verdict(), Verdict::Inconclusive);
     EXPECT_THAT(check.untested(), Not(IsEmpty()));
   }
 }
 
 TEST(Standards, FloorsAndBaselinesCatchAClusterThatIsSlowEverywhere) {
-  const double whole = Check(4, 2).run().rung(Level::WholeCluster, "all_reduce").median;
+  const double whole = CheckedWorld(4, 2).run().rung(Level::WholeCluster, "all_reduce").median;
   const std::vector<std::function<void(Criteria&, double)>> standards{
       [](Criteria& criteria, double share) { criteria.minIntraBusbw = kInsideRate * share; },
       [](Criteria& criteria, double share) { criteria.minRailBusbw = kRailRate * share; },
@@ -31,7 +31,7 @@ TEST(Standards, FloorsAndBaselinesCatchAClusterThatIsSlowEverywhere) {
       }};
   for (const auto& set : standards) {
     for (const double share : {0.99, 1.01}) {
-      Check check(4, 2);
+      CheckedWorld check(4, 2);
       set(check.evidence.criteria, share);
       EXPECT_EQ(check.run().findings().size(), share < 1 ? 0U : 1U);
       EXPECT_EQ(check.verdict(), share < 1 ? Verdict::Pass : Verdict::Fail);
@@ -41,23 +41,24 @@ TEST(Standards, FloorsAndBaselinesCatchAClusterThatIsSlowEverywhere) {
 }
 
 TEST(Standards, AFloorJudgesASingleNode) {
-  Check check(1, 8);
+  CheckedWorld check(1, 8);
   check.evidence.criteria.minIntraBusbw = 500;
   EXPECT_THAT(check.run().findings(), ElementsAre("host n0, inside the node: 480 GB/s, under --min-intra-busbw 500"));
+  EXPECT_THAT(check.blamed(), IsEmpty());
 }
 
 TEST(Standards, ABaselineWithNothingToCompareSaysSo) {
-  Check check(1, 8);
+  CheckedWorld check(1, 8);
   check.evidence.criteria.baseline.emplace().insideNode[4] = 400;
-  EXPECT_THAT(check.run().untested(), Contains(HasSubstr("the baseline's speeds")));
+  EXPECT_THAT(check.run().untested(), Contains(StartsWith("--baseline")));
   EXPECT_EQ(check.verdict(), Verdict::Inconclusive);
 }
 
 TEST(Standards, TheLineRateWarnsUnder90AndFailsUnder70Percent) {
-  Check good = withLineRate(2, 1, kRailRate / 0.91);
+  CheckedWorld good = withLineRate(2, 1, kRailRate / 0.91);
   EXPECT_EQ(good.run().verdict(), Verdict::Pass);
   EXPECT_THAT(good.warnings(), IsEmpty());
-  Check fair = withLineRate(2, 1, kRailRate / 0.89);
+  CheckedWorld fair = withLineRate(2, 1, kRailRate / 0.89);
   EXPECT_EQ(fair.run().verdict(), Verdict::Pass);
   EXPECT_THAT(fair.warnings(), ElementsAre(HasSubstr("89% of the line rate")));
   EXPECT_THAT(withLineRate(2, 1, kRailRate / 0.69).run().findings(), ElementsAre(HasSubstr("69% of the line rate")));
@@ -68,15 +69,15 @@ void useTcp(Measurement& run) { run.transport = Transport{"NET/Socket", Medium::
 TEST(Standards, TcpFailsWhereRdmaPortsAreActiveOrRdmaIsRequired) {
   EXPECT_THAT(withLineRate(4, 1, 50).run(useTcp).findings(),
               ElementsAre("all nodes, rail 0, both directions: NET/Socket at 48.0 GB/s, though RDMA is there"));
-  EXPECT_EQ(Check(4, 1).run(useTcp).verdict(), Verdict::Pass);
-  Check required(4, 1);
+  EXPECT_EQ(CheckedWorld(4, 1).run(useTcp).verdict(), Verdict::Pass);
+  CheckedWorld required(4, 1);
   required.evidence.criteria.requiredTransport = RequiredTransport::Rdma;
   EXPECT_THAT(required.run(useTcp).findings(), ElementsAre(HasSubstr("--require-transport")));
 }
 
 TEST(Standards, AHostWithoutGpuDirectIsNamedAloneUnderAnyPlugin) {
   for (const Medium medium : {Medium::Rdma, Medium::OtherNetwork}) {
-    Check check(8, 1);
+    CheckedWorld check(8, 1);
     check.run([&](Measurement& run) {
       run.transport = involves(run, 2) ? Transport{"NET/New", medium} : Transport{"NET/New", Medium::Rdma, true};
     });
@@ -90,30 +91,30 @@ Alteration wholeClusterAt(double share) {
 }
 
 TEST(Standards, TheWholeClusterIsHeldToWhatItsNodesAndRailsPredict) {
-  EXPECT_THAT(Check(8, 8).run(wholeClusterAt(0.8)).warnings(), IsEmpty());
-  Check lagging(8, 8);
+  EXPECT_THAT(CheckedWorld(8, 8).run(wholeClusterAt(0.8)).warnings(), IsEmpty());
+  CheckedWorld lagging(8, 8);
   EXPECT_EQ(lagging.run(wholeClusterAt(0.6)).verdict(), Verdict::Pass);
   EXPECT_THAT(lagging.warnings(), ElementsAre(StartsWith("all_reduce over all 64 GPUs"), StartsWith("all_gather")));
-  Check tenth(8, 8);
+  CheckedWorld tenth(8, 8);
   EXPECT_THAT(tenth.run(wholeClusterAt(0.1)).findings(), ElementsAre(HasSubstr("10% of the ")));
   EXPECT_THAT(tenth.blamed(), IsEmpty());
-  Check tolerant(8, 8);
+  CheckedWorld tolerant(8, 8);
   tolerant.evidence.criteria.tolerance = 0.95;
   EXPECT_EQ(tolerant.run(wholeClusterAt(0.1)).verdict(), Verdict::Pass);
 }
 
-TEST(Standards, WhatCannotBePredictedIsListedAsNotTested) {
-  Check sharing(8, 8);
+TEST(Standards, WhatCannotBePredictedIsOnlyMeasured) {
+  CheckedWorld sharing(8, 8);
   sharing.evidence.method.ranksShareGpus = true;
   EXPECT_EQ(sharing.run(wholeClusterAt(0.1)).verdict(), Verdict::Pass);
-  EXPECT_THAT(sharing.untested(), Contains(HasSubstr("as ranks share a GPU")));
-  Check cramped(128, 8);
+  EXPECT_EQ(sharing.assessment.check("all_reduce").result, Result::Measured);
+  CheckedWorld cramped(128, 8);
   cramped.evidence.method.bufferBytes = 0;
-  EXPECT_THAT(cramped.run().untested(), Contains(HasSubstr("too small for so many ranks")));
+  EXPECT_EQ(cramped.run().assessment.check("all_reduce").result, Result::Measured);
 }
 
 TEST(Standards, TheWholeClusterGetsALargerSizeAndAlltoallFewerPeersAtScale) {
-  Check check(128, 8);
+  CheckedWorld check(128, 8);
   for (const Measurement& run : check.run().evidence.measurements) {
     if (run.scope != Scope::Cluster) continue;
     EXPECT_EQ(run.nodes.size(), *run.test == "alltoall" ? 32U : 128U);
@@ -123,8 +124,8 @@ TEST(Standards, TheWholeClusterGetsALargerSizeAndAlltoallFewerPeersAtScale) {
 }
 
 // One node whose GPUs send to each other through their NICs.
-Check loopsWith(const Alteration& alter) {
-  Check check = withLineRate(1, 8, 50);
+CheckedWorld loopsWith(const Alteration& alter) {
+  CheckedWorld check = withLineRate(1, 8, 50);
   check.evidence.method.canLoopNics = true;
   const auto prober = [&](const Round& round) {
     if (round.probes[0].tests[0].scope != Scope::Loop) return check.world.run(round);
@@ -145,18 +146,19 @@ Check loopsWith(const Alteration& alter) {
 }
 
 TEST(Standards, ASingleNodeTestsItsNicsAgainstEachOther) {
-  const Check healthy = loopsWith([](Measurement&) {});
+  const CheckedWorld healthy = loopsWith([](Measurement&) {});
   EXPECT_EQ(healthy.verdict(), Verdict::Pass);
   EXPECT_EQ(healthy.evidence.roundsOf(Scope::Loop), 1);
-  const Check oneSlow = loopsWith([](Measurement& run) { slow(run, run.gpus[0] == 5 ? 0.5 : 1); });
+  const CheckedWorld oneSlow = loopsWith([](Measurement& run) { slow(run, run.gpus[0] == 5 ? 0.5 : 1); });
   EXPECT_THAT(oneSlow.findings(), ElementsAre(StartsWith("host n0, from NIC to NIC, rail 5, sending: 24.0")));
   EXPECT_THAT(oneSlow.blamed(), ElementsAre(0));
-  const Check allSlow = loopsWith([](Measurement& run) { slow(run, 0.5); });
+  const CheckedWorld allSlow = loopsWith([](Measurement& run) { slow(run, 0.5); });
   EXPECT_EQ(allSlow.verdict(), Verdict::Fail);
   EXPECT_THAT(allSlow.blamed(), IsEmpty());
-  const Check unjoined = loopsWith([](Measurement& run) { run.status = ProbeStatus::Hang; });
+  const CheckedWorld unjoined = loopsWith([](Measurement& run) { run.status = ProbeStatus::Hang; });
   EXPECT_THAT(unjoined.findings(), IsEmpty());
-  EXPECT_THAT(unjoined.untested(), Contains(HasSubstr("rails may not be joined")));
+  EXPECT_THAT(unjoined.untested(), Contains(HasSubstr("no NIC reached another")));
+  EXPECT_EQ(unjoined.verdict(), Verdict::Inconclusive);
 }
 
 }  // namespace busbar::cluster::test::standards

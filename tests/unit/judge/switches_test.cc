@@ -7,7 +7,7 @@ namespace busbar::cluster::test::switches {
 TEST(Switches, AWeakUplinkIsOneFindingOnAnyLeaf) {
   for (int leaf = 0; leaf < 8; ++leaf) {
     for (const bool allPairs : {false, true}) {
-      Check check(leafAndSpine(24, 1, 3, true), leaf);
+      CheckedWorld check(leafAndSpine(24, 1, 3, true), leaf);
       check.evidence.method.allPairs = allPairs;
       check.with({Place::Uplink, leaf}).run();
       ASSERT_THAT(check.findings(), ElementsAre(StartsWith("uplinks of leaf" + std::to_string(leaf) + " ")));
@@ -20,7 +20,7 @@ TEST(Switches, AWeakUplinkIsOneFindingOnAnyLeaf) {
 TEST(Switches, WithoutATopologyAWeakUplinkIsTheGroupBehindIt) {
   for (int leaf = 0; leaf < 8; ++leaf) {
     for (const bool allPairs : {false, true}) {
-      Check check(leafAndSpine(24, 1, 3, false), leaf);
+      CheckedWorld check(leafAndSpine(24, 1, 3, false), leaf);
       check.evidence.method.allPairs = allPairs;
       check.with({Place::Uplink, leaf}).run();
       ASSERT_THAT(check.findings(), ElementsAre(HasSubstr("slow with the other group"))) << leaf << allPairs;
@@ -33,7 +33,7 @@ TEST(Switches, WithoutATopologyAWeakUplinkIsTheGroupBehindIt) {
 TEST(Switches, AnUplinkAndANicAtOnceAreTwoFindings) {
   for (const bool givesTopology : {true, false}) {
     for (const int host : {1, 7, 16}) {
-      Check check(leafAndSpine(18, 1, 3, givesTopology));
+      CheckedWorld check(leafAndSpine(18, 1, 3, givesTopology));
       check.with({Place::Uplink, 2}).with({Place::AllRails, host, Fault::kEveryRail, 0.3}).run();
       EXPECT_THAT(check.blamed(), ElementsAre(host)) << givesTopology;
       if (givesTopology) {
@@ -45,7 +45,7 @@ TEST(Switches, AnUplinkAndANicAtOnceAreTwoFindings) {
 
 TEST(Switches, AnOversubscribedSpineIsOneFindingWithItsRatioUnlessItIsAllowed) {
   for (const bool givesTopology : {true, false}) {
-    Check check(leafAndSpine(256, 2, 32, givesTopology, 2));
+    CheckedWorld check(leafAndSpine(256, 2, 32, givesTopology, 2));
     ASSERT_THAT(check.run().findings(), ElementsAre(StartsWith("the spine")));
     EXPECT_NEAR(check.assessment.findings[0].oversubscription().value(), 2, 0.15);
     EXPECT_THAT(check.blamed(), IsEmpty());
@@ -58,7 +58,7 @@ TEST(Switches, AnOversubscribedSpineIsOneFindingWithItsRatioUnlessItIsAllowed) {
 
 TEST(Switches, TheLeafOfOneRailIsOneFinding) {
   for (const bool givesTopology : {true, false}) {
-    Check check(Design{Wiring::RailOptimised, 256, 4, 32, 1, givesTopology, true});
+    CheckedWorld check(Design{Wiring::RailOptimised, 256, 4, 32, 1, givesTopology, true});
     ASSERT_EQ(check.with({Place::Leaf, 5, 3}).run().findings().size(), 1U);
     const Component& component = check.assessment.findings[0].component;
     EXPECT_EQ(component.kind, givesTopology ? ComponentKind::Leaf : ComponentKind::Group);
@@ -69,7 +69,7 @@ TEST(Switches, TheLeafOfOneRailIsOneFinding) {
 }
 
 TEST(Switches, AnUpperTierIsJudgedByItsOwnFlows) {
-  Check check(leafAndSpine(48, 1, 4, true));
+  CheckedWorld check(leafAndSpine(48, 1, 4, true));
   const auto podOf = [](int node) { return node / 12; };
   for (int node = 0; node < 48; ++node) {
     std::vector<std::string>& switches = check.evidence.nodes[node].location.switches;
@@ -82,7 +82,7 @@ TEST(Switches, AnUpperTierIsJudgedByItsOwnFlows) {
 }
 
 TEST(Switches, AHostThatTheTopologyLacksIsAWarningAndIsStillJudged) {
-  Check check(leafAndSpine(12, 1, 4, true));
+  CheckedWorld check(leafAndSpine(12, 1, 4, true));
   check.evidence.nodes[5].location = {};
   EXPECT_THAT(check.with({Place::AllRails, 5}).run().blamed(), ElementsAre(5));
   EXPECT_THAT(check.warnings(), ElementsAre("the topology lacks n5"));
@@ -94,24 +94,24 @@ Design racks(int count, bool canAvoidNvlink) {
 
 TEST(Racks, EveryTrayIsTestedOverNvlinkAndOverItsNics) {
   for (const Design& design : {racks(1, true), racks(2, false), racks(3, true)}) {
-    Check check(design);
+    CheckedWorld check(design);
     EXPECT_EQ(check.run().verdict(), Verdict::Pass);
     EXPECT_EQ(check.rung(Level::InsideDomains, "send").nodes, design.nodes);
     EXPECT_EQ(check.rung(Level::BetweenNodes, "send").nodes, design.nodes);
   }
-  EXPECT_THAT(Check(racks(1, false)).run().untested(), Contains(HasSubstr("which NVLink bypassed")));
+  EXPECT_THAT(CheckedWorld(racks(1, false)).run().untested(), Contains(HasSubstr("which NVLink bypassed")));
 }
 
 TEST(Racks, ASlowNicIsNamedInEveryTray) {
   for (int tray = 0; tray < 36; ++tray) {
-    Check check(racks(2, tray % 2 == 0));
+    CheckedWorld check(racks(2, tray % 2 == 0));
     EXPECT_THAT(check.with({Place::Rail, tray, 1}).run().blamed(), ElementsAre(tray));
   }
 }
 
 TEST(Racks, ARackWithSlowNvlinkIsOneFindingEvenIfItIsTheOnlyOne) {
   for (const int count : {16, 1}) {
-    Check check(racks(count, true));
+    CheckedWorld check(racks(count, true));
     EXPECT_THAT(check.with({Place::Domain, 0, Fault::kEveryRail, 0.1}).run().findings(),
                 ElementsAre(StartsWith("NVLink domain rack0.1 ")));
     EXPECT_THAT(check.blamed(), IsEmpty());
@@ -119,12 +119,12 @@ TEST(Racks, ARackWithSlowNvlinkIsOneFindingEvenIfItIsTheOnlyOne) {
 }
 
 TEST(Racks, ATrayThatLeftItsDomainFails) {
-  Check fallen(racks(16, true));
+  CheckedWorld fallen(racks(16, true));
   EXPECT_THAT(fallen.with({Place::TrayLeft, 40}).run().findings(),
               ElementsAre(HasSubstr("though NVLink should join the trays")));
   EXPECT_THAT(fallen.blamed(), ElementsAre(40));
 
-  Check unregistered(racks(2, true));
+  CheckedWorld unregistered(racks(2, true));
   unregistered.evidence.nodes[7].inventory.nvlinkDomain = "";
   EXPECT_THAT(unregistered.run().findings(),
               ElementsAre("host n7, over NVLink: it is not in the NVLink domain of its rack"));
