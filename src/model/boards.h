@@ -15,6 +15,7 @@ struct Board {
   double healthyOfFour;
   double healthyOfEight;
   bool isHopperOrLater;
+  bool mayJoinNodes = false;  // as in an NVL72 rack
 
   double nvlinkRate() const { return links * linkRate; }
   std::optional<double> healthyAllReduce(int gpus) const;

@@ -247,9 +247,12 @@ void World::runWholeCluster(Measurement& run) {
   const bool usesNetwork = !isOneRack && run.nodes.size() > 1;
   run.transport = usesNetwork ? infiniband() : nvlinkInside();
   double rate = 0.77 * (design_.wiring == Wiring::Racks ? kTrayRate : kInsideRate);
-  if (usesNetwork) rate = std::min(rate, (1 - modeGap_) * kRailRate * design_.gpus);
+  // A ring leaves a rack through the NICs of all its trays.
+  const int nodesSideBySide = design_.wiring == Wiring::Racks ? design_.nodes / leaves() : 1;
+  if (usesNetwork) rate = std::min(rate, (1 - modeGap_) * kRailRate * design_.gpus * nodesSideBySide);
   const double lanes = design_.wiring == Wiring::RailOptimised ? design_.gpus : 1;
   for (int leaf = 0; leaf < leaves(); ++leaf) {
+    if (design_.wiring == Wiring::Racks) exits[leaf] = std::min(exits[leaf], 1);  // NCCL keeps a rack's trays together
     if (exits[leaf] > 0) rate = std::min(rate, lanes * uplinkCapacity(leaf, 0, 0) / exits[leaf]);
   }
   double share = 1;

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "cluster/checks/parts.h"
-#include "cluster/judge/statistics.h"
+#include "cluster/judge/fabric.h"
 #include "cluster/judge/threshold.h"
 #include "util/text.h"
 
@@ -231,7 +231,7 @@ class PartsJudge {
     const Measurement& run = *typical.part->run;
     Finding finding{parts_.metric() == Metric::Latency ? Symptom::Latency : Symptom::Slow};
     finding.component = componentOf(nodesOf(isOfAll ? measured_ : misses), run.nodes.size() == 2, evidence_);
-    finding.component.route = run.nodes.size() == 2 ? routeOf(run) : Route::Network;
+    if (run.scope == Scope::Rail && routeOf(run) == Route::Nvlink) nameDomain(finding.component, nodesOf(misses));
     finding.scope = run.scope;
     finding.test = run.test;
     finding.setting = run.setting;
@@ -250,6 +250,15 @@ class PartsJudge {
     if (!rails.empty()) finding.component.direction = static_cast<Direction>(directions);
     if (run.scope == Scope::Cluster && evidence_.method.ranProbes()) finding.component = {ComponentKind::Cluster};
     return finding;
+  }
+
+  void nameDomain(Component& component, const std::set<int>& nodes) const {
+    const Fabric fabric(evidence_);
+    for (const NodeSet& domain : fabric.domains().sets()) {
+      if (std::set(domain.nodes.begin(), domain.nodes.end()) == nodes)
+        component = {ComponentKind::Domain, {nodes.begin(), nodes.end()}, domain.name};
+    }
+    component.route = Route::Nvlink;
   }
 
   void noteClearedProbe() {

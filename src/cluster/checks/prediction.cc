@@ -109,7 +109,7 @@ std::optional<Limit> predictionOfLog(const Measurement& run, const Evidence& evi
   if (run.bytes < kSmallestToFillLink || !restrictionOf(run, evidence).empty()) return std::nullopt;
   CollectiveSetting setting{gpus * static_cast<int>(run.nodes.size()), gpus, run.bytes,
                             healthyInsideNode(run, evidence)};
-  if (run.nodes.size() == 1) {
+  if (run.nodes.size() == 1 || routeOf(run) == Route::Nvlink) {
     const std::optional<Prediction> prediction = predict(*run.test, setting);
     if (!prediction) return std::nullopt;
     return limitOf(*prediction, "healthy NVLink predicts", criteria);
@@ -124,7 +124,9 @@ std::optional<Limit> predictionOfLog(const Measurement& run, const Evidence& evi
   const std::optional<Prediction> prediction = predict(mayBeAlltoall ? "alltoall" : *run.test, setting);
   if (!prediction) return std::nullopt;
   Limit limit = limitOf(*prediction, "follows from " + network->derivation, criteria);
-  limit.option = network->option;
+  const bool mayHaveBypassedNics =
+      boardOf(node) != nullptr && boardOf(node)->mayJoinNodes && run.transport->name.empty();
+  if (!mayHaveBypassedNics) limit.option = network->option;
   // What is only usual cannot fail a network. An offer fails one as soon as the model of the collective would warn.
   limit.margin.fails = network->margin.fails == 0 ? 0 : std::min(network->margin.fails, limit.margin.warns);
   return limit;

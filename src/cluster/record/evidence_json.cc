@@ -4,11 +4,13 @@
 
 #include "cluster/model/gates.h"
 #include "cluster/record/inventory_json.h"
+#include "cluster/record/keys.h"
 #include "util/numbers.h"
 
 namespace busbar::cluster {
 namespace {
 
+constexpr double kAnyNumber = std::numeric_limits<double>::max();
 constexpr std::array kRequiredTransportWords{"any", "rdma", "gdr", "p2p"};
 
 int nodeNamedBy(const JsonField& host, const NodesByName& byName) {
@@ -25,6 +27,39 @@ Inventory inventoryIn(const JsonField& holder) {
   }
 }
 
+template <typename SomeMethod, typename Visitor>
+void visitMethod(SomeMethod& method, Visitor& key) {
+  key.named("source", method.source, namesFor(Source{}));
+  key("on_gpus", method.onGpus);
+  key("all_pairs", method.allPairs);
+  key("ranks_share_gpus", method.ranksShareGpus);
+  key("may_use_nvlink", method.mayUseNvlink);
+  key("can_avoid_nvlink", method.canAvoidNvlink);
+  key("can_loop_nics", method.canLoopNics);
+  key("buffer_bytes", method.bufferBytes, Range{0, kLargestCount});
+  key("soak_seconds", method.soakSeconds, Range{0, kAnyNumber});
+}
+
+template <typename SomeCriteria, typename Visitor>
+void visitCriteria(SomeCriteria& criteria, Visitor& key) {
+  key("tolerance", criteria.tolerance, Range{0.01, 0.99});
+  key("min_line_share", criteria.minLineShare, Range{0, 1});
+  key("oversubscription", criteria.oversubscription, Range{1, kAnyNumber});
+  for (const Gate* gate : kGates) key(gate->key, criteria.*gate->value, Range{0, kAnyNumber});
+  key.named("require_transport", criteria.requiredTransport, kRequiredTransportWords);
+}
+
+template <typename SomeBaseline, typename Visitor>
+void visitBaseline(SomeBaseline& baseline, Visitor& key) {
+  key("nic_loop", baseline.nicLoop);
+  key("rail_over_network", baseline.railOverNetwork);
+  key("rail_over_nvlink", baseline.railOverNvlink);
+  key("exchange", baseline.exchange);
+  key("latency_us", baseline.latency);
+  key("ranks", baseline.ranks, Range{0, kMostRecordedRanks});
+  key("whole_cluster_bytes", baseline.wholeClusterBytes, Range{0, kLargestCount});
+}
+
 Json baselineJson(const Baseline& baseline) {
   Json insideNode = Json::object();
   for (const auto& [gpus, busbw] : baseline.insideNode) insideNode.add(std::to_string(gpus), busbw);
@@ -33,16 +68,12 @@ Json baselineJson(const Baseline& baseline) {
     node = Json::object({{"gpus", baseline.inventory->gpus.size()}});
     addInventory(node, *baseline.inventory);
   }
-  return Json::object({{"inside_node", insideNode},
-                       {"nic_loop", baseline.nicLoop},
-                       {"rail_over_network", baseline.railOverNetwork},
-                       {"rail_over_nvlink", baseline.railOverNvlink},
-                       {"exchange", baseline.exchange},
-                       {"latency_us", baseline.latency},
-                       {"ranks", baseline.ranks},
-                       {"whole_cluster", Json::object({baseline.wholeCluster.begin(), baseline.wholeCluster.end()})},
-                       {"whole_cluster_bytes", baseline.wholeClusterBytes},
-                       {"node", node}});
+  KeyWriter writer;
+  visitBaseline(baseline, writer);
+  writer("inside_node", insideNode);
+  writer("whole_cluster", Json::object({baseline.wholeCluster.begin(), baseline.wholeCluster.end()}));
+  writer("node", node);
+  return writer.object;
 }
 
 Baseline readStoredBaseline(const JsonField& field) {
@@ -52,15 +83,10 @@ Baseline readStoredBaseline(const JsonField& field) {
     if (!gpus || *gpus > kMostGpusOfNode) busbw.refuse("under a number of GPUs");
     baseline.insideNode[static_cast<int>(*gpus)] = busbw.number(0, kLargestFigure);
   }
-  baseline.nicLoop = figureOf(field["nic_loop"]);
-  baseline.railOverNetwork = figureOf(field["rail_over_network"]);
-  baseline.railOverNvlink = figureOf(field["rail_over_nvlink"]);
-  baseline.exchange = figureOf(field["exchange"]);
-  baseline.latency = figureOf(field["latency_us"]);
-  baseline.ranks = countOr(field["ranks"], kMostRecordedRanks, 0);
+  KeyReader reader(field);
+  visitBaseline(baseline, reader);
   for (const auto& [test, busbw] : field["whole_cluster"].members())
     baseline.wholeCluster[test] = busbw.number(0, kLargestFigure);
-  baseline.wholeClusterBytes = countOr(field["whole_cluster_bytes"], kLargestCount, uint64_t{0});
   if (field["node"]) baseline.inventory = inventoryIn(field["node"]);
   return baseline;
 }
@@ -147,55 +173,38 @@ NodeSoak readNodeSoak(const JsonField& field, const Node& node, const NodesByNam
 void addMethod(Json& record, const Method& method) {
   record.add("probe_bytes", method.probeBytes);
   record.add("iterations", method.iterations);
-  record.add("method", Json::object({{"source", name(method.source)},
-                                     {"on_gpus", method.onGpus},
-                                     {"library", method.vendor->backend},
-                                     {"all_pairs", method.allPairs},
-                                     {"ranks_share_gpus", method.ranksShareGpus},
-                                     {"may_use_nvlink", method.mayUseNvlink},
-                                     {"can_avoid_nvlink", method.canAvoidNvlink},
-                                     {"can_loop_nics", method.canLoopNics},
-                                     {"buffer_bytes", method.bufferBytes},
-                                     {"soak_seconds", method.soakSeconds}}));
+  KeyWriter writer;
+  visitMethod(method, writer);
+  writer("library", Json(method.vendor->backend));
+  record.add("method", writer.object);
 }
 
 Method readMethod(const JsonField& record) {
   const JsonField field = record["method"];
   Method method;
-  method.source = enumOr(field["source"], Source::EarlierCheck);
+  // What a record without `method` stands for.
+  method.source = Source::EarlierCheck;
+  method.onGpus = record["backend"].stringOrEmpty() != "host";
   method.probeBytes = countOr(record["probe_bytes"], kLargestCount, method.probeBytes);
   method.iterations = countOr(record["iterations"], INT32_MAX, method.iterations);
-  method.onGpus = field["on_gpus"].booleanOr(record["backend"].stringOrEmpty() != "host");
+  KeyReader reader(field);
+  visitMethod(method, reader);
   if (field["library"].stringOrEmpty() == kAmd.backend || record["backend"].stringOrEmpty() == kAmd.backend)
     method.vendor = &kAmd;
-  method.allPairs = field["all_pairs"].booleanOr(method.allPairs);
-  method.ranksShareGpus = field["ranks_share_gpus"].booleanOr(method.ranksShareGpus);
-  method.mayUseNvlink = field["may_use_nvlink"].booleanOr(method.mayUseNvlink);
-  method.canAvoidNvlink = field["can_avoid_nvlink"].booleanOr(method.canAvoidNvlink);
-  method.canLoopNics = field["can_loop_nics"].booleanOr(method.canLoopNics);
-  method.bufferBytes = countOr(field["buffer_bytes"], kLargestCount, method.bufferBytes);
-  method.soakSeconds = field["soak_seconds"].numberOrNull(0).value_or(0);
   return method;
 }
 
 Json criteriaJson(const Criteria& criteria) {
-  Json json = Json::object({{"tolerance", criteria.tolerance},
-                            {"min_line_share", criteria.minLineShare},
-                            {"oversubscription", criteria.oversubscription}});
-  for (const Gate* gate : kGates) json.add(gate->key, criteria.*gate->value);
-  json.add("require_transport", kRequiredTransportWords.at(static_cast<size_t>(criteria.requiredTransport)));
-  json.add("baseline", criteria.baseline ? baselineJson(*criteria.baseline) : Json());
-  return json;
+  KeyWriter writer;
+  visitCriteria(criteria, writer);
+  writer("baseline", criteria.baseline ? baselineJson(*criteria.baseline) : Json());
+  return writer.object;
 }
 
 Criteria readCriteria(const JsonField& field) {
   Criteria criteria;
-  criteria.tolerance = field["tolerance"].numberOrNull(0.01, 0.99).value_or(criteria.tolerance);
-  criteria.minLineShare = field["min_line_share"].numberOrNull(0, 1).value_or(criteria.minLineShare);
-  criteria.oversubscription = field["oversubscription"].numberOrNull(1).value_or(criteria.oversubscription);
-  for (const Gate* gate : kGates) criteria.*gate->value = field[gate->key].numberOrNull(0);
-  if (const JsonField required = field["require_transport"])
-    criteria.requiredTransport = static_cast<RequiredTransport>(choiceOf(required, kRequiredTransportWords));
+  KeyReader reader(field);
+  visitCriteria(criteria, reader);
   if (field["baseline"]) criteria.baseline = readStoredBaseline(field["baseline"]);
   return criteria;
 }

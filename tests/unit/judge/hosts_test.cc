@@ -14,7 +14,8 @@ std::set<std::pair<int, int>> sendsMade(const Evidence& evidence) {
 TEST(Hosts, AHealthyClusterPassesInFourRoundsWithTwoPartnersEach) {
   for (const int nodes : {2, 3, 4, 5, 6, 7, 33, 64}) {
     CheckedWorld check(nodes, 2);
-    EXPECT_EQ(check.run().verdict(), Verdict::Pass) << nodes;
+    // Two nodes have no peers, and these have no line rate.
+    EXPECT_EQ(check.run().verdict(), nodes == 2 ? Verdict::Inconclusive : Verdict::Pass) << nodes;
     EXPECT_THAT(check.warnings(), IsEmpty());
     EXPECT_EQ(check.evidence.roundsOf(Scope::Rail), nodes == 2 ? 3 : 4);
     std::vector<int> partners(nodes);

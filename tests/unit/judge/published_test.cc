@@ -48,9 +48,9 @@ const Published kHealthy[] = {
     {kA100, 2, 8, "all_reduce", 1024, 178, 1600},
     {kA100, 2, 8, "all_gather", 1024, 177, 1600},
     {kA100, 2, 8, "alltoall", 1024, 40, 1600},
-    {kGb200, 18, 4, "all_reduce", 16384, 835, 1600},
-    {kGb200, 36, 4, "all_reduce", 16384, 793, 1600},
-    {kGb200, 360, 4, "all_reduce", 16384, 381, 1600},
+    {kGb200, 18, 4, "all_reduce", 16384, 835},
+    {kGb200, 36, 4, "all_reduce", 16384, 793},
+    {kGb200, 360, 4, "all_reduce", 16384, 381},
 };
 
 Evidence logOf(const Published& figure) {
@@ -86,6 +86,8 @@ TEST(Published, NoHealthyFigureFailsOrWarns) {
 
 TEST(Published, AFifthOfAHealthyFigureNeverPasses) {
   for (Published figure : kHealthy) {
+    // Nothing in these logs says that NVLink joins their trays.
+    if (figure.model == kGb200 && figure.nodes > 1) continue;
     figure.busbw /= 5;
     Evidence evidence = logOf(figure);
     evidence.criteria.nodeGbps = figure.nodeGbps;

@@ -94,7 +94,8 @@ TEST(Standards, TheWholeClusterIsHeldToWhatItsNodesAndRailsPredict) {
   EXPECT_THAT(CheckedWorld(8, 8).run(wholeClusterAt(0.8)).warnings(), IsEmpty());
   CheckedWorld lagging(8, 8);
   EXPECT_EQ(lagging.run(wholeClusterAt(0.6)).verdict(), Verdict::Pass);
-  EXPECT_THAT(lagging.warnings(), ElementsAre(StartsWith("all_reduce over all 64 GPUs"), StartsWith("all_gather")));
+  EXPECT_THAT(lagging.warnings(), ElementsAre(StartsWith("all_reduce over all 64 GPUs")));
+  EXPECT_EQ(lagging.assessment.check("all_gather").result, Result::Warned);
   CheckedWorld tenth(8, 8);
   EXPECT_THAT(tenth.run(wholeClusterAt(0.1)).findings(), ElementsAre(HasSubstr("10% of the ")));
   EXPECT_THAT(tenth.blamed(), IsEmpty());
