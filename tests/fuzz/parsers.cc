@@ -27,7 +27,9 @@ void expectSane(const ParsedOptions& parsed) {
   if (parsed.refusal) return expect(parsed.refusal->code == kExitUsage || parsed.refusal->code == kExitUnavailable);
   const Options& options = parsed.options;
   if (options.help || options.version) return;
-  expect(options.ranksPerProcess() > 0 && options.iterations > 0 && options.minBytes <= options.maxBytes);
+  expect(options.ranksPerProcess() > 0 && options.minBytes <= options.maxBytes);
+  expect(options.iterations >= 0);  // -n 0 only checks the data
+  expect(!options.perIteration || options.perIterationSkip < options.iterations);
   const SizeRange sizes{options.minBytes, options.maxBytes, options.stepBytes,
                         static_cast<uint64_t>(options.stepFactor)};
   const std::optional<uint64_t> second = sizes.after(sizes.first);
