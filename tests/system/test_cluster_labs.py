@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from cluster_lab import GIGABYTES_PER_SECOND, RATE, Lab, assert_verdict, findings, record
-from harness import Process
 from network import Network
 from one_gpu import bad_nic
 
@@ -28,32 +27,24 @@ def new_lab():
         network.remove()
 
 
-def flap(network, host, stop):
-    while not stop.is_set():
-        for rate, seconds in ((RATE, 4), (RATE // 5, 2)):
-            network.shape(host, rate, rate)
-            stop.wait(seconds)
+@contextlib.contextmanager
+def flapping_link(network, host):
+    """It drops to a fifth of its rate for two seconds in six."""
+    stop = threading.Event()
 
+    def flap():
+        while not stop.is_set():
+            for rate, seconds in ((RATE, 4), (RATE // 5, 2)):
+                network.shape(host, rate, rate)
+                stop.wait(seconds)
 
-@pytest.fixture(scope="module", autouse=True)
-def soaks(tmp_path_factory):
-    """A steady lab and one whose n2 flaps. They run behind the other tests, and the last test reads them."""
-    with contextlib.ExitStack() as cleanup:
-        labs = []
-        for name in ("steady", "flapping"):
-            network = Network()
-            cleanup.callback(network.remove)
-            labs.append(Lab(network, 4, folder=tmp_path_factory.mktemp(name)))
-            labs[-1].start("--soak 40s")
-            for process in labs[-1].job:
-                Process.started.remove(process)  # or it would end with the first test
-                cleanup.callback(process.end)
-        stop = threading.Event()
-        flapper = threading.Thread(target=flap, args=(labs[1].network, 2, stop))
-        flapper.start()
-        cleanup.callback(flapper.join)
-        cleanup.callback(stop.set)
-        yield labs
+    flapper = threading.Thread(target=flap)
+    flapper.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        flapper.join()
 
 
 def components(folder="."):
@@ -132,10 +123,13 @@ def test_a_good_record_catches_a_cluster_that_is_slow_everywhere(new_lab):
     assert findings() == [("slow", [], False)]
 
 
-def test_a_soak_names_a_nic_that_drops_to_a_fifth_for_two_seconds_in_six(soaks):
-    steady, flapping = soaks
-    assert_verdict(steady.wait(), "PASS", 0, folder=steady.folder)
-    assert record(steady.folder)["soak"]["seconds"] >= 40
-    assert_verdict(flapping.wait(), "FAIL", 7, "n2\n", flapping.folder)
-    assert findings(flapping.folder) == [("unsteady", ["n2"], True)]
-    assert len(record(flapping.folder)["findings"][0]["seconds"]) >= 3
+def test_a_soak_names_a_nic_that_drops_to_a_fifth_for_two_seconds_in_six(new_lab):
+    steady, flapping = (new_lab(4, folder=name) for name in ("steady", "flapping"))
+    steady.start("--soak 40s")
+    with flapping_link(flapping.network, 2):
+        result = flapping.check("--soak 40s")
+    assert_verdict(steady.wait(), "PASS", 0, folder="steady")
+    assert record("steady")["soak"]["seconds"] >= 40
+    assert_verdict(result, "FAIL", 7, "n2\n", "flapping")
+    assert findings("flapping") == [("unsteady", ["n2"], True)]
+    assert len(record("flapping")["findings"][0]["seconds"]) >= 3
