@@ -82,6 +82,18 @@ def test_the_compiler_cache_comes_from_the_command_line(any_tree):
     assert any_tree.plan("LAUNCHER=cache")[HOST][:2] == ["cache", "g++"]
 
 
+def test_a_copy_of_the_sources_gets_what_the_developers_shell_left_in_the_cache(any_tree, tmp_path, monkeypatch):
+    """Otherwise these tests would pass, but only after compiling everything again."""
+    require_that(shutil.which("ccache"), "ccache")
+    monkeypatch.setenv("CCACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    small_unit = ["build/obj/src/backend/nvml.o", "CUDA=0", "WERROR=0", "LAUNCHER=ccache"]
+    succeed(["make", *small_unit], os.environ, cwd=any_tree.path)
+    shutil.rmtree(any_tree.build)
+    any_tree.make(*small_unit)
+    assert "direct_cache_hit\t1\n" in any_tree.succeed(["ccache", "--print-stats"]).out
+
+
 def test_make_in_src(any_tree):
     assert any_tree.plan("-C", "src") == any_tree.plan("-C", "src", "build") == any_tree.plan()
     assert (

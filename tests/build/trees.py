@@ -31,8 +31,8 @@ def require_git_checkout():
 
 
 def cached_settings():
-    """The variables that make a tree's compiler commands equal to the checkout's."""
-    settings = {name: value for name, value in os.environ.items() if name.startswith("CCACHE_")}
+    """The variables that make a tree's compiler commands equal to the checkout's. ccache also compares the locale."""
+    settings = {name: value for name, value in os.environ.items() if name.startswith(("CCACHE_", "LANG", "LC_"))}
     settings.update({name: os.environ[name] for name in ("CUDA_HOME", "NCCL_HOME") if name in os.environ})
     settings.update(NVCC_GENCODE=SM_90, MAKEFLAGS=f"LAUNCHER={COMPILER_CACHE}", CUDA=int(HAS_CUDA))
     command = BUILD / "obj/compile.setting"
