@@ -4,6 +4,8 @@ import pytest
 
 from trees import SM_90, SMALL, assert_passes, path_with, write_script
 
+pytestmark = pytest.mark.rebuilds
+
 TWO_GPUS = "echo 9.0; echo 9.0"
 QUICK_BUILD = {"CXXFLAGS": "-O0"}  # the compiler cache does not know build-host/
 

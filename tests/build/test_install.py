@@ -27,7 +27,7 @@ def from_git_url(folder):
     return Tree(folder / "clone")
 
 
-@pytest.mark.parametrize("obtain", [from_make_dist, from_git_url])
+@pytest.mark.parametrize("obtain", [from_make_dist, pytest.param(from_git_url, marks=pytest.mark.rebuilds)])
 def test_what_is_installed_runs_without_the_sources(obtain, tmp_path):
     tree = obtain(tmp_path)
     tree.make("install", f"PREFIX={tmp_path}/prefix")
@@ -40,6 +40,7 @@ def test_what_is_installed_runs_without_the_sources(obtain, tmp_path):
     assert {f"{line.split(',')[1]}_perf" for line in table.splitlines()[1:]} == set(BENCHMARKS)
 
 
+@pytest.mark.rebuilds
 def test_destdir_stages_files_that_everyone_can_use(any_tree, tmp_path):
     succeed(["chmod", "-R", "go=", any_tree.path])
     any_tree.succeed(["sh", "-c", 'umask 077; make -j2 install DESTDIR="$0"', tmp_path / "a stage"])

@@ -191,6 +191,7 @@ def test_headers_without_the_library(tree, tmp_path):
     assert f"libnccl.so.2 was not found. Tried: {tmp_path}/nccl/lib " in tree.refusal(f"NCCL_HOME={tmp_path}/nccl")
 
 
+@pytest.mark.rebuilds
 def test_cuda_0_needs_no_toolkit_and_never_falls_back_in_silence(any_tree):
     any_tree.make("CUDA=0", "CUDA_HOME=/nowhere", "NCCL_HOME=/nowhere")
     program = any_tree.build / "all_reduce_perf"
@@ -200,6 +201,7 @@ def test_cuda_0_needs_no_toolkit_and_never_falls_back_in_silence(any_tree):
     assert refused.code == 5 and "CUDA=0" in refused.failures[0] and not refused.rows
 
 
+@pytest.mark.rebuilds
 def test_a_changed_variable_or_header_rebuilds_what_it_affects(tree, tmp_path):
     require_that(shutil.which("mpirun.openmpi"), "Open MPI")
     program = tree.build / "all_reduce_perf"
@@ -232,6 +234,7 @@ def test_changed_flags_recompile(tree):
     assert tree.make(*objects, "NVCC_GENCODE=-arch=sm_80", "CXXSTD=-std=c++20", "DEBUG=1") == {HOST, KERNELS}
 
 
+@pytest.mark.rebuilds
 def test_nccl_home_wins_at_run_time_and_ld_library_path_overrides_it(tree, tmp_path):
     wheel, other = tree.nccl_wheel(tmp_path / "wheel"), tree.nccl_wheel(tmp_path / "other")
     tree.make("build/all_reduce_perf", "NCCL_HOME=../wheel")
@@ -241,12 +244,14 @@ def test_nccl_home_wins_at_run_time_and_ld_library_path_overrides_it(tree, tmp_p
     assert_passes(execute([program, *SMALL], {"LD_LIBRARY_PATH": ""}), ranks=1)
 
 
+@pytest.mark.rebuilds
 def test_nccl_home_wins_over_headers_in_cpath(tree, tmp_path):
     write_script(tmp_path / "other/nccl.h", "#error the wrong header")
     wheel = tree.nccl_wheel(tmp_path / "wheel")
     assert tree.make("build/obj/src/backend/nccl.o", f"NCCL_HOME={wheel}", env={"CPATH": tmp_path / "other"})
 
 
+@pytest.mark.rebuilds
 def test_a_static_cuda_runtime(tree):
     tree.make("build/all_reduce_perf", "CUDARTLIB=cudart_static")
     program = tree.build / "all_reduce_perf"
@@ -260,6 +265,7 @@ def test_verbose(any_tree, verbose):
     assert ("-std=c++17" in printed) == bool(verbose)
 
 
+@pytest.mark.rebuilds
 def test_clean_needs_no_toolkit(any_tree):
     any_tree.make("NAME_SUFFIX=_mpi")
     any_tree.make("clean", "CUDA=1", "CUDA_HOME=/nowhere", "MPI=1")

@@ -41,11 +41,13 @@ def assert_a_binary_works_alone(tree, suffix=""):
     return program
 
 
+@pytest.mark.rebuilds
 def test_mpi_1(tarball):
     tarball.succeed(["make", "-j", "MPI=1"])
     assert_a_binary_works_alone(tarball)
 
 
+@pytest.mark.rebuilds
 def test_the_compiler_wrappers_from_the_environment(tarball):
     compiler = f"{COMPILER_CACHE} g++".strip()  # behind the wrapper, the cache knows it
     cache = {"MAKEFLAGS": "", "OMPI_CXX": compiler, "MPICH_CXX": compiler}
@@ -53,6 +55,7 @@ def test_the_compiler_wrappers_from_the_environment(tarball):
     assert_a_binary_works_alone(tarball)
 
 
+@pytest.mark.rebuilds
 def test_every_path_given(tarball, tmp_path):
     mpi = next(Path("/usr").glob("lib*/**/openmpi/lib/libmpi.so")).parents[1]
     nccl = tarball.nccl_wheel(tmp_path / "nccl")
