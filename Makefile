@@ -17,7 +17,7 @@ override CXXSTD := $(or $(filter -std=%17 -std=%1z -std=%2a -std=%2b -std=%20 -s
 OBJ := $(BUILDDIR)/obj
 ifOn = $(if $(filter-out 0,$(1)),$(2),$(3))
 Q := $(call ifOn,$(VERBOSE),,@)
-BUILDING := $(filter-out clean src.clean dist check-hip hip-on-cuda sanitize fuzz fuzz-%,$(or $(MAKECMDGOALS),all))
+BUILDING := $(filter-out clean src.clean dist check-hip hip-on-cuda sanitized-build sanitize fuzz fuzz-%,$(or $(MAKECMDGOALS),all))
 
 include scripts/make/vendor.mk
 include scripts/make/cuda.mk

@@ -2,16 +2,28 @@
 SANITIZED := build-sanitized
 # NVML is called without its header, through types that match its own in layout but not in name.
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-recover=all
-FUZZ_SECONDS ?= 60
-# 0 chooses a new seed each time.
-FUZZ_SEED ?= 0
+# A count of inputs makes a run that can be repeated. A run by the clock goes on from the corpus of earlier ones.
+ifdef FUZZ_INPUTS
+  FUZZ_SEED ?= 1
+  FUZZ_LIMIT := -runs=$(FUZZ_INPUTS) -reload=0
+  CORPUS := $(SANITIZED)/counted-corpus
+else
+  # 0 chooses a new seed each time.
+  FUZZ_SEED ?= 0
+  FUZZ_LIMIT := -max_total_time=$(or $(FUZZ_SECONDS),60)
+  CORPUS := $(SANITIZED)/corpus
+endif
 FUZZED := options size split matrix record topology
 
 .PHONY: sanitized-build sanitize fuzz tidy
 sanitized-build:
 	$(Q)$(MAKE) --no-print-directory BUILDDIR=$(SANITIZED) CUDA=0 MPI=0 CXX=clang++ LDFLAGS='$(SANITIZERS)' \
-	  CXXFLAGS='-O1 -gline-tables-only $(SANITIZERS)' COVERAGE=-fsanitize=fuzzer-no-link \
+	  CXXFLAGS='-O0 -gline-tables-only $(SANITIZERS)' COVERAGE=-fsanitize=fuzzer-no-link \
 	  $(SANITIZED)/tests/unit_tests $(SANITIZED)/tests/fuzzer
+
+# Optimising under the sanitizers more than doubles the time to compile, which only these units win back.
+BUSY_UNITS := verifiable src/backend/host $(addprefix src/cluster/,judge judge/links model stages stages/pairing) tests/worlds
+$(BUSY_UNITS:%=$(SANITIZED)/obj/%.o): private UNIT_FLAGS += -O1
 
 sanitize: sanitized-build
 	$(SANITIZED)/tests/unit_tests --gtest_brief=1
@@ -24,10 +36,10 @@ $(TESTS)/fuzzer: $(OBJ)/tests/fuzz.o $(ARCHIVES)
 
 fuzz: $(FUZZED:%=fuzz-%)
 fuzz-%: sanitized-build
-	$(Q)mkdir -p $(SANITIZED)/corpus/$*
-	$(Q)FUZZED=$* $(SANITIZED)/tests/fuzzer -max_total_time=$(FUZZ_SECONDS) -seed=$(FUZZ_SEED) -timeout=20 \
+	$(Q)$(if $(FUZZ_INPUTS),rm -rf $(CORPUS)/$* &&) mkdir -p $(CORPUS)/$*
+	$(Q)FUZZED=$* $(SANITIZED)/tests/fuzzer $(FUZZ_LIMIT) -seed=$(FUZZ_SEED) -timeout=20 \
 	  -verbosity=0 -print_funcs=0 -print_final_stats=1 \
-	  -dict=tests/fuzz/words.dict -artifact_prefix=$(SANITIZED)/ $(SANITIZED)/corpus/$* $(wildcard tests/fuzz/$*) \
+	  -dict=tests/fuzz/words.dict -artifact_prefix=$(SANITIZED)/ $(CORPUS)/$* $(wildcard tests/fuzz/$*) \
 	  2>$(SANITIZED)/$*.log || { cat $(SANITIZED)/$*.log; false; }
 	@echo "Fuzzed $*: $$(sed -n 's/^stat::number_of_executed_units: *//p' $(SANITIZED)/$*.log) inputs"
 
