@@ -82,7 +82,7 @@ class SoakRun {
     const SoakResult& soFar = log_.result();
     if (log_.isOver() || soFar.seconds == 0) return 0;
     const auto passes = static_cast<double>(soFar.passes);
-    const double fitting = passes / soFar.seconds * std::min(kSecondsBetweenMeetings, duration_ - soFar.seconds);
+    const double fitting = passes / soFar.seconds * std::min(kSecondsBetweenMeetings, log_.secondsLeft());
     // Early passes are small ones and say little about later ones, so the count at most doubles.
     return static_cast<uint64_t>(std::clamp(fitting, 1.0, passes));
   }

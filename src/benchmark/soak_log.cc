@@ -5,7 +5,10 @@
 namespace busbar {
 
 SoakLog::SoakLog(double duration, double stallSeconds, uint64_t size)
-    : duration_(duration), stallSeconds_(stallSeconds), intervalSeconds_(std::clamp(duration / 10, 1.0, 10.0)) {
+    : duration_(duration),
+      stallSeconds_(stallSeconds),
+      intervalSeconds_(std::clamp(duration / 10, 1.0, 10.0)),
+      secondsLeft_(duration) {
   result_.size = size;
 }
 
@@ -20,7 +23,10 @@ void SoakLog::noteSilenceUntil(double now) {
     result_.longestStallSeconds = silence;
     result_.longestStallAt = lastPassAt_;
   }
-  if (silence > stallSeconds_) stalledSeconds_ += silence;
+  if (silence > stallSeconds_) {
+    stalledSeconds_ += silence;
+    idleSeconds_ += silence - stallSeconds_;
+  }
   lastPassAt_ = now;
 }
 
@@ -40,8 +46,9 @@ void SoakLog::threadsMet(double now, const std::vector<std::vector<SoakPart>>& p
     for (const SoakPart& part : process) add(part);
   }
   result_.seconds = now;
+  secondsLeft_ = duration_ + idleSeconds_ - now;
   // A scrap of an interval at the end would rest on too few passes, so the one before takes it in.
-  const bool roomForAnother = duration_ - now >= intervalSeconds_ / 2;
+  const bool roomForAnother = secondsLeft_ >= intervalSeconds_ / 2;
   if (isOver() || (now - intervalStart_ >= intervalSeconds_ && roomForAnother)) closeInterval();
 }
 

@@ -32,7 +32,9 @@ class SoakLog {
   // `parts` is by process, then thread.
   void threadsMet(double now, const std::vector<std::vector<SoakPart>>& parts);
 
-  bool isOver() const { return result_.seconds >= duration_; }
+  // Of the time under load. What a stall lasts beyond `stallSeconds` is not, as the job may have been suspended.
+  double secondsLeft() const { return secondsLeft_; }
+  bool isOver() const { return secondsLeft_ <= 0; }
   const SoakResult& result() const { return result_; }
 
  private:
@@ -49,6 +51,8 @@ class SoakLog {
   double stallSeconds_;
   double intervalSeconds_;
   SoakResult result_;
+  double secondsLeft_;  // at the last meeting
+  double idleSeconds_ = 0;
   double lastPassAt_ = 0;  // or the last meeting, which also shows that the job moves
 
   // Of the open interval.

@@ -63,6 +63,13 @@ TEST(Soak, AnOutageMissesTheGateEvenInADay) {
   EXPECT_EQ(soak.longestStallAt, 5006);
 }
 
+TEST(Soak, ASuspensionDoesNotUseUpItsTime) {
+  const SoakResult suspended = soakWith(4, [](double now) { return now == 1 ? 7 : 0.125; });
+  EXPECT_EQ(suspended.seconds, 4 + 7 - kStallSeconds);
+  EXPECT_EQ(suspended.intervals.back().start + suspended.intervals.back().seconds, suspended.seconds);
+  EXPECT_EQ(soakWith(4, [](double) { return 0.125; }).seconds, 4);
+}
+
 TEST(Soak, AStallAtAMeetingCountsAndTheSlowestGroupIsKept) {
   SoakLog log(4, kStallSeconds, 8);
   log.passEnded(1);
