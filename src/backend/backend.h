@@ -20,7 +20,7 @@ struct CommunicatorSpec {
   std::vector<int> members;  // their ranks in the job, in the communicator's order
   int maxPeers = 0;          // of one rank's sends and receives, if known to be few
   // Without it a call waits for ever, and the communicator is closed in step with the others. With it a call throws a
-  // timeout after this many seconds, and the communicator is aborted, whatever the others do.
+  // timeout after this many seconds without progress, and the communicator is aborted, whatever the others do.
   std::optional<double> timeoutSeconds{};
   int channelsPerNetworkPeer = 0;  // for sends and receives over the network; 0 leaves it to the library
 };
@@ -90,8 +90,11 @@ class Backend {
 
   // The connections made since the last call: all of them, or those of one device.
   virtual ConnectionCounts takeConnections(std::optional<int> ordinal = std::nullopt) = 0;
-  // The RDMA ports, such as "mlx5_0:1", of one device's connections since the last call, as far as they are known.
+  // The RDMA ports, such as "mlx5_0:1", of one device's connections since the last call. A NIC whose ports are not
+  // known has its network's name and its number there, such as "FasTrak/3".
   virtual std::vector<std::string> takePorts(int /*ordinal*/) { return {}; }
+  // The most channels that one device has connected since the last call for sends to or from one peer over the network.
+  virtual int takeSendChannels(int /*ordinal*/) { return 0; }
   // Passes on what the library has logged so far. The watchdog calls it, so it must not enter the library.
   virtual void flushLog() {}
 };

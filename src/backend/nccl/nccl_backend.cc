@@ -18,11 +18,12 @@ class NcclBackend : public Backend {
   explicit NcclBackend(const BackendSettings& settings)
       : options_(settings.options),
         environment_(settings.environment),
-        sharesGpus_(settings.environment.get("NCCL_MULTI_RANK_GPU_ENABLE") == "1") {
+        sharesGpus_(settings.environment.get("NCCL_MULTI_RANK_GPU_ENABLE") == "1"),
+        watch_(settings.progress) {
     unsetenv("NCCL_COMM_ID");  // or every communicator would get that one address
     // Streams that share one of the GPU's 8 default queues can wait for each other, and ranks must never do that.
     if (sharesGpus_ && (options_.threads > 1 || options_.hostRma > 0)) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
-    if (settings.watchTransports) log_.emplace(settings.environment);
+    if (settings.watchTransports) log_.emplace(settings.environment, watch_);
     NcclApi::get().require(options_);
   }
 
@@ -70,7 +71,7 @@ class NcclBackend : public Backend {
     std::vector<std::unique_ptr<Communicator>> communicators;
     inGroup([&] {
       for (const Membership& member : local) {
-        communicators.push_back(std::make_unique<NcclCommunicator>(*this, options_, spec, member));
+        communicators.push_back(std::make_unique<NcclCommunicator>(*this, options_, spec, member, watch_));
       }
     });
     return communicators;
@@ -110,6 +111,7 @@ class NcclBackend : public Backend {
   std::vector<std::string> takePorts(int ordinal) override {
     return log_ ? log_->takePorts(ordinal) : std::vector<std::string>{};
   }
+  int takeSendChannels(int ordinal) override { return log_ ? log_->takeSendChannels(ordinal) : 0; }
   void flushLog() override {
     if (log_) log_->drain();
   }
@@ -118,6 +120,7 @@ class NcclBackend : public Backend {
   const Options& options_;
   const Environment& environment_;
   bool sharesGpus_;
+  ConnectionWatch watch_;
   std::optional<LogCapture> log_;
   std::unique_ptr<ChoiceObserver> observer_;
   std::unique_ptr<ChoiceSteering> steering_;

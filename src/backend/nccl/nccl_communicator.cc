@@ -23,11 +23,12 @@ thread_local OpenGroups openGroups;
 }  // namespace
 
 NcclCommunicator::NcclCommunicator(Backend& backend, const Options& options, const CommunicatorSpec& spec,
-                                   const Membership& member)
+                                   const Membership& member, ConnectionWatch& watch)
     : Communicator(backend, member.rank, static_cast<int>(spec.members.size())),
       options_(options),
       device_(static_cast<CudaDevice&>(*member.device)),
-      timeoutSeconds_(spec.timeoutSeconds) {
+      timeoutSeconds_(spec.timeoutSeconds),
+      watch_(&watch) {
   ncclConfig_t config = api_.configure(options, spec);
   if (timeoutSeconds_) config.blocking = 0;
   device_.select();
@@ -120,8 +121,9 @@ bool NcclCommunicator::isSettled() {
 }
 
 void NcclCommunicator::settle() {
+  const double began = monotonicSeconds();
   for (const Backoff backoff; !isSettled(); backoff.pause()) {
-    if (backoff.waited() > *timeoutSeconds_)
+    if (!watch_->allowsWaiting(began, monotonicSeconds(), *timeoutSeconds_))
       throw Error(FailureKind::Timeout, format("NCCL did not connect within %g s", *timeoutSeconds_));
   }
 }

@@ -8,13 +8,15 @@
 #include "backend/nccl/cuda_device.h"
 #include "backend/nccl/device_kernels.h"
 #include "backend/nccl/nccl_api.h"
+#include "backend/nccl_log/connection_watch.h"
 
 namespace busbar {
 
 class NcclCommunicator : public Communicator {
  public:
   // Call it inside a group; the communicator works once the group has ended.
-  NcclCommunicator(Backend& backend, const Options& options, const CommunicatorSpec& spec, const Membership& member);
+  NcclCommunicator(Backend& backend, const Options& options, const CommunicatorSpec& spec, const Membership& member,
+                   ConnectionWatch& watch);
   NcclCommunicator(Backend& backend, const Options& options, const Creation& creation);
   ~NcclCommunicator() override;
 
@@ -62,6 +64,7 @@ class NcclCommunicator : public Communicator {
   const Options& options_;
   CudaDevice& device_;
   std::optional<double> timeoutSeconds_;
+  ConnectionWatch* watch_ = nullptr;  // where there is a timeout
   ncclComm_t handle_ = nullptr;
   std::map<DataType, ncclRedOp_t> mulSums_;
   Allocations buffers_{};

@@ -10,6 +10,7 @@
 #include "backend/nccl_log/nccl_settings.h"
 #include "job/identity.h"
 #include "model/failure.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 namespace busbar {
@@ -45,7 +46,7 @@ std::string withInit(const std::string& subsystems) {
 
 }  // namespace
 
-LogCapture::LogCapture(const Environment& environment) {
+LogCapture::LogCapture(const Environment& environment, ConnectionWatch& watch) : watch_(watch) {
   const std::string level = toUpper(ncclSetting(environment, "NCCL_DEBUG"));
   if (level == "VERSION") wanted_ = Level::Version;
   if (level == "WARN") wanted_ = Level::Warn;
@@ -91,7 +92,7 @@ void LogCapture::drain() {
     size_t start = 0;
     for (size_t end = 0; (end = unread_.find('\n', start)) != std::string::npos; start = end + 1) {
       const std::string_view line = std::string_view(unread_).substr(start, end + 1 - start);
-      parser_.read(line);
+      if (parser_.read(line)) watch_.noteConnection(monotonicSeconds());
       forward(line);
     }
     unread_.erase(0, start);
@@ -108,6 +109,12 @@ std::vector<std::string> LogCapture::takePorts(int device) {
   drain();
   const std::lock_guard lock(mutex_);
   return parser_.takePorts(device);
+}
+
+int LogCapture::takeSendChannels(int device) {
+  drain();
+  const std::lock_guard lock(mutex_);
+  return parser_.takeSendChannels(device);
 }
 
 void LogCapture::forward(std::string_view line) {

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <thread>
 
+#include "backend/nccl_log/connection_watch.h"
 #include "backend/nccl_log/log_parser.h"
 #include "util/environment.h"
 #include "util/files.h"
@@ -14,18 +15,20 @@ namespace busbar {
 class LogCapture {
  public:
   // Changes NCCL_DEBUG*, so it must come before the first NCCL call.
-  explicit LogCapture(const Environment& environment);
+  LogCapture(const Environment& environment, ConnectionWatch& watch);
   ~LogCapture();
 
   void drain();
   ConnectionCounts take(std::optional<int> device);
   std::vector<std::string> takePorts(int device);
+  int takeSendChannels(int device);
 
  private:
   enum class Level { None, Version, Warn, Info };
 
   void forward(std::string_view line);
 
+  ConnectionWatch& watch_;
   Level wanted_ = Level::None;
   Descriptor destination_;  // closed: standard output
   Descriptor readEnd_;

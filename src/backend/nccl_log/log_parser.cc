@@ -19,6 +19,12 @@ int deviceOf(std::string_view line) {
   return static_cast<int>(parseInteger(prefix.substr(prefix.rfind('[') + 1)).value_or(0));
 }
 
+// From "Channel 03/1 : 0[0] -> 8[0] [send] via". Collectives use a channel's connection 0, and sends the others.
+bool servesSends(std::string_view text) {
+  const std::string_view index = after(text.substr(0, text.find(" : ")), "/");
+  return parseInteger(index).value_or(0) > 0;
+}
+
 bool isLibfabric(const std::string& network) { return contains(network, "Libfabric") || network == "OFI"; }
 
 bool startsWithAny(std::string_view text, std::initializer_list<const char*> prefixes) {
@@ -40,18 +46,37 @@ std::vector<std::string> LogParser::takePorts(int device) {
   return {ports.begin(), ports.end()};
 }
 
-void LogParser::read(std::string_view line) {
+int LogParser::takeSendChannels(int device) {
+  int most = 0;
+  for (const auto& [ranks, channels] : std::exchange(sendChannelsByDevice_[device], {}))
+    most = std::max(most, channels);
+  return most;
+}
+
+// "2(5)" is device 2, through the GPU of rank 5.
+std::vector<std::string> LogParser::portsOf(const std::string& network, Medium medium,
+                                            const std::string& netDevice) const {
+  const std::optional<int64_t> number = parseInteger(netDevice.substr(0, netDevice.find('(')));
+  if (!number) return {};
+  std::vector<std::string> ports;
+  // Libfabric numbers its devices in a way of its own.
+  if (medium == Medium::Rdma && !isLibfabric(network)) ports = netDevices_.portsOf(network, static_cast<int>(*number));
+  if (ports.empty()) ports.push_back(network + "/" + std::to_string(*number));
+  return ports;
+}
+
+bool LogParser::read(std::string_view line) {
   const std::string_view text = after(line, " NCCL INFO ");
   if (startsWith(text, "NET/OFI")) {
     const std::string upper = toUpper(text);
     if (const auto provider = after(upper, "SELECTED PROVIDER IS "); !provider.empty()) libfabricProvider_ = provider;
   }
   netDevices_.read(text);
-  if (!startsWithAny(text, {"Channel ", "CollNet ", "Ring "})) return;
+  if (!startsWithAny(text, {"Channel ", "CollNet ", "Ring "})) return false;
   // RCCL adds " comm 0x55d0 nRanks 08".
   const std::string_view path = trim(after(text.substr(0, text.find(" comm 0x")), " via "));
   const std::vector<std::string> parts = split(path, '/');
-  if (parts.size() < 2) return;
+  if (parts.size() < 2) return false;
   Transport transport{parts[0] + "/" + parts[1]};
   if (parts[0] == "P2P") {
     transport.medium = Medium::PeerAccess;
@@ -61,12 +86,13 @@ void LogParser::read(std::string_view line) {
     transport.gpuDirect = contains(path, "/GDRDMA");
     transport.medium = mediumOfNetwork(parts[1], transport.gpuDirect);
   }
-  // Libfabric numbers its devices in a way of its own. "2(5)" is device 2, through the GPU of rank 5.
-  if (transport.medium == Medium::Rdma && !isLibfabric(parts[1]) && parts.size() > 2) {
-    const int netDevice = static_cast<int>(parseInteger(parts[2].substr(0, parts[2].find('('))).value_or(-1));
-    for (const std::string& port : netDevices_.portsOf(netDevice)) portsByDevice_[deviceOf(line)].insert(port);
-  }
-  ++byDevice_[deviceOf(line)][transport];
+  const int device = deviceOf(line);
+  ++byDevice_[device][transport];
+  if (!transport.isNetwork() || parts.size() < 3) return true;
+  for (const std::string& port : portsOf(parts[1], transport.medium, parts[2])) portsByDevice_[device].insert(port);
+  const std::string ranks(after(text.substr(0, text.find(" via ")), " : "));
+  if (servesSends(text)) ++sendChannelsByDevice_[device][ranks];
+  return true;
 }
 
 }  // namespace busbar

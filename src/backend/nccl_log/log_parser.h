@@ -11,18 +11,22 @@ namespace busbar {
 
 class LogParser {
  public:
-  void read(std::string_view line);
+  // Returns whether the line is that of a new connection.
+  bool read(std::string_view line);
   ConnectionCounts take(std::optional<int> device) { return takeCounts(byDevice_, device); }
-  // The RDMA ports of a GPU's connections since the last call, as far as the log names them.
+  // These two are as Backend's.
   std::vector<std::string> takePorts(int device);
+  int takeSendChannels(int device);
 
  private:
   Medium mediumOfNetwork(const std::string& name, bool gpuDirect) const;
+  std::vector<std::string> portsOf(const std::string& network, Medium medium, const std::string& netDevice) const;
 
   std::string libfabricProvider_;
   std::map<int, ConnectionCounts> byDevice_;
   NetDevices netDevices_;
   std::map<int, std::set<std::string>> portsByDevice_;
+  std::map<int, std::map<std::string, int>> sendChannelsByDevice_;  // then by the two ranks
 };
 
 }  // namespace busbar

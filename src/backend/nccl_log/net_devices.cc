@@ -28,6 +28,10 @@ void NetDevices::read(std::string_view text) {
   constexpr std::string_view kList = "NET/IB : Using ";
   constexpr std::string_view kMerge = "NET/IB : Made virtual device ";
   if (startsWith(text, kList)) readList(text.substr(kList.size(), text.find(';') - kList.size()));
+  for (const std::string_view naming : {"Initialized NET plugin ", "Using network "}) {
+    if (startsWith(text, naming))
+      listedByNetwork_.try_emplace(std::string(trim(text.substr(naming.size()))), lastListed_);
+  }
   if (!startsWith(text, kMerge)) return;
   // "[8] name=mlx5_0+mlx5_1 speed=400000 ndevs=2"
   const std::vector<std::string> words = split(trim(text.substr(kMerge.size())), ' ');
@@ -38,7 +42,7 @@ void NetDevices::read(std::string_view text) {
 // "[0]mlx5_0:1/IB [1]mlx5_1:1/RoCE [RO]". Some releases list merged NICs here: "[0]={[0] mlx5_0:1/IB, [1]
 // mlx5_1:1/IB}".
 void NetDevices::readList(std::string_view list) {
-  listed_.clear();
+  lastListed_.clear();
   std::optional<int> device;
   bool inBraces = false;
   for (const std::string& word : split(list, ' ')) {
@@ -47,16 +51,18 @@ void NetDevices::readList(std::string_view list) {
     if (contains(word, "}")) inBraces = false;
     const std::string entry = word.substr(word.rfind(']') + 1);
     const std::vector<std::string> fields = split(entry.substr(0, entry.find('/')), ':');  // NIC, port, rail, plane
-    if (device && fields.size() >= 2) listed_[*device].push_back(nicNamed(fields[0]) + ":" + fields[1]);
+    if (device && fields.size() >= 2) lastListed_[*device].push_back(nicNamed(fields[0]) + ":" + fields[1]);
   }
 }
 
-std::vector<std::string> NetDevices::portsOf(int device) const {
-  if (const auto listed = listed_.find(device); listed != listed_.end()) return listed->second;
+std::vector<std::string> NetDevices::portsOf(const std::string& network, int device) const {
+  const auto ofNetwork = listedByNetwork_.find(network);
+  const NamesByDevice& list = ofNetwork == listedByNetwork_.end() ? lastListed_ : ofNetwork->second;
+  if (const auto listed = list.find(device); listed != list.end()) return listed->second;
   const auto merged = merged_.find(device);
   if (merged == merged_.end()) return {};
   std::vector<std::string> ports;
-  for (const auto& [number, candidates] : listed_) {
+  for (const auto& [number, candidates] : list) {
     for (const std::string& port : candidates) {
       const auto hasPort = [&](const std::string& nic) { return startsWith(port, nicNamed(nic) + ":"); };
       if (std::any_of(merged->second.begin(), merged->second.end(), hasPort)) ports.push_back(port);

@@ -30,7 +30,9 @@ constexpr const char* kFatal = "a:7:9 [0] [FATAL ERROR]: HSA_NO_SCRATCH_RECLAIM=
 [[noreturn]] void passOn(const char* level) {
   {
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    const LogCapture capture(Environment({{"NCCL_DEBUG", level}, {"NCCL_CONF_FILE", "/dev/null"}}));
+    Progress progress;
+    ConnectionWatch watch(progress);
+    const LogCapture capture(Environment({{"NCCL_DEBUG", level}, {"NCCL_CONF_FILE", "/dev/null"}}), watch);
     std::ofstream(std::getenv("NCCL_DEBUG_FILE"))
         << "a:7:9 [0] NCCL INFO " << kBanner << "\na:7:9 [0] init.cc:142 NCCL WARN NUMA auto balancing enabled\n"
         << kFatal << "a:7:9 [0] NCCL INFO Ring 0\n";

@@ -91,8 +91,8 @@ TEST(Transport, NamesThePortsBehindADeviceNumber) {
   EXPECT_THAT(portsIn({list, via("NET/IB/0/GDRDMA")}), ElementsAre("mlx5_0:1"));
   EXPECT_THAT(portsIn({list, via("NET/SPCX/1(5)/GDRDMA(PCI)")}), ElementsAre("mlx5_1:2"));
   EXPECT_THAT(portsIn({list, via("NET/IBext_v8/2")}), ElementsAre("mlx5_10:1"));
-  EXPECT_THAT(portsIn({list, via("NET/IB/3")}), IsEmpty());
-  EXPECT_THAT(portsIn({list, via("NET/Socket/0"), via("NET/AWS Libfabric/0/GDRDMA"), via("P2P/IPC/0")}), IsEmpty());
+  EXPECT_THAT(portsIn({list, via("NET/IB/0/GDRDMA"), via("NET/IB/1/GDRDMA")}), ElementsAre("mlx5_0:1", "mlx5_1:2"));
+  EXPECT_THAT(portsIn({list, via("P2P/IPC/0")}), IsEmpty());
 
   const std::string merge = "NET/IB : Made virtual device [3] name=mlx5_0+mlx5_1 speed=400000 ndevs=2";
   EXPECT_THAT(portsIn({list, merge, via("NET/IB/3/GDRDMA")}), ElementsAre("mlx5_0:1", "mlx5_1:2"));
@@ -101,13 +101,71 @@ TEST(Transport, NamesThePortsBehindADeviceNumber) {
   EXPECT_THAT(portsIn({listOfMerged, via("NET/IB/1/GDRDMA")}), ElementsAre("mlx5_3:1", "mlx5_4:1"));
 }
 
-// In a process of its own, as the capture changes the environment. What it passes on goes to the standard error.
+const std::string kTwoPorts = "NET/IB : Using [0]mlx5_0:1/IB [1]mlx5_1:1/IB [RO]; OOB eth0:10.0.0.1<0>";
+
+TEST(Transport, ADeviceWithoutKnownPortsIsNamedByItsNetwork) {
+  EXPECT_THAT(portsIn({"Initialized NET plugin GPUDirectTCPX_v7", kTwoPorts, "Using network GPUDirectTCPX_v7",
+                       via("NET/GPUDirectTCPX_v7/1(2)/GDRDMA")}),
+              ElementsAre("GPUDirectTCPX_v7/1"));
+  EXPECT_THAT(portsIn({kTwoPorts, via("NET/Socket/0"), via("NET/AWS Libfabric/0/GDRDMA"), via("NET/IB/2")}),
+              ElementsAre("AWS Libfabric/0", "IB/2", "Socket/0"));
+}
+
+TEST(Transport, PortsComeFromTheListOfTheNetworkInUse) {
+  const std::string reversed = "NET/IB : Using [0]mlx5_1:1/IB [1]mlx5_0:1/IB [RO]; OOB eth0:10.0.0.1<0>";
+  const std::string plugin = "Initialized NET plugin IBext_v11";
+  EXPECT_THAT(portsIn({kTwoPorts, plugin, reversed, "Using network IBext_v11", plugin, via("NET/IBext_v11/0")}),
+              ElementsAre("mlx5_0:1"));
+  EXPECT_THAT(portsIn({kTwoPorts, plugin, reversed, "Initialized NET plugin IB", via("NET/IB/0")}),
+              ElementsAre("mlx5_1:1"));
+}
+
+TEST(Transport, CountsTheChannelsOfSendsToOnePeerOverTheNetwork) {
+  LogParser parser;
+  const auto connect = [&](int channels, const std::string& rest) {
+    for (int channel = 0; channel < channels; ++channel)
+      parser.read("a:7:9 [3] NCCL INFO Channel 0" + std::to_string(channel) + rest + "\n");
+  };
+  connect(8, "/0 : 3[3] -> 11[3] [send] via NET/IB/3/GDRDMA");
+  connect(8, "/1 : 3[3] -> 4[4] via P2P/CUMEM");
+  EXPECT_EQ(parser.takeSendChannels(3), 0);
+  connect(2, "/1 : 3[3] -> 11[3] [send] via NET/IB/3/GDRDMA/Shared");
+  connect(2, "/1 : 11[3] -> 3[3] [receive] via NET/IB/3/GDRDMA/Shared");
+  EXPECT_EQ(parser.takeSendChannels(0), 0);
+  EXPECT_EQ(parser.takeSendChannels(3), 2);
+  EXPECT_EQ(parser.takeSendChannels(3), 0);
+}
+
+TEST(ConnectionWatch, ASetUpIsNoHangWhileItConnectsAndAsLongAgain) {
+  Progress progress;
+  ConnectionWatch watch(progress);
+  watch.noteConnection(900);
+  EXPECT_TRUE(watch.allowsWaiting(1000, 1064, 64));
+  EXPECT_FALSE(watch.allowsWaiting(1000, 1065, 64)) << "that connection was made before the wait";
+  EXPECT_EQ(progress.ticks(), 1U);
+
+  watch.noteConnection(1100);
+  EXPECT_TRUE(watch.allowsWaiting(1000, 1264, 64));
+  EXPECT_EQ(progress.ticks(), 3U);
+  EXPECT_FALSE(watch.allowsWaiting(1000, 1265, 64));
+}
+
+// In a process of its own, as the capture changes the environment. What it passes on goes to the standard error, and
+// the exit code is the progress that it made.
 void logThroughCapture(const std::string& level, const std::string& log) {
+  Progress progress;
   {
-    LogCapture capture(Environment({{"NCCL_DEBUG", level}, {"NCCL_DEBUG_FILE", "/dev/stderr"}}));
+    ConnectionWatch watch(progress);
+    LogCapture capture(Environment({{"NCCL_DEBUG", level}, {"NCCL_DEBUG_FILE", "/dev/stderr"}}), watch);
     std::ofstream(std::getenv("NCCL_DEBUG_FILE")) << log;
   }
-  std::_Exit(0);
+  std::_Exit(static_cast<int>(progress.ticks()));
+}
+
+TEST(LogCapture, OnlyAConnectionIsProgress) {
+  const std::string connection = "a:7:9 [0] NCCL INFO Channel 31/1 : 0[0] -> 71[3] via P2P/MNNVL\n";
+  const std::string retry = "a:7:9 [0] NCCL INFO socketStartConnect: connect returned Connection refused, retrying\n";
+  EXPECT_EXIT(logThroughCapture("", connection + retry + connection), testing::ExitedWithCode(2), "");
 }
 
 TEST(LogCapture, PassesOnAWarningOfSeveralLinesWhole) {
