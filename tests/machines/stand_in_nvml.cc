@@ -26,6 +26,8 @@ static_assert(ours::kMostLinks <= NVML_NVLINK_MAX_LINKS);
 static_assert(ours::kUncorrectedErrors == NVML_MEMORY_ERROR_TYPE_UNCORRECTED);
 static_assert(ours::kSinceDriverLoad == NVML_VOLATILE_ECC);
 static_assert(ours::kRecoveryActionField == NVML_FI_DEV_GET_GPU_RECOVERY_ACTION);
+static_assert(ours::kLinkSpeedField == NVML_FI_DEV_NVLINK_GET_SPEED);
+static_assert(ours::kCommonLinkSpeedField == NVML_FI_DEV_NVLINK_SPEED_MBPS_COMMON);
 static_assert(sizeof(ours::PciInfo) == sizeof(nvmlPciInfo_t));
 static_assert(sizeof(ours::FabricInfo) == sizeof(nvmlGpuFabricInfo_t));
 static_assert(ours::FabricInfoV2{}.version == nvmlGpuFabricInfo_v2);
@@ -209,12 +211,19 @@ nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int valuesCount, nvml
       {NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_FAILED_EVENTS, "recovery_failed"},
       {NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS, "recovery_events"}};
   const bool isBlackwell = textOf(device, "blackwell").has_value();
+  const unsigned speedField =
+      textOf(device, "old_driver") ? NVML_FI_DEV_NVLINK_SPEED_MBPS_COMMON : NVML_FI_DEV_NVLINK_GET_SPEED;
   for (nvmlFieldValue_t* field = values; field < values + valuesCount; ++field) {
     field->value.ullVal = ~0ULL;  // what a caller must not read
     field->nvmlReturn = NVML_ERROR_NOT_SUPPORTED;
     if (field->fieldId == NVML_FI_DEV_GET_GPU_RECOVERY_ACTION) {
       field->valueType = NVML_VALUE_TYPE_UNSIGNED_INT;
       field->nvmlReturn = answer(device, "recovery_action", &field->value.uiVal);
+    } else if (field->fieldId == speedField) {
+      // One link may have a speed of its own, such as "link_speed.3=13281".
+      const std::string ofLink = "link_speed." + std::to_string(field->scopeId);
+      field->valueType = NVML_VALUE_TYPE_UNSIGNED_INT;
+      field->nvmlReturn = answer(device, textOf(device, ofLink) ? ofLink : "link_speed", &field->value.uiVal);
     } else if (isBlackwell && kKeys.count(field->fieldId) > 0) {
       field->valueType = NVML_VALUE_TYPE_UNSIGNED_LONG_LONG;
       field->nvmlReturn = answerOfLink(device, kKeys.at(field->fieldId), field->scopeId, &field->value.ullVal);

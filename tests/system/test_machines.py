@@ -24,7 +24,7 @@ def write_devices(folder, states):
 
 
 def gpus(of_second=""):
-    healthy = "name=NVIDIA H100 80GB HBM3;links=18;active_links=18;remap_pending=0"
+    healthy = "name=NVIDIA H100 80GB HBM3;links=18;active_links=18;link_speed=26562;remap_pending=0"
     lines = [f"pci=0000:10:00.0;uuid=GPU-aaaa;{healthy}", f"pci=0000:11:00.0;uuid=GPU-bbbb;{healthy};{of_second}"]
     return {"LD_LIBRARY_PATH": BUILD / "tests/nvml", "STAND_IN_NVML": "\n".join(lines)}
 
@@ -61,6 +61,8 @@ def test_a_compute_port_and_a_gpu_fail_their_hosts_but_a_storage_port_does_not()
     assert "GPU 1 (GPU-bbbb, PCI 0000:11:00.0)" in result.out
     assert "host n3: the compute ports are in order" in result.out
     assert record["nodes"][0]["line_rate"] == 50
+    assert record["nodes"][0]["hardware"]["gpus"][0]["nvlink_rate"] == 450
+    assert record["nodes"][0]["hardware"]["watched_seconds"] > 0
     assert record["nodes"][0]["inventory"]["RDMA port mlx5_2:1"] == "ACTIVE at 100 Gb/s"
 
     judged = Process(program("cluster_check --judge record.json --record again.json")).wait()

@@ -51,6 +51,9 @@ struct FieldValue {
 };
 
 constexpr unsigned kRecoveryActionField = 230;
+// In MB/s: of one link, and from older drivers of every active link.
+constexpr unsigned kLinkSpeedField = 164;
+constexpr unsigned kCommonLinkSpeedField = 90;
 
 struct Counter {
   unsigned id;

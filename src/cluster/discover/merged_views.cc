@@ -56,6 +56,7 @@ Inventory inventoryOf(const std::vector<ProcessView>& views) {
     if (inventory.hasUsableGpus()) inventory.unusableBecause = view.unusableBecause;
     inventory.gpus.insert(inventory.gpus.end(), view.gpus.begin(), view.gpus.end());
     inventory.gpusInMachine = std::max(inventory.gpusInMachine, view.gpusInMachine);
+    inventory.watchedSeconds = std::max(inventory.watchedSeconds, view.watchedSeconds);
     coreUses.push_back(view.coreUse);
   }
   for (const Gpu& gpu : inventory.gpus) {

@@ -9,6 +9,7 @@
 #include "cluster/discover/pci_bus.h"
 #include "cluster/discover/sysfs.h"
 #include "runtime/consistency.h"
+#include "util/clock.h"
 
 namespace busbar::cluster {
 namespace {
@@ -38,12 +39,14 @@ struct NodeObserver::State {
     if (onGpus) gpu = {device.uuid, device.pci + ".0", device.model};
     const GpuReader& reader = *readers.emplace_back(readerOf(device, onGpus));
     if (reader.isKnown()) reader.readAll(gpu);
+    gpu.rootPort = rootPortOf(resolved(sys + "/bus/pci/devices/" + gpu.pci));
     gpuErrorsAtStart.push_back(reader.isKnown() ? reader.readErrors() : ErrorCounts());
   }
 
   const std::string sys;
   const Vendor& vendor;
   const NvmlLibrary nvml;
+  const double began = monotonicSeconds();
   ProcessView view;
   GpuReaders readers;
   std::vector<ErrorCounts> gpuErrorsAtStart;
@@ -97,6 +100,7 @@ ProcessView NodeObserver::view() {
     keep(risesBetween(state_->gpuErrorsAtStart[at], reader.readErrors()), gpu.errorRises);
     gpu.underLoad = state_->sampler->seenOf(static_cast<int>(at));
   }
+  view.watchedSeconds = monotonicSeconds() - state_->began;
   return view;
 }
 

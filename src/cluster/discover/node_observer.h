@@ -26,8 +26,9 @@ struct ProcessView {
   int gpusInMachine = 0;
   std::vector<RdmaPort> ports{};
   CoreUse coreUse{};
+  double watchedSeconds = 0;  // between the first and the latest reading of the error counters
 
-  BUSBAR_FIELDS(facts, unusableBecause, gpus, gpusInMachine, ports, coreUse)
+  BUSBAR_FIELDS(facts, unusableBecause, gpus, gpusInMachine, ports, coreUse, watchedSeconds)
 };
 
 // The views of a node's processes, in the order of their ranks.

@@ -1,6 +1,7 @@
 #include "cluster/discover/nvml_gpu_reader.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "backend/nvml/nvml_abi.h"
@@ -32,6 +33,14 @@ std::optional<int64_t> valueOf(const nvml::FieldValue& field) {
   return std::nullopt;
 }
 
+// In GB/s. A link's data rate is a multiple of 25, but some generations report up to a sixteenth more for their coding:
+// 25,781 MB/s on a V100, 26,562 on an H100 and 53,125 on a B200. An A100's 25,000 and a bridge's 14,062 are all data.
+double dataRateOfLink(int64_t megabytes) {
+  const double reported = static_cast<double>(megabytes) / 1000;
+  const double nominal = 25 * std::floor(reported / 25);
+  return reported <= nominal * 17 / 16 ? nominal : reported;
+}
+
 // As Kubernetes labels it. A board whose NVLink ends at the node has a UUID of zeros.
 std::string domainOf(const nvml::FabricInfo& fabric) {
   const auto isZero = [](unsigned char byte) { return byte == 0; };
@@ -59,6 +68,12 @@ int NvmlGpuReader::readNumber(const char* function) const {
   return library_.ask(function, handle_, &number) ? static_cast<int>(number) : 0;
 }
 
+std::optional<int64_t> NvmlGpuReader::readField(unsigned field, unsigned link) const {
+  nvml::FieldValue value{field, link};
+  if (!library_.ask("nvmlDeviceGetFieldValues", handle_, 1, &value)) return std::nullopt;
+  return valueOf(value);
+}
+
 std::vector<unsigned> NvmlGpuReader::activeLinks() const {
   std::vector<unsigned> links;
   for (unsigned link = 0; link < nvml::kMostLinks; ++link) {
@@ -66,6 +81,17 @@ std::vector<unsigned> NvmlGpuReader::activeLinks() const {
     if (library_.ask("nvmlDeviceGetNvLinkState", handle_, link, &state) && state == 1) links.push_back(link);
   }
   return links;
+}
+
+double NvmlGpuReader::nvlinkRateOf(const std::vector<unsigned>& links) const {
+  double rate = 0;
+  for (const unsigned link : links) {
+    int64_t speed = readField(nvml::kLinkSpeedField, link).value_or(0);
+    if (speed <= 0) speed = readField(nvml::kCommonLinkSpeedField).value_or(0);
+    if (speed <= 0) return 0;  // a part of the rate would pass for the whole
+    rate += dataRateOfLink(speed);
+  }
+  return rate;
 }
 
 void NvmlGpuReader::readAll(Gpu& gpu) const {
@@ -78,7 +104,9 @@ void NvmlGpuReader::readAll(Gpu& gpu) const {
   gpu.pcieAtRest = atRest.pcie;
   gpu.clockEventsAtRest = atRest.clockEvents;
   gpu.pcieMost = {readNumber("nvmlDeviceGetMaxPcieLinkGeneration"), readNumber("nvmlDeviceGetMaxPcieLinkWidth")};
-  gpu.activeNvlinks = static_cast<int>(activeLinks().size());
+  const std::vector<unsigned> links = activeLinks();
+  gpu.activeNvlinks = static_cast<int>(links.size());
+  gpu.nvlinkRate = nvlinkRateOf(links);
   readFabric(gpu);
   readDamage(gpu);
 }
@@ -108,9 +136,7 @@ void NvmlGpuReader::readDamage(Gpu& gpu) const {
     gpu.remapHasFailed = hasFailed != 0;
   }
 
-  nvml::FieldValue action{nvml::kRecoveryActionField};
-  if (library_.ask("nvmlDeviceGetFieldValues", handle_, 1, &action))
-    gpu.recoveryAction = static_cast<int>(valueOf(action).value_or(gpu.recoveryAction));
+  gpu.recoveryAction = static_cast<int>(readField(nvml::kRecoveryActionField).value_or(gpu.recoveryAction));
 }
 
 // NVLink's counters are kept per link, as "nvlink_replay on link 3", so that a link that stops answering hides no rise.
@@ -127,11 +153,11 @@ ErrorCounts NvmlGpuReader::readErrors() const {
   for (const unsigned link : links) {
     for (const nvml::Counter& counter : nvml::kNvlinkCounters) {
       if (NvmlCount count = 0; library_.ask("nvmlDeviceGetNvLinkErrorCounter", handle_, link, counter.id, &count))
-        counts[format("%s on link %u", counter.name, link)] = static_cast<int64_t>(count);
+        counts[format("%s%s%u", counter.name, kOnLink, link)] = static_cast<int64_t>(count);
     }
     for (const nvml::Counter& counter : nvml::kNvlinkErrorFields) {
       fields.push_back({counter.id, link});
-      names.push_back(format("%s on link %u", counter.name, link));
+      names.push_back(format("%s%s%u", counter.name, kOnLink, link));
     }
   }
   if (fields.empty()) return counts;

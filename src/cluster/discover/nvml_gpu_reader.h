@@ -21,7 +21,9 @@ class NvmlGpuReader : public GpuReader {
  private:
   void readFabric(Gpu& gpu) const;
   std::vector<unsigned> activeLinks() const;
+  double nvlinkRateOf(const std::vector<unsigned>& links) const;
   int readNumber(const char* function) const;
+  std::optional<int64_t> readField(unsigned field, unsigned link = 0) const;
 
   const NvmlLibrary& library_;
   void* handle_ = nullptr;

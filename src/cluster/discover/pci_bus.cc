@@ -45,6 +45,15 @@ PcieLink bestLinkOfSlot(const fs::path& function) {
   return {std::min(card.generation, bridge.generation), std::min(card.width, bridge.width)};
 }
 
+// As in /sys/devices/pci0000:15/0000:15:01.0/0000:16:00.0, it follows the name of the root bus.
+std::string rootPortOf(const fs::path& function) {
+  for (fs::path below = function; below.has_relative_path(); below = below.parent_path()) {
+    const std::string above = below.parent_path().filename();
+    if (startsWith(above, "pci") && contains(above, ":")) return below.filename();
+  }
+  return "";
+}
+
 int countGpusOnBus(const std::string& sys, const Vendor& vendor) {
   constexpr const char* kDisplayClass = "0x03";
   constexpr const char* kAcceleratorClass = "0x12";  // as of an MI300

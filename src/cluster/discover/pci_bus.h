@@ -19,6 +19,9 @@ PcieLink currentLinkOf(const std::filesystem::path& function);
 // What the card and the bridge above it both support. A link that has trained lower than that is a fault to be found.
 PcieLink bestLinkOfSlot(const std::filesystem::path& function);
 
+// The address of the topmost bridge above a function, or its own if there is none; "" if it is on no PCI bus.
+std::string rootPortOf(const std::filesystem::path& function);
+
 int countGpusOnBus(const std::string& sys, const Vendor& vendor);
 
 }  // namespace busbar::cluster

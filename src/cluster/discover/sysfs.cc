@@ -84,6 +84,7 @@ void placeOnBus(const fs::path& device, const std::string& number, RdmaPort& por
   const fs::path physical = isVirtual ? resolved(function / "physfn") : function;
   const std::string address = physical.filename();
   port.pci = function.filename();
+  port.rootPort = rootPortOf(function);
   port.model = join({vendor, readValue(physical / "device"), port.model}, " ");
   port.slot = address.substr(0, address.rfind('.'));
 

@@ -15,6 +15,7 @@ namespace busbar::cluster {
 // By how much each error counter rose since the check began. Those that did not rise are left out.
 using ErrorRises = std::map<std::string, int64_t>;
 constexpr const char* kPcieReplays = "pcie_replay";
+constexpr const char* kOnLink = " on link ";  // between the name of an NVLink counter and the link's number
 
 enum class PortRole : char {
   Other,     // storage, management, or a spare
@@ -36,6 +37,7 @@ struct RdmaPort {
   std::string cable{};        // equal for ports that share a cable: virtual functions, and Socket Direct
   std::string slot{};         // equal for ports that share a PCIe link
   double slotRate = 0;        // what that link can carry, in GB/s; 0 if unknown
+  std::string rootPort{};     // equal for the NICs and GPUs under one PCIe switch
   bool isManagement = false;  // known not to lead to other nodes' GPUs
   bool passesFilter = true;
   bool hasDeviceFile = true;
@@ -46,7 +48,7 @@ struct RdmaPort {
   // Without a subnet manager a link comes up, but stays in INIT.
   bool hasLink() const { return isActive() || state == "INIT" || state == "ARMED"; }
 
-  BUSBAR_FIELDS(name, state, gigabits, linkLayer, guid, pci, model, card, cable, slot, slotRate, isManagement,
+  BUSBAR_FIELDS(name, state, gigabits, linkLayer, guid, pci, model, card, cable, slot, slotRate, rootPort, isManagement,
                 passesFilter, hasDeviceFile, role, errorRises)
 };
 
@@ -96,6 +98,7 @@ struct Gpu {
   std::string uuid{};
   std::string pci{};
   std::string model{};
+  std::string rootPort{};    // as a port's
   bool hasReadings = false;  // its driver knows it. All that follows is from there
   PcieLink pcieAtRest{};
   PcieLink pcieMost{};               // that the GPU and its slot support
@@ -117,9 +120,9 @@ struct Gpu {
   // How many NVLinks every GPU of its model has up on a whole board. It is 0 for cards, whose bridges are optional.
   int nvlinksByDesign() const;
 
-  BUSBAR_FIELDS(uuid, pci, model, hasReadings, pcieAtRest, pcieMost, activeNvlinks, nvlinkRate, uncorrectedEccErrors,
-                remapIsPending, remapHasFailed, recoveryAction, fabricState, fabricStatus, nvlinkDomain,
-                clockEventsAtRest, underLoad, errorRises, notRead)
+  BUSBAR_FIELDS(uuid, pci, model, rootPort, hasReadings, pcieAtRest, pcieMost, activeNvlinks, nvlinkRate,
+                uncorrectedEccErrors, remapIsPending, remapHasFailed, recoveryAction, fabricState, fabricStatus,
+                nvlinkDomain, clockEventsAtRest, underLoad, errorRises, notRead)
 };
 
 // In a fact on which a node's processes disagree.
@@ -139,6 +142,7 @@ struct Inventory {
   std::vector<RdmaPort> ports{};
   double cores = 0;  // of the processes that have the fewest per busy thread; 0 if unknown
   int busyThreads = 0;
+  double watchedSeconds = 0;  // over which the error counters rose; 0 if unknown
 
   bool hasUsableGpus() const { return unusableBecause.empty(); }
   int ranks() const { return static_cast<int>(gpus.size()); }
@@ -153,12 +157,16 @@ std::vector<const RdmaPort*> activeCablesOf(const Inventory& inventory, const st
 // Those of all compute ports, whether or not the job can use them.
 std::vector<const RdmaPort*> activeComputeCablesOf(const Inventory& inventory);
 
+// Whether each GPU has an active compute port under a PCIe switch that it shares with no other GPU of the job.
+bool hasNicBesideEachGpu(const Inventory& inventory);
+
 enum class IssueKind {
   // A node against its peers or its baseline.
   GpusUnusable,
   FewerGpus,
   MoreGpus,
   OtherGpuModel,
+  OtherPortRate,
   SettingWouldHang,
   SettingDiffers,
   SharedMachine,
@@ -205,7 +213,7 @@ struct InventoryIssue {
   std::optional<double> measured{};
   std::optional<double> expected{};
   Norm norm = Norm::Design;
-  std::string subject{};  // the name of a setting, or of a reading
+  std::string subject{};  // the name of a setting, a reading or a counter
   std::string value{};    // as it was read: a setting, a port's state, a library's error
   std::string usual{};    // the norm's value
   ErrorRises errorRises{};

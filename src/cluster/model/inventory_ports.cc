@@ -207,4 +207,14 @@ void chooseComputePorts(Inventory& inventory) {
   setLineRate(inventory, gpus);
 }
 
+bool hasNicBesideEachGpu(const Inventory& inventory) {
+  std::set<std::string> unclaimed;
+  for (const RdmaPort* cable : activeCablesOf(inventory, {PortRole::Compute})) unclaimed.insert(cable->rootPort);
+  unclaimed.erase("");
+  for (const Gpu& gpu : inventory.gpus) {
+    if (unclaimed.erase(gpu.rootPort) == 0) return false;
+  }
+  return !inventory.gpus.empty();
+}
+
 }  // namespace busbar::cluster

@@ -20,6 +20,7 @@ constexpr std::array kIssueNames{"gpus_unusable",
                                  "fewer_gpus",
                                  "more_gpus",
                                  "other_gpu_model",
+                                 "other_port_rate",
                                  "setting_would_hang",
                                  "setting_differs",
                                  "shared_machine",
@@ -53,7 +54,8 @@ constexpr std::array kIssueNames{"gpus_unusable",
                                  "gpu_reading_missing"};
 static_assert(kIssueNames.size() == static_cast<size_t>(IssueKind::GpuReadingMissing) + 1);
 
-// Each of these names the keys of one object, for the writer and the reader alike.
+// Each of these names the keys of one object, for the writer and the reader alike. Older records lack the optional
+// ones.
 template <typename Visitor>
 void visitKeys(PcieLink& link, Visitor& key) {
   key("generation", link.generation);
@@ -73,11 +75,13 @@ void visitKeys(Gpu& gpu, Visitor& key) {
   key("uuid", gpu.uuid);
   key("pci", gpu.pci);
   key("model", gpu.model);
+  key.optional("root_port", gpu.rootPort);
   key("has_readings", gpu.hasReadings);
   if (!gpu.hasReadings) return;
   key("pcie_at_rest", gpu.pcieAtRest);
   key("pcie_most", gpu.pcieMost);
   key("active_nvlinks", gpu.activeNvlinks);
+  key.optional("nvlink_rate", gpu.nvlinkRate);
   key("uncorrected_ecc_errors", gpu.uncorrectedEccErrors);
   key("remap_pending", gpu.remapIsPending);
   key("remap_failed", gpu.remapHasFailed);
@@ -105,6 +109,7 @@ void visitKeys(RdmaPort& port, Visitor& key) {
   key("cable", port.cable);
   key("slot", port.slot);
   key("slot_rate", port.slotRate);
+  key.optional("root_port", port.rootPort);
   key("management", port.isManagement);
   key("passes_filter", port.passesFilter);
   key("has_device_file", port.hasDeviceFile);
@@ -121,6 +126,7 @@ void visitKeys(Inventory& inventory, Visitor& key) {
   key("cores", inventory.cores);
   key("busy_threads", inventory.busyThreads);
   key("lacks_cores", inventory.lacksCores);
+  key.optional("watched_seconds", inventory.watchedSeconds);
   key("gpus", inventory.gpus);
   key("ports", inventory.ports);
 }
@@ -130,6 +136,10 @@ class HardwareWriter {
   template <typename Value>
   void operator()(const char* key, const Value& value) {
     object_.add(key, jsonOf(value));
+  }
+  template <typename Value>
+  void optional(const char* key, const Value& value) {
+    (*this)(key, value);
   }
   template <typename Enum, typename Names>
   void named(const char* key, Enum value, const Names& names) {
@@ -169,6 +179,10 @@ class HardwareReader {
   template <typename Value>
   void operator()(const char* key, Value& value) {
     read(object_[key], value);
+  }
+  template <typename Value>
+  void optional(const char* key, Value& value) {
+    if (object_[key]) read(object_[key], value);
   }
   template <typename Enum, typename Names>
   void named(const char* key, Enum& value, const Names& names) {
