@@ -85,8 +85,9 @@ struct Outcome {
   // Of the connections that the order made.
   ConnectionCounts connections{};
   std::vector<std::string> ports{};
+  int sendChannels = 0;
 
-  BUSBAR_FIELDS(samples, id, connections, ports)
+  BUSBAR_FIELDS(samples, id, connections, ports, sendChannels)
 };
 
 // Every member gets the list of members, so its length would square the cost of a whole-cluster probe.

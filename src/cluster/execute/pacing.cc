@@ -20,6 +20,11 @@ std::vector<int> iterationsForEqualTime(const std::vector<double>& secondsPerOpe
   return iterations;
 }
 
+double secondsUnderLoad(double secondsOfRepeat, double secondsOfFastest) {
+  constexpr double kSlowestUnderLoad = 4;
+  return std::min(secondsOfRepeat, kSlowestUnderLoad * secondsOfFastest);
+}
+
 // All links idle during a report, which takes a third of a second with 8,192 processes. But with rare reports the
 // others idle for long while one pair works off its repeats in a dip.
 int repeatsUntilNextReport(double secondsPerRepeat, double secondsLeft) {

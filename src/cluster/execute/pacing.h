@@ -13,6 +13,10 @@ constexpr double kLeastProbeSeconds = 0.1;
 // and operations of 5, 5 and 20 ms, the time is 100 ms and the counts are 20, 20 and 5.
 std::vector<int> iterationsForEqualTime(const std::vector<double>& secondsPerOperation, int typicalIterations);
 
+// How much of a repeat counts as time under load. A clock also runs while the job is suspended or the link stands
+// still, so a repeat counts for at most a few times the probe's fastest.
+double secondsUnderLoad(double secondsOfRepeat, double secondsOfFastest);
+
 // How often a probe of a held round repeats before the first process hears of it again.
 int repeatsUntilNextReport(double secondsPerRepeat, double secondsLeft);
 

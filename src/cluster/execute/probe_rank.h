@@ -21,7 +21,7 @@ class ProbeRank {
   // `queuesWork` says that the device runs what is enqueued later, as a GPU does.
   ProbeRank(Backend& backend, Progress& progress, Rank& rank, bool queuesWork);
 
-  // It leaves the outcome's connections and ports empty.
+  // It leaves out what the outcome says of connections.
   Outcome carryOut(const Order& order, const ProbeHooks& hooks);
 
  private:

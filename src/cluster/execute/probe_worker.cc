@@ -82,9 +82,11 @@ void ProbeWorker::addConnections(std::vector<Outcome>& outcomes) {
     if (isFirst) {
       outcome.connections = session_.backend().takeConnections(ordinal);
       outcome.ports = session_.backend().takePorts(ordinal);
+      outcome.sendChannels = session_.backend().takeSendChannels(ordinal);
     } else {
       outcome.connections = first->second->connections;
       outcome.ports = first->second->ports;
+      outcome.sendChannels = first->second->sendChannels;
     }
   }
 }

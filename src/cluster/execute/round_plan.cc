@@ -105,12 +105,15 @@ double ProbeSettings::timeoutFor(Scope scope, size_t ranks) const {
 
 // A communicator knows only the GPUs of its members. With one GPU per node it cannot reach a NIC through another GPU
 // (PXN), and from NCCL 2.30.7 all GPUs under a PCIe switch then take that switch's first NIC. Where neither matters,
-// two ranks are better with an older NCCL, which gives sends too few channels to fill a fast NIC.
+// two ranks are better: a send may get too few channels to fill a fast NIC, and a hung rail spares the others.
 bool railsNeedWholeNodes(const std::vector<Node>& nodes, int ncclVersion) {
-  const bool takesOwnNicAlone = ncclVersion > 0 && ncclVersion < 23007;
-  return std::any_of(nodes.begin(), nodes.end(), [&](const Node& node) {
-    return node.takesProbes() && node.gpus() > 1 && (!takesOwnNicAlone || node.inventory.railsDifferByDesign);
-  });
+  const bool spreadsOverNics = ncclVersion > 0 && ncclVersion < 23007;
+  for (const Node& node : nodes) {
+    if (!node.takesProbes() || node.gpus() < 2) continue;
+    if (node.inventory.railsDifferByDesign) return true;
+    if (!spreadsOverNics && !hasNicBesideEachGpu(node.inventory)) return true;
+  }
+  return false;
 }
 
 RoundPlan planFor(const Round& round, const Evidence& evidence, const ProbeSettings& settings) {
@@ -137,6 +140,7 @@ std::vector<Measurement> measurementsOf(const RoundResult& result, const Round& 
     measurement.status = run.sample.status;
     measurement.detail = run.sample.detail;
     measurement.transport = run.transport;
+    measurement.channels = run.channels;
     measurement.startSeconds = static_cast<float>(startSeconds + run.sample.startedAfter);
     if (run.sample.brokeCommunicator()) continue;
     measurement.setFigure(Metric::Busbw, run.sample.busbw);

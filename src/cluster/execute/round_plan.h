@@ -54,8 +54,9 @@ struct TestResult {
   Sample sample{};  // its times count from the round's start
   std::optional<double> latencySeconds{};
   Transport transport{};
+  int channels = 0;  // as a measurement's
 
-  BUSBAR_FIELDS(probe, test, sample, latencySeconds, transport)
+  BUSBAR_FIELDS(probe, test, sample, latencySeconds, transport, channels)
 };
 
 struct RoundResult {

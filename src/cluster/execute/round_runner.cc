@@ -55,6 +55,8 @@ class RoundRunner {
     std::optional<Sample> broken{};
     bool breakIsReported = false;
     ConnectionCounts connections{};
+    int sendChannels = 0;
+    double heldSeconds = 0;                  // under load
     std::optional<double> latencySeconds{};  // until a result carries it
     std::map<size_t, Pace> paceOfTest{};
   };
@@ -64,6 +66,13 @@ class RoundRunner {
     const auto isBroken = [](const ProbeState* probe) { return probe->broken.has_value(); };
     probes.erase(std::remove_if(probes.begin(), probes.end(), isBroken), probes.end());
     return probes;
+  }
+
+  // A probe in a dip is under load too, but counts less of that time, and must not prolong the hold.
+  static double longestHeld(const Probes& probes) {
+    double seconds = 0;
+    for (const ProbeState* probe : probes) seconds = std::max(seconds, probe->heldSeconds);
+    return seconds;
   }
 
   static std::set<size_t> communicatorsOf(const Probes& probes) {
@@ -136,6 +145,7 @@ class RoundRunner {
       const Outcome& outcome = dispatch.outcomeOf(rank);
       for (const auto& [transport, count] : outcome.connections) probe.connections[transport] += count;
       for (const std::string& port : outcome.ports) portsOfRank_[rank].insert(port);
+      probe.sendChannels = std::max(probe.sendChannels, outcome.sendChannels);
     }
   }
 
@@ -165,7 +175,6 @@ class RoundRunner {
   }
 
   void runTests(const Probes& probes) {
-    const double start = elapsed();
     for (size_t test = 0; test < plan_.tests.size(); ++test) {
       prepare(working(probes), test);
       if (plan_.tests[test].timesLatency) ping(working(probes), test);
@@ -174,7 +183,7 @@ class RoundRunner {
       measure(probes, test);
     }
     for (size_t turn = 0; !working(probes).empty(); ++turn) {
-      secondsLeft_ = start + plan_.holdSeconds - elapsed();
+      secondsLeft_ = plan_.holdSeconds - longestHeld(working(probes));
       if (secondsLeft_ <= 0) break;
       measure(probes, turn % plan_.tests.size());
     }
@@ -208,7 +217,10 @@ class RoundRunner {
       for (const Sample& sample : samples[i]) {
         report(*running[i], test, sample, start);
         const double seconds = sample.endedAfter - sample.startedAfter;
-        if (pace.secondsPerRepeat == 0 || seconds < pace.secondsPerRepeat) pace.secondsPerRepeat = seconds;
+        // Nothing says yet how long a first repeat should take, so it counts for nothing.
+        const bool isFirst = pace.secondsPerRepeat == 0;
+        if (isFirst || seconds < pace.secondsPerRepeat) pace.secondsPerRepeat = seconds;
+        if (!isFirst) running[i]->heldSeconds += secondsUnderLoad(seconds, pace.secondsPerRepeat);
       }
     }
     for (ProbeState* probe : probes) {
@@ -221,8 +233,10 @@ class RoundRunner {
     probe.breakIsReported = sample.brokeCommunicator();
     sample.startedAfter += stepStart;
     sample.endedAfter += stepStart;
+    // Only there is a probe one send. A collective's channels carry more each, and an alltoall has many peers.
+    const bool isOneSend = plan_.communicators[probe.plan.communicator].holdsWholeNodes;
     result_.tests.push_back({probe.number, test, std::move(sample), std::exchange(probe.latencySeconds, std::nullopt),
-                             weakestOf(probe.connections)});
+                             weakestOf(probe.connections), isOneSend ? probe.sendChannels : 0});
   }
 
   const RoundPlan& plan_;

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "cluster/execute/pacing.h"
 #include "tests/unit/execute/small_cluster.h"
-#include "util/clock.h"
 
 namespace busbar::cluster::test {
 namespace {
@@ -34,10 +34,13 @@ class ScriptedJob {
     for (int rank = 0; rank < static_cast<int>(steps.size()); ++rank) {
       largestStepBytes = std::max(largestStepBytes, pack(steps[rank]).size());
       const Order& order = orders[rank].emplace_back(steps[rank].orders[0]);
-      Sample sample{ProbeStatus::Ok, "", 0.005, 48, 0, 0.01};
-      script(rank, order, sample);
       Outcome outcome;
-      if (order.action != Action::Rest) outcome.samples.assign(sample.brokeCommunicator() ? 1 : order.repeats, sample);
+      for (int repeat = 0; order.action != Action::Rest && repeat < order.repeats; ++repeat) {
+        Sample& sample = outcome.samples.emplace_back(Sample{ProbeStatus::Ok, "", 0.005, 48, 0, 0.01});
+        script(rank, order, sample);
+        if (sample.brokeCommunicator()) break;
+      }
+      if (order.action == Action::Estimate) outcome.sendChannels = sendChannels;
       outcomes.push_back({outcome});
     }
     return outcomes;
@@ -49,6 +52,7 @@ class ScriptedJob {
   std::function<void(int rank, const Order& order, Sample& sample)> script = [](int, const Order&, Sample&) {};
   std::vector<std::vector<Order>> orders;  // by rank
   size_t largestStepBytes = 0;
+  int sendChannels = 0;
 };
 
 std::vector<ProbeStatus> statusesOfRail(const std::vector<Measurement>& measurements, int rail) {
@@ -126,7 +130,6 @@ TEST(RoundRunner, AHoldRepeatsInOneCommunicatorAndReportsABreakOnce) {
   ScriptedJob job(2, 2);
   job.script = [&](int rank, const Order& order, Sample& sample) {
     if (order.action != Action::Run) return;
-    sleepSeconds(0.001);
     if (rank == 1 && job.count(1, Action::Run) == 2) sample.status = ProbeStatus::Hang;
   };
   const auto exchange = [](int rail) { return Probe{{testOf(Scope::Duplex, "exchange", {0, 1}, {rail})}}; };
@@ -135,6 +138,31 @@ TEST(RoundRunner, AHoldRepeatsInOneCommunicatorAndReportsABreakOnce) {
   EXPECT_THAT(statusesOfRail(measurements, 0), Each(ProbeStatus::Ok));
   EXPECT_THAT(statusesOfRail(measurements, 1), ElementsAre(ProbeStatus::Ok, ProbeStatus::Hang));
   EXPECT_EQ(job.count(0, Action::Connect), 1);
+}
+
+// The repeats of rail 0 in a hold of 4 s. Each takes 0.125 s, but for one of the slow ranks, which takes 7 s.
+size_t repeatsOfHold(int slowRepeat, const std::set<int>& slowRanks) {
+  ScriptedJob job(2, 2);
+  std::map<int, int> repeatsOfRank;
+  job.script = [&](int rank, const Order& order, Sample& sample) {
+    const bool isSlow = order.action == Action::Run && ++repeatsOfRank[rank] == slowRepeat;
+    sample.endedAfter = isSlow && slowRanks.count(rank) > 0 ? 7 : 0.125;
+  };
+  const auto exchange = [](int rail) { return Probe{{testOf(Scope::Duplex, "exchange", {0, 1}, {rail})}}; };
+  return statusesOfRail(job.run({{exchange(0), exchange(1)}, 4}), 0).size();
+}
+
+TEST(RoundRunner, AHoldCountsOnlyTimeUnderLoad) {
+  EXPECT_EQ(repeatsOfHold(0, {}), 1U + 32U);
+  EXPECT_EQ(repeatsOfHold(1, {0, 1, 2, 3}), 1U + 32U) << "a suspension in the first repeat counts for nothing";
+  EXPECT_EQ(repeatsOfHold(5, {0, 1, 2, 3}), 1U + 32U - 3U) << "a later one counts for four repeats";
+}
+
+TEST(RoundRunner, OnlyASendOfOneRailHasChannels) {
+  ScriptedJob job(2, 2);
+  job.sendChannels = 2;
+  for (const Measurement& one : job.run({{railProbe(0, 1, 0)}})) EXPECT_EQ(one.channels, 2);
+  EXPECT_EQ(job.run({{{{testOf(Scope::Cluster, "alltoall", {0, 1}, {})}}}}).at(0).channels, 0);
 }
 
 TEST(RoundRunner, WrongDataOutranksAFailureThatItsRepeatAlsoMet) {
