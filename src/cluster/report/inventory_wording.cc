@@ -1,11 +1,15 @@
 #include "cluster/report/inventory_wording.h"
 
+#include <algorithm>
+
 #include "cluster/report/wording.h"
 #include "runtime/consistency.h"
 #include "util/text.h"
 
 namespace busbar::cluster {
 namespace {
+
+constexpr const char* kSoMixed = ", so the cluster is mixed";
 
 std::string someHosts(const std::vector<int>& which, const Evidence& evidence) {
   return listSome(namesOf(which, evidence.nodes), 4);
@@ -34,6 +38,9 @@ class IssueWording {
       case IssueKind::MoreGpus:
         return "the number of GPUs is " + amounts();
       case IssueKind::OtherGpuModel:
+        return setting() + kSoMixed;
+      case IssueKind::OtherPortRate:
+        return "the compute ports run at " + amounts(" Gb/s") + kSoMixed;
       case IssueKind::SettingWouldHang:
         return setting();
       case IssueKind::PortsDown:
@@ -117,7 +124,9 @@ class IssueWording {
   std::string rises() const {
     std::vector<std::string> texts;
     for (const auto& [counter, rise] : issue_.errorRises) texts.push_back(counter + " by " + groupDigits(rise));
-    return listSome(texts, 4);
+    if (expected() == 0) return listSome(texts, 4);
+    return listSome(texts, 4) + "; in a check of this length, " + issue_.subject + " may rise by " +
+           groupDigits(static_cast<uint64_t>(std::min(expected(), 1e18)));
   }
 
   std::string recoveryAction() const {
@@ -197,6 +206,10 @@ std::string inventoryNextStepOf(const Finding& finding, const Vendor& vendor) {
     case IssueKind::MoreGpus:
     case IssueKind::OtherPortsDiffer:
       return "Check that the difference is meant.";
+    case IssueKind::OtherGpuModel:
+    case IssueKind::OtherPortRate:
+      return "A job on all nodes runs at the pace of the slower kind. Ask the provider for nodes of one kind, or check "
+             "each kind by itself. No host is excluded.";
     case IssueKind::SharedMachine:
       return "To test the network, spread the workers over machines.";
     case IssueKind::PortsDown:

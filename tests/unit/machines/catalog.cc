@@ -16,24 +16,26 @@ Card dualRoce(double gigabits, int generation) {
   return {"Ethernet", gigabits, "0x1021", "ORC0000000014", {generation, 16}, 2};
 }
 
-Machine board(int gpus, const std::string& name, int generation, int links) {
+Machine board(int gpus, const std::string& name, int generation, int links, int linkSpeed) {
   Machine machine = withGpus(gpus, {{"name", name},
                                     {"generation", std::to_string(generation)},
                                     {"max_generation", std::to_string(generation)},
                                     {"links", std::to_string(links)},
-                                    {"active_links", std::to_string(links)}});
+                                    {"active_links", std::to_string(links)},
+                                    {"link_speed", std::to_string(linkSpeed)}});
   if (generation >= 5) machine.setOnAllGpus({{"fabric_state", "3"}});
   return machine;
 }
 
-Machine a100() { return board(8, "NVIDIA A100-SXM4-80GB", 4, 12); }
-Machine h100() { return board(8, "NVIDIA H100 80GB HBM3", 5, 18); }
-Machine h200() { return board(8, "NVIDIA H200", 5, 18); }
-Machine b200() { return board(8, "NVIDIA B200", 5, 18).setOnAllGpus({{"blackwell", "1"}}); }
-Machine b300() { return board(8, "NVIDIA B300 SXM6 AC", 6, 18).setOnAllGpus({{"blackwell", "1"}}); }
+Machine a100() { return board(8, "NVIDIA A100-SXM4-80GB", 4, 12, 25000); }
+Machine h100() { return board(8, "NVIDIA H100 80GB HBM3", 5, 18, 26562); }
+Machine h200() { return board(8, "NVIDIA H200", 5, 18, 26562); }
+Machine b200() { return board(8, "NVIDIA B200", 5, 18, 53125).setOnAllGpus({{"blackwell", "1"}}); }
+Machine b300() { return board(8, "NVIDIA B300 SXM6 AC", 6, 18, 53125).setOnAllGpus({{"blackwell", "1"}}); }
 
 Machine tray(const std::string& name, int generation, const std::string& clique) {
-  return board(4, name, generation, 18).setOnAllGpus({{"blackwell", "1"}, {"cluster", "0xab"}, {"clique", clique}});
+  return board(4, name, generation, 18, 53125)
+      .setOnAllGpus({{"blackwell", "1"}, {"cluster", "0xab"}, {"clique", clique}});
 }
 Machine gb200() { return tray("NVIDIA GB200", 5, "2"); }
 
@@ -56,6 +58,11 @@ Machine withEfa(Machine machine, int count, double gigabits) {
 
 Machine withFilter(Machine machine, const std::string& filter) {
   machine.environment["NCCL_IB_HCA"] = filter;
+  return machine;
+}
+
+Machine withPlugin(Machine machine, const std::string& network) {
+  machine.environment["NCCL_NET"] = network;
   return machine;
 }
 
@@ -91,7 +98,7 @@ Machine bonded(bool showsBonds) {
 
 // One card in two slots, each with a function for both cables.
 Machine socketDirect() {
-  Machine machine = board(8, "Tesla V100-SXM2-32GB", 3, 6);
+  Machine machine = board(8, "Tesla V100-SXM2-32GB", 3, 6, 25781);
   machine.add({"InfiniBand", 100, "0x101b", "MT_0000000226", {3, 16}, 2}, namedInTurn("mlx5_", 4));
   for (Nic& nic : machine.nics) nic.cardNumber = 1;
   return machine;
@@ -104,7 +111,8 @@ std::vector<KnownMachine> listMachines() {
       {"DgxH100",
        h100()
            .add(kNdr, mlx5(kDgxNumbers))
-           .add({"InfiniBand", 200, "0x1021", "MT_0000000834", {5, 16}, 2}, mlx5({1, 2, 7, 8})),
+           .add({"InfiniBand", 200, "0x1021", "MT_0000000834", {5, 16}, 2}, mlx5({1, 2, 7, 8}))
+           .putUnderSwitches(mlx5(kDgxNumbers), 1),
        50},
       {"DgxH100WithFastStorage",
        h100()
@@ -161,13 +169,22 @@ std::vector<KnownMachine> listMachines() {
        withFilter(b200().add(kNdr, namedInTurn("ibp", 8)).add(kNvswitchManager, mlx5({0, 1, 2, 3})), "ibp"), 50},
       {"CoreWeaveGb200", withFilter(gb200().add(kNdr, namedInTurn("ibp", 4)), "ibp"), 50},
       {"GkeNode", h200().add(kRoce400, namedInTurn("mlx5_", 8)), 50},
+      {"GcpA3High", withPlugin(h100(), "GPUDirectTCPX_v7"), std::nullopt},
+      {"GcpA3Mega", withPlugin(h100(), "FasTrak"), std::nullopt},
       {"GkePodWithOneNic", gkePod(), 6.25},
       {"SriovHost", sriovHost(), 12.5},
       {"BondedRoce", bonded(true), 50},
       {"BondedRoceInContainer", bonded(false), 50},
       {"SocketDirect", socketDirect(), 3.125},
       {"NdrWithGeneration4Gpus", a100().add(kNdr, namedInTurn("mlx5_", 8)), 25},
-      {"H100PcieBridged", cards(8, "NVIDIA H100 PCIe", 5, {{"links", "18"}, {"active_links", "12"}}), std::nullopt},
+      {"H100PcieWithNdr",
+       cards(8, "NVIDIA H100 PCIe", 5, {})
+           .add(kNdr, namedInTurn("mlx5_", 8))
+           .putUnderSwitches(namedInTurn("mlx5_", 8), 2),
+       50},
+      {"H100PcieBridged",
+       cards(8, "NVIDIA H100 PCIe", 5, {{"links", "18"}, {"active_links", "12"}, {"link_speed", "26562"}}),
+       std::nullopt},
       {"H100PcieUnbridged", cards(8, "NVIDIA H100 PCIe", 5, {{"links", "18"}, {"active_links", "0"}}), std::nullopt},
   };
 }

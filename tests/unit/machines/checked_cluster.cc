@@ -1,28 +1,11 @@
 #include "tests/unit/machines/checked_cluster.h"
 
+#include "cluster/execute/round_plan.h"
 #include "cluster/judge/inventory/differences.h"
 #include "cluster/report/wording.h"
 #include "cluster/stages/investigation.h"
 
 namespace busbar::test::machines {
-namespace {
-
-void measure(Measurement& run, const Links& links, const Evidence& evidence) {
-  const bool isOneNode = run.nodes.size() == 1 && run.scope != Scope::Loop;
-  const bool isOneDomain = run.scope == Scope::Cluster && !evidence.nodes[0].inventory.nvlinkDomain.empty();
-  double busbw = links.rail;
-  if (run.scope == Scope::Cluster) busbw *= evidence.nodes[0].gpus();
-  run.transport = links.network;
-  if (isOneNode || isOneDomain || run.route == Route::Nvlink) {
-    busbw = links.insideNode;
-    run.transport = isOneNode ? links.inside : Transport{"P2P/MNNVL", Medium::PeerAccess};
-  }
-  run.setFigure(Metric::Busbw, busbw);
-  if (run.scope == Scope::Duplex) run.setFigure(Metric::Latency, 12);
-  links.spoil(run);
-}
-
-}  // namespace
 
 Evidence evidenceOf(const std::vector<Inventory>& nodes) {
   Evidence evidence;
@@ -37,10 +20,16 @@ Evidence evidenceOf(const std::vector<Inventory>& nodes) {
 }
 
 Checked check(Evidence evidence, const Links& links) {
+  const bool hasPairs = evidence.probedNodes().size() > 1;
+  const bool inWholeNodes = hasPairs && railsNeedWholeNodes(evidence.nodes, links.ncclVersion);
+  for (Node& node : evidence.nodes) {
+    const bool usesNics = node.takesProbes() && (hasPairs || evidence.method.canLoopNics);
+    if (usesNics && node.portsOfRail.empty()) node.portsOfRail = portsOfRails(node, links, inWholeNodes);
+  }
   const auto prober = [&](const Round& round) {
     std::vector<Measurement> results;
     for (const Probe& probe : round.probes) {
-      for (const Measurement& test : probe.tests) measure(results.emplace_back(test), links, evidence);
+      for (const Measurement& test : probe.tests) measure(results.emplace_back(test), links, evidence.nodes);
     }
     return results;
   };

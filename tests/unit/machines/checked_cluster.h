@@ -6,23 +6,9 @@
 #include "cluster/model/assessment.h"
 #include "cluster/model/evidence.h"
 #include "tests/unit/machines/catalog.h"
+#include "tests/unit/machines/links.h"
 
 namespace busbar::test::machines {
-
-inline const Transport kOverNvlink{"P2P/CUMEM", Medium::PeerAccess};
-inline const Transport kOverGpuDirect{"NET/IB", Medium::Rdma, true};
-inline const Transport kOverTcp{"NET/Socket", Medium::Tcp};
-
-// What the probes meet.
-struct Links {
-  double rail = 46;  // GB/s
-  Transport network = kOverGpuDirect;
-  double insideNode = 480;
-  Transport inside = kOverNvlink;
-  std::function<void(Measurement&)> spoil = [](Measurement& /*healthy*/) {};
-};
-
-inline const Links kOnlyTcp{2, kOverTcp};
 
 struct Checked {
   Evidence evidence;
@@ -36,6 +22,7 @@ struct Checked {
 
 // The nodes are named n0, n1 and so on.
 Evidence evidenceOf(const std::vector<Inventory>& nodes);
+// Rails whose ports the evidence does not give get those that NCCL would take.
 Checked check(Evidence evidence, const Links& links = {});
 
 // Four nodes, of which the last is the odd one.

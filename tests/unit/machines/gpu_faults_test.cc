@@ -11,8 +11,8 @@ using testing::Contains;
 using testing::HasSubstr;
 using testing::Not;
 
-// Without NICs, which these tests do not need.
-Machine bare(const std::string& name) { return {known(name).gpus}; }
+// On a network without RDMA ports, whose files take long to write.
+Machine bare(const std::string& name) { return {known(name).gpus, {}, known("GcpA3Mega").environment}; }
 
 Machine withGpu5(const Settings& readings, Machine machine = bare("AzureH100")) {
   for (const auto& [key, value] : readings) machine.gpus[5][key] = value;
@@ -30,10 +30,10 @@ Inventory readUnderLoad(const Machine& atRest, const Settings& changes = {}) {
 
 Checked checkOddUnderLoad(const Machine& atRest, const Settings& changes) {
   static const Inventory kUsual = readUnderLoad(bare("AzureH100"));
-  return check(withOddNode(kUsual, readUnderLoad(atRest, changes)), kOnlyTcp);
+  return check(withOddNode(kUsual, readUnderLoad(atRest, changes)));
 }
 
-const Links kThroughMemory{2, kOverTcp, 12, {"SHM/direct", Medium::SharedMemory}};
+const Links kThroughMemory{{}, {}, 12, kOverMemory};
 
 TEST(GpuDamage, FailsItsHostWithOneFinding) {
   const std::vector<std::pair<Settings, std::string>> cases{
@@ -47,7 +47,7 @@ TEST(GpuDamage, FailsItsHostWithOneFinding) {
       {{{"fabric_status", "10"}}, "GPU 5 has not joined the NVLink fabric (failed with NVML error 10)"},
       {{{"active_links", "17"}}, "GPU 5 has 17 active NVLinks, against 18 for its model"}};
   for (const auto& [readings, words] : cases) {
-    const Checked checked = check(withOddNode(bare("AzureH100"), withGpu5(readings)), kOnlyTcp);
+    const Checked checked = check(withOddNode(bare("AzureH100"), withGpu5(readings)));
     expectOneFinding(checked, "host n3: " + words, {3});
     const std::vector<Node>& nodes = checked.evidence.nodes;
     EXPECT_EQ(describe(partsOf(checked.assessment.findings.at(0), nodes), nodes),
@@ -64,7 +64,7 @@ TEST(GpuDamage, AGpuOffTheBusFailsItsHostAndTheOthersAreTested) {
     return inventoryOf(views);
   };
   const Checked checked =
-      check(withOddNode(withProcessPerGpu(""), withProcessPerGpu("GPU 7 is needed, but 7 are visible")), kOnlyTcp);
+      check(withOddNode(withProcessPerGpu(""), withProcessPerGpu("GPU 7 is needed, but 7 are visible")));
   expectOneFinding(checked, "host n3: GPU 7 is needed, but 7 are visible", {3});
   EXPECT_THAT(checked.warnings, testing::IsEmpty());
   std::set<int> probed;
@@ -80,10 +80,10 @@ TEST(Nvlinks, DownOrUnusedOnEveryNodeFailsAndBlamesNoHost) {
 }
 
 TEST(Nvlinks, UnusedOnOneNodeIsOneFinding) {
-  Links links = kOnlyTcp;
+  Links links;
   links.spoil = [](Measurement& run) {
     if (run.scope != Scope::Node || run.nodes[0] != 2) return;
-    run.transport = kThroughMemory.inside;
+    run.transport = kOverMemory;
     run.setFigure(Metric::Busbw, 12);
   };
   expectOneFinding(check(fourOf(bare("AzureH100")), links), "host n2: the NVLinks are up, but", {2});
@@ -101,8 +101,8 @@ TEST(Nvlinks, OfCardsAreHeldOnlyToTheirPeers) {
 TEST(Nvlinks, AVirtualMachineWithOneGpuOfABoardNeedsNone) {
   Machine slice = bare("AzureH100").setOnAllGpus({{"active_links", "0"}});
   slice.gpus.resize(1);
-  expectCleanPass(check(fourOf(slice), kOnlyTcp));
-  expectCleanPass(check(withOddNode(Machine(slice).setOnAllGpus({{"active_links", "18"}}), slice), kOnlyTcp));
+  expectCleanPass(check(fourOf(slice)));
+  expectCleanPass(check(withOddNode(Machine(slice).setOnAllGpus({{"active_links", "18"}}), slice)));
 }
 
 TEST(Nvlinks, DownOnAllTraysOfARackAreTheDomainsFault) {
@@ -134,7 +134,7 @@ TEST(UnderLoad, WhatHoldsThereFailsTheHost) {
 
 TEST(UnderLoad, AllNodesAlike) {
   const auto checkFour = [](const Machine& machine) {
-    return check(evidenceOf(std::vector(4, readUnderLoad(machine))), kOnlyTcp);
+    return check(evidenceOf(std::vector(4, readUnderLoad(machine))));
   };
   expectCleanPass(checkFour(bare("AwsG6e")));
   expectPassWithWarning(checkFour(bare("AzureH100").setOnAllGpus({{"width", "8"}})),
@@ -147,38 +147,75 @@ TEST(UnderLoad, BriefThrottlingIsAWarningAndABlipIsNothing) {
   const Inventory usual = read(bare("AzureH100"));
   Inventory odd = usual;
   odd.gpus[2].underLoad = {100, 10, 0x20};
-  expectPassWithWarning(check(withOddNode(usual, odd), kOnlyTcp), "GPU 2 is throttled by heat in 10 of 100 samples");
+  expectPassWithWarning(check(withOddNode(usual, odd)), "GPU 2 is throttled by heat in 10 of 100 samples");
   odd.gpus[2].underLoad = {100, 1, 0x08};
-  expectCleanPass(check(withOddNode(usual, odd), kOnlyTcp));
+  expectCleanPass(check(withOddNode(usual, odd)));
 }
 
 TEST(UnderLoad, WithoutSamplesOnlyHeatOrABrakeFails) {
-  const Checked slowdown = check(withOddNode(bare("AzureH100"), withGpu5({{"clock_events", "0x8"}})), kOnlyTcp);
+  const Checked slowdown = check(withOddNode(bare("AzureH100"), withGpu5({{"clock_events", "0x8"}})));
   expectPassWithWarning(slowdown, "in one reading at rest");
   EXPECT_THAT(slowdown.gaps, Contains(HasSubstr("under load on every node")));
-  expectOneFinding(check(withOddNode(bare("AzureH100"), withGpu5({{"clock_events", "0x88"}})), kOnlyTcp), "power brake",
-                   {3});
+  expectOneFinding(check(withOddNode(bare("AzureH100"), withGpu5({{"clock_events", "0x88"}}))), "power brake", {3});
 }
 
-TEST(GpuErrors, ARiseIsAFindingEvenAtFullSpeed) {
-  const auto checkAfter = [](const std::string& name, const Settings& changes) {
-    const Machine usual = withGpu5({{"crc_data.3", "40"}, {"receive_errors.3", "40"}}, bare(name));
-    const Inventory steady = read(usual);
-    RunningMachine machine(usual);
-    const auto observer = machine.observe();
-    machine.setReadings(5, changes);
-    return check(withOddNode(steady, inventoryOf({observer->view()})), kOnlyTcp);
-  };
+// GPU 5 gets the `changes` during the check.
+Inventory readAfter(const std::string& name, const Settings& changes) {
+  RunningMachine machine(withGpu5({{"crc_data.3", "40"}, {"receive_errors.3", "40"}}, bare(name)));
+  const auto observer = machine.observe();
+  machine.setReadings(5, changes);
+  return inventoryOf({observer->view()});
+}
+
+Checked checkAfter(const std::string& name, const Settings& changes) {
+  return check(withOddNode(read(bare(name)), readAfter(name, changes)));
+}
+
+TEST(GpuErrors, ALinkThatBrokeOrRecoveredOnceFailsEvenAtFullSpeed) {
   expectCleanPass(checkAfter("AzureH100", {}));
-  expectOneFinding(checkAfter("AzureH100", {{"pcie_replays", "4"}}), "pcie_replay by 1", {});
-  expectOneFinding(checkAfter("AzureH100", {{"pcie_replays", "12"}}),
-                   "host n3: errors rose during the check on GPU 5: pcie_replay by 9", {3});
   expectOneFinding(checkAfter("AzureH100", {{"active_links", "16"}}), "nvlink_downed by 2", {3});
-  for (const std::string counter : {"replay", "recovery", "crc_flit", "crc_data"})
-    expectOneFinding(checkAfter("AzureH100", {{counter + ".17", "2"}}), "nvlink_" + counter + " on link 17 by 2", {3});
-  for (const std::string counter :
-       {"receive_errors", "integrity_errors", "recovery_succeeded", "recovery_failed", "recovery_events"})
-    expectOneFinding(checkAfter("OciB200", {{counter + ".4", "2"}}), "nvlink_" + counter + " on link 4 by 2", {3});
+  for (const std::string counter : {"replay", "recovery"})
+    expectOneFinding(checkAfter("AzureH100", {{counter + ".17", "1"}}), "nvlink_" + counter + " on link 17 by 1", {3});
+  for (const std::string counter : {"integrity_errors", "recovery_succeeded", "recovery_failed", "recovery_events"})
+    expectOneFinding(checkAfter("OciB200", {{counter + ".4", "1"}}), "nvlink_" + counter + " on link 4 by 1", {3});
+}
+
+TEST(GpuErrors, ThoseThatALinkCorrectsAreJudgedAsRates) {
+  // The counter of replays starts at 3.
+  expectCleanPass(checkAfter("AzureH100", {{"pcie_replays", "4"}}));
+  expectPassWithWarning(checkAfter("AzureH100", {{"pcie_replays", "34"}}), "pcie_replay by 31");
+  expectOneFinding(checkAfter("AzureH100", {{"pcie_replays", "35"}}),
+                   "host n3: errors rose during the check on GPU 5: pcie_replay by 32; in a check of this length, "
+                   "pcie_replay may rise by 31",
+                   {3});
+  for (const auto& [name, counter] : std::vector<std::pair<std::string, std::string>>{
+           {"AzureH100", "crc_flit"}, {"AzureH100", "crc_data"}, {"OciB200", "receive_errors"}}) {
+    expectCleanPass(checkAfter(name, {{counter + ".17", "1"}}));
+    expectOneFinding(checkAfter(name, {{counter + ".17", "90000"}}), "nvlink_" + counter + " on link 17 by 90,000",
+                     {3});
+  }
+}
+
+TEST(GpuErrors, ALongCheckAllowsMoreAndAGpusLinksAddUp) {
+  const Inventory usual = read(bare("AzureH100"));
+  Inventory odd = readAfter("AzureH100", {{"crc_flit.1", "4000"}, {"crc_flit.2", "4000"}});
+  EXPECT_GT(odd.watchedSeconds, 0);
+  odd.watchedSeconds = 60;
+  expectOneFinding(check(withOddNode(usual, odd)), "nvlink_crc_flit may rise by 6,000", {3});
+  odd.watchedSeconds = 120;
+  expectPassWithWarning(check(withOddNode(usual, odd)), "nvlink_crc_flit may rise by 12,000");
+  odd.watchedSeconds = 7200;
+  expectCleanPass(check(withOddNode(usual, odd)));
+}
+
+TEST(GpuErrors, AnOlderRecordIsJudgedOverTheTimeOfItsProbes) {
+  Inventory odd = readAfter("AzureH100", {{"pcie_replays", "103"}});
+  odd.watchedSeconds = 0;
+  const Evidence evidence = withOddNode(read(bare("AzureH100")), odd);
+  expectOneFinding(check(evidence), "pcie_replay may rise by 31", {3});
+  Links slowly;
+  slowly.spoil = [](Measurement& run) { run.startSeconds = 600; };
+  expectPassWithWarning(check(evidence, slowly), "pcie_replay may rise by 310");
 }
 
 }  // namespace

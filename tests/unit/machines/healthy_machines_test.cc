@@ -1,4 +1,5 @@
 // Every machine of the catalog: healthy, at half speed, with a port down, and through the record.
+#include "cluster/execute/round_plan.h"
 #include "cluster/record/inventory_json.h"
 #include "tests/unit/machines/checked_cluster.h"
 
@@ -10,7 +11,7 @@ using testing::HasSubstr;
 
 class EveryMachine : public testing::TestWithParam<size_t> {
  protected:
-  Links linksAt(double share) const { return known_.lineRate ? Links{share * *known_.lineRate} : kOnlyTcp; }
+  Links linksAt(double share) const { return known_.lineRate ? Links{share * *known_.lineRate} : Links{}; }
 
   const KnownMachine& known_ = knownMachines()[GetParam()];
   const Inventory inventory_ = read(known_.machine);
@@ -19,7 +20,7 @@ class EveryMachine : public testing::TestWithParam<size_t> {
 TEST_P(EveryMachine, PassesNearItsLineRateAndFailsAtHalf) {
   EXPECT_EQ(inventory_.lineRate, known_.lineRate);
   const Evidence evidence = evidenceOf(std::vector(4, inventory_));
-  expectCleanPass(check(evidence, linksAt(0.92)));
+  expectCleanPass(check(evidence));
   if (known_.lineRate) expectOneFinding(check(evidence, linksAt(0.5)), "line rate", {});
 }
 
@@ -58,6 +59,32 @@ TEST(HealthyMachines, OnlyATrayHasAnNvlinkDomain) {
   EXPECT_EQ(read(known("Gb200Tray")).nvlinkDomain, "abababab-abab-abab-abab-abababababab.2");
   EXPECT_EQ(read(known("Gb300Tray").setOnAllGpus({{"old_driver", "1"}})).nvlinkDomain,
             "abababab-abab-abab-abab-abababababab.32766");
+}
+
+TEST(HealthyMachines, NvlinksRateIsThatOfItsDataInEveryGeneration) {
+  const std::map<std::string, double> rates{{"SocketDirect", 150},    {"AzureA100", 300}, {"AzureH100", 450},
+                                            {"OciB200", 900},         {"Gb300Tray", 900}, {"H100PcieBridged", 300},
+                                            {"H100PcieUnbridged", 0}, {"AwsG6e", 0}};
+  for (const auto& [name, rate] : rates) EXPECT_EQ(read(known(name)).gpus[0].nvlinkRate, rate) << name;
+
+  const auto rateWith = [](const Settings& readings) {
+    return read(Machine{known("AzureH100").gpus}.setOnAllGpus(readings)).gpus[0].nvlinkRate;
+  };
+  EXPECT_EQ(rateWith({{"old_driver", "1"}}), 450);
+  EXPECT_EQ(rateWith({{"link_speed", "50000"}}), 900);
+  EXPECT_EQ(rateWith({{"active_links", "8"}}), 200);
+  EXPECT_DOUBLE_EQ(rateWith({{"active_links", "4"}, {"link_speed", "14062"}}), 56.248);
+  EXPECT_EQ(rateWith({{"link_speed.3", "12500"}}), 437.5);
+  EXPECT_EQ(rateWith({{"link_speed.3", "0"}}), 0);
+}
+
+TEST(HealthyMachines, TwoGpusProbeARailWithANewNcclIfEachHasASwitchAndANic) {
+  const auto needsWholeNodes = [](const Machine& machine) { return railsNeedWholeNodes(fourOf(machine).nodes, 23007); };
+  EXPECT_FALSE(needsWholeNodes(known("DgxH100")));
+  EXPECT_TRUE(needsWholeNodes(known("DgxH100").setState({"mlx5_4"}, "DOWN")));
+  EXPECT_TRUE(needsWholeNodes(known("H100PcieWithNdr"))) << "two GPUs share a switch";
+  EXPECT_FALSE(needsWholeNodes(known("H100PcieWithNdr").putUnderSwitches(namedInTurn("mlx5_", 8), 1)));
+  EXPECT_TRUE(needsWholeNodes(known("AzureH100"))) << "a virtual machine shows no switches";
 }
 
 TEST(HealthyMachines, ManagementPortsAloneLeaveAPassOverTcp) {

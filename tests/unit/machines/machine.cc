@@ -23,11 +23,6 @@ std::string speedOf(const PcieLink& link) {
   return link.generation == 0 ? "Unknown" : speeds.at(link.generation) + " GT/s PCIe";
 }
 
-// Each bus hangs off a bridge of its own.
-fs::path folderOfFunction(const std::string& pci) {
-  return fs::path("sys/devices/pci0000:00") / ("0000:00:" + pci.substr(5, 2) + ".0") / pci;
-}
-
 }  // namespace
 
 Machine& Machine::add(const Card& card, const std::vector<std::string>& names, const std::string& state) {
@@ -73,6 +68,14 @@ Machine& Machine::setState(const std::vector<std::string>& names, const std::str
 Machine& Machine::setOnAllGpus(const Settings& readings) {
   for (Settings& gpu : gpus) {
     for (const auto& [key, value] : readings) gpu[key] = value;
+  }
+  return *this;
+}
+
+Machine& Machine::putUnderSwitches(const std::vector<std::string>& names, int gpusPerSwitch) {
+  for (size_t gpu = 0; gpu < gpus.size(); ++gpu) {
+    const std::string rootPort = format("0000:00:01.%zu", gpu / gpusPerSwitch);
+    switches[gpus[gpu].at("pci")] = switches[nic(names.at(gpu)).pci] = rootPort;
   }
   return *this;
 }
@@ -131,6 +134,13 @@ void RunningMachine::link(const fs::path& path, const fs::path& target) const {
   fs::create_directories((root_ / path).parent_path());
   fs::create_directories(root_ / target);
   fs::create_directory_symlink(root_ / target, root_ / path);
+}
+
+// Each bus hangs off a bridge of its own.
+fs::path RunningMachine::folderOfFunction(const std::string& pci) const {
+  fs::path above = "sys/devices/pci0000:00";
+  if (machine_.switches.count(pci) > 0) above /= machine_.switches.at(pci);
+  return above / ("0000:00:" + pci.substr(5, 2) + ".0") / pci;
 }
 
 fs::path RunningMachine::addFunction(const std::string& pci, const std::string& vendor, const std::string& kind) const {

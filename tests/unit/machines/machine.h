@@ -40,7 +40,8 @@ struct Machine {
   std::vector<Settings> gpus{};  // as the stand-in NVML takes them
   std::vector<Nic> nics{};
   Settings environment{};
-  Settings files{};  // by their path under the root
+  Settings files{};     // by their path under the root
+  Settings switches{};  // by PCI address, the root port of each function that shares one
 
   // As many cards as it takes to have these devices.
   Machine& add(const Card& card, const std::vector<std::string>& names, const std::string& state = "ACTIVE");
@@ -48,9 +49,11 @@ struct Machine {
   Machine& remove(const std::string& name);
   Machine& setState(const std::vector<std::string>& names, const std::string& state);
   Machine& setOnAllGpus(const Settings& readings);
+  // Puts each GPU and the NIC in its place of the list under one PCIe switch, so many GPUs to a switch.
+  Machine& putUnderSwitches(const std::vector<std::string>& names, int gpusPerSwitch);
   Nic& nic(const std::string& name);
 
-  BUSBAR_FIELDS(gpus, nics, environment, files)
+  BUSBAR_FIELDS(gpus, nics, environment, files, switches)
 };
 
 Machine withGpus(int count, const Settings& readings);
@@ -75,6 +78,7 @@ class RunningMachine {
  private:
   void write(const std::filesystem::path& path, const std::string& text) const;
   void link(const std::filesystem::path& path, const std::filesystem::path& target) const;
+  std::filesystem::path folderOfFunction(const std::string& pci) const;
   std::filesystem::path addFunction(const std::string& pci, const std::string& vendor, const std::string& kind) const;
   void addNic(const Nic& nic, size_t index) const;
   void describeGpus() const;

@@ -88,9 +88,6 @@ TEST(PortsOfOneNode, AComputePortThatIsSlowOrGoneFailsIt) {
   for (const std::string& name : kImbueCompute) onlyStorage.remove(name);
   expectOneFinding(check(withOddNode(known("DgxH100"), onlyStorage)), "compute ports is 4, against 8", {3});
 
-  Machine allSlow = known("AzureH100");
-  for (Nic& nic : allSlow.nics) nic.card.gigabits = 200;
-  expectOneFinding(check(withOddNode(known("AzureH100"), allSlow)), "are at 200 Gb/s, against 400 for its peers", {3});
   Machine oneLeg = known("BondedRoce");
   oneLeg.files.begin()->second = "200000";
   expectOneFinding(check(withOddNode(known("BondedRoce"), oneLeg)), "mlx5_bond_0:1 is at 200 Gb/s", {3});
@@ -184,7 +181,6 @@ TEST(Filter, DoesNotApplyToEfa) {
 
 TEST(PortsOfRails, OneThatCarriedNoProbeIsNotTested) {
   Evidence evidence = fourOf(known("AzureH200"));
-  EXPECT_THAT(check(evidence).gaps, Contains(HasSubstr("NCCL's log did not name the ports")));
   for (Node& node : evidence.nodes) {
     for (const std::string& nic : namedInTurn("mlx5_ib", 8)) node.portsOfRail.push_back({nic + ":1"});
   }
@@ -198,7 +194,21 @@ TEST(PortsOfRails, OneThatCarriedNoProbeIsNotTested) {
       "n1 GPU 3 (GPU-00000003, PCI 0000:13:00.0); n1 NIC mlx5_ib2 port 1 (GUID 0xa088c20300030002, PCI 0000:83:00.0)");
 }
 
-TEST(PortErrors, ARiseIsAFindingEvenAtFullSpeed) {
+TEST(PortsOfRails, ADeviceThatHasOnlyANumberMayBeAnyPort) {
+  const auto isUnknown = Contains(HasSubstr("NCCL's log did not name the ports"));
+  const auto isUnused = Contains(HasSubstr("which carried no probe"));
+  Evidence merged = check(fourOf(known("AzureH200"))).evidence;
+  merged.measurements.clear();
+  merged.nodes[1].portsOfRail[3] = {"IB/8"};
+  Evidence unlogged = fourOf(known("AzureH200"));
+  unlogged.nodes[1].portsOfRail.resize(8);
+  for (const Evidence& evidence : {fourOf(known("AwsP5en")), merged, unlogged})
+    EXPECT_THAT(check(evidence).gaps, testing::AllOf(isUnknown, Not(isUnused)));
+  EXPECT_THAT(check(fourOf(known("GcpA3High"))).gaps, Not(testing::AnyOf(isUnknown, isUnused)));
+  EXPECT_THAT(check(fourOf(known("AzureH200")), kOnlyTcp).gaps, isUnused);
+}
+
+TEST(PortErrors, ALinkThatWentDownOrARateOverItsLimitFailsEvenAtFullSpeed) {
   const Inventory usual = read(known("ImbueH100"));
   const auto after = [&](const std::string& nic, const std::string& file, const std::string& text) {
     const RunningMachine machine(known("ImbueH100"));
@@ -217,6 +227,15 @@ TEST(PortErrors, ARiseIsAFindingEvenAtFullSpeed) {
   expectPassWithWarning(check(withOddNode(usual, after("mlx5_1", "counters/link_error_recovery", "7"))),
                         "link_error_recovery by 2");
   expectCleanPass(check(withOddNode(usual, after("mlx5_4", "counters/symbol_error", "0"))));
+
+  // The counters start at 5.
+  expectCleanPass(check(withOddNode(usual, after("mlx5_4", "counters/symbol_error", "6"))));
+  expectPassWithWarning(check(withOddNode(usual, after("mlx5_4", "counters/link_error_recovery", "6"))),
+                        "link_error_recovery by 1");
+  Inventory recovering = after("mlx5_4", "counters/link_error_recovery", "11");
+  expectOneFinding(check(withOddNode(usual, recovering)), "link_error_recovery may rise by 5", {3});
+  recovering.watchedSeconds = 3600;
+  expectCleanPass(check(withOddNode(usual, recovering)));
 }
 
 }  // namespace

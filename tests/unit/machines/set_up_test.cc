@@ -31,9 +31,7 @@ Transport transportVia(const std::string& path) {
   return parser.take(0).begin()->first;
 }
 
-TEST(Differences, OfModelOrNumberFailTheHostAndOthersWarn) {
-  expectOneFinding(check(withOddNode(azureH100(), withFact("the GPU model", "A100"))),
-                   "host n3: the GPU model is A100, against NVIDIA H100 80GB HBM3 for its peers", {3});
+TEST(Differences, AGpuFewerFailsTheHostAndOthersWarn) {
   Machine sevenGpus = known("AzureH100");
   sevenGpus.gpus.pop_back();
   expectOneFinding(check(withOddNode(azureH100(), read(sevenGpus))),

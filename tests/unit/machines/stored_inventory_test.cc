@@ -1,4 +1,6 @@
 // Inventories that were stored: as a lone node's baseline, and in the records of 0.1.0.
+#include <regex>
+
 #include "cluster/record/inventory_facts.h"
 #include "cluster/record/inventory_json.h"
 #include "tests/unit/machines/checked_cluster.h"
@@ -15,7 +17,7 @@ Checked checkAlone(const Machine& machine, const std::optional<Inventory>& basel
   Evidence evidence = evidenceOf({read(machine)});
   evidence.criteria.baseline = Baseline{{{8, 480}}};
   evidence.criteria.baseline->inventory = baseline;
-  return check(evidence);
+  return check(evidence, {{}, {}, 480});
 }
 
 // As 0.1.0 wrote it, with `changes` to its strings.
@@ -104,18 +106,31 @@ TEST(EarlierRecord, GivesItsFindingsAgain) {
       {{{"GPU 0 nvlinks_active", "17"}}, "GPU 0 has 17 active NVLinks, against 18"},
       {{{"GPU 1 ecc_uncorrected", "3"}}, "GPU 1 has 3 uncorrected ECC errors"},
       {{{"GPU 0 throttling", "hardware slowdown, heat"}}, "GPU 0 is throttled by hardware slowdown, heat"},
-      {{{"unusable", "GPU 1 is lost"}}, "GPU 1 is lost"},
-      {{{"the GPU model", "A100"}}, "the GPU model is A100"}};
+      {{{"unusable", "GPU 1 is lost"}}, "GPU 1 is lost"}};
   for (const auto& [changes, words] : cases) expectOneFinding(checkEarlier(changes), "host n3: " + words, {3});
 }
 
-TEST(EarlierRecord, NoLongerBlamesAHostForAnIdleReadingOrAStoragePort) {
+TEST(EarlierRecord, NoLongerBlamesAHostForItsModelAnIdleReadingOrAStoragePort) {
+  expectOneFinding(checkEarlier({{"the GPU model", "NVIDIA H200"}}), "the GPU model is NVIDIA H200", {});
   expectOneFinding(checkEarlier({{"GPU 1 pcie_width", "8"}}), "GPU 1 has 8 PCIe lanes at rest", {});
   expectOneFinding(checkEarlier({{"GPU 1 throttling", "hardware slowdown"}}), "in one reading at rest", {});
   expectPassWithWarning(checkEarlier({{"RDMA port mlx5_2:1", "DOWN"}}), "mlx5_2:1");
 }
 
 TEST(StoredInventory, ThatIsAbsentIsNone) { EXPECT_THAT(readInventory(Json::object({{"gpus", 8}})).gpus, IsEmpty()); }
+
+TEST(StoredInventory, KeepsTheNewerReadingsAndOpensWithoutThem) {
+  Inventory inventory = read(known("DgxH100"));
+  inventory.watchedSeconds = 42.5;
+  Json node = Json::object();
+  addInventory(node, inventory);
+  EXPECT_EQ(readInventory(node).watchedSeconds, 42.5);
+  const std::regex newer("nvlink_rate|root_port|watched_seconds");
+  const Inventory older = readInventory(Json::parse(std::regex_replace(node.dump(), newer, "other_$&")));
+  EXPECT_EQ(older.watchedSeconds, 0);
+  EXPECT_EQ(older.gpus.at(0).nvlinkRate, 0);
+  EXPECT_EQ(older.gpus.at(0).activeNvlinks, 18);
+}
 
 TEST(StoredInventory, ThatIsDamagedIsRefusedByItsKey) {
   Json node = Json::object();

@@ -44,8 +44,9 @@ Finding findingOfSetting(IssueKind kind, const Difference& difference, const std
   return finding;
 }
 
-void failForSetting(IssueKind kind, const Difference& difference, Assessment& assessment) {
-  const bool usualIsMixed = kind == IssueKind::SettingWouldHang && contains(difference.usual, kBetweenValues);
+void failForSetting(const Difference& difference, Assessment& assessment) {
+  const IssueKind kind = IssueKind::SettingWouldHang;
+  const bool usualIsMixed = contains(difference.usual, kBetweenValues);
   if (usualIsMixed) return assessment.findings.push_back(findingOfSetting(kind, difference, difference.usual, {}));
   for (const auto& [value, holders] : difference.odd) {
     for (const int node : holders) {
@@ -60,6 +61,13 @@ std::vector<int> oddNodesOf(const Difference& difference) {
   for (const auto& [value, holders] : difference.odd) nodes.insert(nodes.end(), holders.begin(), holders.end());
   std::sort(nodes.begin(), nodes.end());
   return nodes;
+}
+
+// Each of these hosts may be healthy, so none is blamed.
+Finding findingOfMixedModels(const Difference& difference) {
+  std::vector<std::string> models;
+  for (const auto& [model, holders] : difference.odd) models.push_back(model);
+  return findingOfSetting(IssueKind::OtherGpuModel, difference, join(models, kBetweenValues), oddNodesOf(difference));
 }
 
 void warnOfSharedMachines(const Evidence& evidence, Assessment& assessment) {
@@ -88,9 +96,9 @@ void judgeDifferences(const Evidence& evidence, const IssueList& issuesSoFar, As
   for (const Difference& difference : differencesOfNodes(evidence)) {
     const std::vector<int> odd = oddNodesOf(difference);
     if (differenceWouldHang(difference.subject)) {
-      failForSetting(IssueKind::SettingWouldHang, difference, assessment);
+      failForSetting(difference, assessment);
     } else if (difference.subject == kGpuModel) {
-      failForSetting(IssueKind::OtherGpuModel, difference, assessment);
+      assessment.findings.push_back(findingOfMixedModels(difference));
     } else if (difference.subject != "NCCL_IB_HCA" || !std::all_of(odd.begin(), odd.end(), hasFilterIssue)) {
       assessment.warnings.push_back(findingOfSetting(IssueKind::SettingDiffers, difference, "", odd));
     }

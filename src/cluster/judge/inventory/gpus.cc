@@ -8,8 +8,7 @@
 namespace busbar::cluster {
 namespace {
 
-void judgeGpuCounts(const Evidence& evidence, IssueList& issues) {
-  const std::vector<int> nodes = inventoriedNodes(evidence);
+void judgeGpuCounts(const Evidence& evidence, const std::vector<int>& nodes, IssueList& issues) {
   std::vector<double> counts;
   counts.reserve(nodes.size());
   for (const int node : nodes) counts.push_back(evidence.nodes[node].inventory.ranks());
@@ -140,7 +139,7 @@ std::optional<NodeIssue> GpuNorms::shortfallOf(IssueKind kind, int node, int gpu
 }
 
 void judgeGpus(const Evidence& evidence, IssueList& issues, Assessment& assessment) {
-  judgeGpuCounts(evidence, issues);
+  for (const std::vector<int>& alike : nodesOfEachModel(evidence)) judgeGpuCounts(evidence, alike, issues);
   const GpuNorms nvlinks(evidence, [](const Gpu& gpu) -> std::optional<double> {
     if (!gpu.hasReadings || gpu.lacksReading(kLinksReading)) return std::nullopt;
     return gpu.activeNvlinks;

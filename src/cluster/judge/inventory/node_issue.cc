@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "runtime/consistency.h"
+
 namespace busbar::cluster {
 namespace {
 
@@ -55,6 +57,9 @@ class Attribution {
         findings_(findings) {}
 
   void run() {
+    // Such hosts are of another kind, and none is at fault.
+    if (kind_ == IssueKind::OtherPortRate)
+      return takeAll(left_.size() == 1 ? ComponentKind::Host : ComponentKind::Group);
     if (left_.size() == population_.size() && haveOneCause()) return takeAll(ComponentKind::Cluster);
     if (isAboutPorts(kind_)) takeWholeUnits(ComponentKind::Leaf);
     if (isAboutNvlink(kind_)) takeWholeUnits(ComponentKind::Domain);
@@ -161,6 +166,19 @@ std::vector<int> inventoriedNodes(const Evidence& evidence) {
     if (!inventory.gpus.empty() || !inventory.hasUsableGpus()) nodes.push_back(node);
   }
   return nodes;
+}
+
+std::vector<std::vector<int>> nodesOfEachModel(const Evidence& evidence) {
+  std::map<std::string, std::vector<int>> byModel;
+  for (const int node : inventoriedNodes(evidence)) {
+    const Settings& facts = evidence.nodes[node].inventory.facts;
+    const auto model = facts.find(kGpuModel);
+    byModel[model == facts.end() ? "" : model->second].push_back(node);
+  }
+  std::vector<std::vector<int>> groups;
+  groups.reserve(byModel.size());
+  for (auto& [model, nodes] : byModel) groups.push_back(std::move(nodes));
+  return groups;
 }
 
 const Inventory* baselineInventory(const Evidence& evidence) {

@@ -38,6 +38,9 @@ class IssueList {
 // The nodes that have an inventory. Logs have none, nor has a node that never joined.
 std::vector<int> inventoriedNodes(const Evidence& evidence);
 
+// The same nodes, by their GPU model. Only those of one model need have the same hardware.
+std::vector<std::vector<int>> nodesOfEachModel(const Evidence& evidence);
+
 // The inventory that a lone node is held to, or null.
 const Inventory* baselineInventory(const Evidence& evidence);
 

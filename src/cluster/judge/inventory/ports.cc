@@ -55,13 +55,19 @@ struct Shortfall {
 
 class PortJudge {
  public:
-  PortJudge(const Evidence& evidence, IssueList& issues) : evidence_(evidence), issues_(issues) {}
+  PortJudge(const Evidence& evidence, const std::vector<int>& nodes, IssueList& issues)
+      : evidence_(evidence), issues_(issues), nodes_(nodes) {}
 
   void run() {
     chooseReference();
     std::vector<int> sound;
     for (const int node : nodes_) {
-      if (!judgeAgainstReference(node) && !judgeAlone(node)) sound.push_back(node);
+      if (const std::optional<InventoryIssue> otherRate = otherRateOf(node)) {
+        issues_.fail({node, *otherRate});
+        judgeAlone(node);
+      } else if (!judgeAgainstReference(node) && !judgeAlone(node)) {
+        sound.push_back(node);
+      }
       judgeAccess(node);
       judgeUncabled(node);
     }
@@ -84,6 +90,20 @@ class PortJudge {
     reference_ = &inventoryOf(nodes_[std::find(totals.begin(), totals.end(), usual.amount) - totals.begin()]);
     referenceNorm_ = Norm::Peers;
     referenceIsCertain_ = usual.isMajority;
+  }
+
+  // A host that has a full set of compute ports, but of another rate than its peers', is of another kind.
+  std::optional<InventoryIssue> otherRateOf(int node) const {
+    if (referenceNorm_ != Norm::Peers) return std::nullopt;
+    const Fabric own = fabricOf(inventoryOf(node));
+    const Fabric usual = fabricOf(*reference_);
+    if (own.gigabits == usual.gigabits || own.gigabits == 0 || usual.gigabits == 0) return std::nullopt;
+    const Shortfall shortfall = shortfallByDesign(inventoryOf(node), own.gigabits);
+    const double fitted = own.cables + static_cast<double>(shortfall.down.size() + shortfall.notConfigured.size());
+    const double surplus = fitted * own.gigabits - usual.cables * usual.gigabits;
+    // With fewer ports and less in all, these may be the storage ports of a host that has lost its compute cards.
+    if (surplus == 0 || (surplus < 0 && fitted < usual.cables)) return std::nullopt;
+    return InventoryIssue{IssueKind::OtherPortRate, {}, own.gigabits, usual.gigabits, Norm::Peers};
   }
 
   // A lone node may have been rented without a network, and needs none.
@@ -259,7 +279,7 @@ class PortJudge {
 
   const Evidence& evidence_;
   IssueList& issues_;
-  const std::vector<int> nodes_ = inventoriedNodes(evidence_);
+  const std::vector<int>& nodes_;  // of one GPU model
   const Inventory* reference_ = nullptr;
   Norm referenceNorm_ = Norm::Baseline;
   bool referenceIsCertain_ = true;
@@ -267,6 +287,8 @@ class PortJudge {
 
 }  // namespace
 
-void judgePorts(const Evidence& evidence, IssueList& issues) { PortJudge(evidence, issues).run(); }
+void judgePorts(const Evidence& evidence, IssueList& issues) {
+  for (const std::vector<int>& alike : nodesOfEachModel(evidence)) PortJudge(evidence, alike, issues).run();
+}
 
 }  // namespace busbar::cluster

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cluster/judge/inventory/error_rates.h"
 #include "cluster/judge/inventory/gpus.h"
 
 namespace busbar::cluster {
@@ -15,6 +16,15 @@ bool wasSampled(const Gpu& gpu) { return gpu.underLoad.samples >= kFewestSamples
 std::optional<double> ifKnown(int reading) {
   if (reading == 0) return std::nullopt;
   return reading;
+}
+
+// Adds the errors of one GPU or port. The issue's figures are those of the first.
+void addErrors(const ErrorRises& rises, const WorstCounter& worst, InventoryIssue& issue) {
+  for (const auto& [counter, rise] : rises) issue.errorRises[counter] = std::max(issue.errorRises[counter], rise);
+  if (issue.measured) return;
+  issue.subject = worst.name;
+  issue.measured = worst.rise;
+  issue.expected = worst.limit;
 }
 
 // What the probes of a node went through.
@@ -70,32 +80,36 @@ class LoadJudge {
     if (isAboutNvlink(finding.inventory->kind)) faultyNvlink_.insert(node);
   }
 
+  WorstCounter worstOf(const ErrorRises& rises, int node) const {
+    const double watched = evidence_.nodes[node].inventory.watchedSeconds;
+    return worstCounterOf(rises, watched > 0 ? watched : secondsOfProbing_);
+  }
+
   void judgePortErrors(int node) {
-    InventoryIssue ofCompute{IssueKind::PortErrors};
-    InventoryIssue ofOthers{IssueKind::PortErrors};
+    InventoryIssue failing{IssueKind::PortErrors};
+    InventoryIssue warning{IssueKind::PortErrors};
     for (const RdmaPort& port : evidence_.nodes[node].inventory.ports) {
-      if (port.errorRises.empty() || faultyPorts_.count({node, port.name}) > 0) continue;
-      InventoryIssue& issue = port.role == PortRole::Compute ? ofCompute : ofOthers;
+      const WorstCounter worst = worstOf(port.errorRises, node);
+      if (worst.level == ErrorLevel::Normal || faultyPorts_.count({node, port.name}) > 0) continue;
+      const bool fails = worst.level == ErrorLevel::TooHigh && port.role == PortRole::Compute;
+      InventoryIssue& issue = fails ? failing : warning;
       issue.ports.push_back(port.name);
-      for (const auto& [counter, rise] : port.errorRises)
-        issue.errorRises[counter] = std::max(issue.errorRises[counter], rise);
+      addErrors(port.errorRises, worst, issue);
     }
-    if (!ofCompute.ports.empty()) issues_.fail({node, ofCompute});
-    if (!ofOthers.ports.empty()) issues_.warn({node, ofOthers});
+    if (!failing.ports.empty()) issues_.fail({node, failing});
+    if (!warning.ports.empty()) issues_.warn({node, warning});
   }
 
   void judgeGpu(int node, int index) {
     const Gpu& gpu = evidence_.nodes[node].inventory.gpus[index];
     if (!gpu.hasReadings || faultyGpus_.count({node, index}) > 0) return;
     const bool failed = wasSampled(gpu) ? judgeSamples(node, index, gpu) : judgeAtRest(node, index, gpu);
-    if (failed || gpu.errorRises.empty()) return;
-    InventoryIssue issue{IssueKind::GpuErrors};
-    issue.errorRises = gpu.errorRises;
-    // Healthy GPUs gather some PCIe replays over the months, so a few are no ground for excluding a host.
-    constexpr int64_t kFewReplays = 8;
-    const auto& [counter, rise] = *gpu.errorRises.begin();
-    const bool isSlight = gpu.errorRises.size() == 1 && counter == kPcieReplays && rise <= kFewReplays;
-    issues_.fail({node, issue, {index}, !isSlight});
+    if (failed) return;
+    const WorstCounter worst = worstOf(gpu.errorRises, node);
+    NodeIssue errors{node, {IssueKind::GpuErrors}, {index}};
+    addErrors(gpu.errorRises, worst, errors.issue);
+    if (worst.level == ErrorLevel::TooHigh) issues_.fail(errors);
+    if (worst.level == ErrorLevel::Raised) issues_.warn(errors);
   }
 
   static NodeIssue throttling(int node, int index, uint64_t clockEvents) {
@@ -162,6 +176,18 @@ class LoadJudge {
     if (couldUseThem && faultyNvlink_.count(node) == 0) issues_.fail({node, {IssueKind::NvlinksUnused}});
   }
 
+  // A device that the log gives only by its number may stand for any port.
+  static bool railsNameTheirPorts(const Node& node) {
+    bool namesOne = false;
+    for (const std::set<std::string>& ports : node.portsOfRail) {
+      for (const std::string& name : ports) {
+        if (node.inventory.portNamed(name) == nullptr) return false;
+        namesOne = true;
+      }
+    }
+    return namesOne;
+  }
+
   static std::vector<std::string> unusedPortsOf(const Node& node) {
     std::set<std::string> usedCables;
     for (const std::set<std::string>& ports : node.portsOfRail) {
@@ -184,9 +210,7 @@ class LoadJudge {
       const Node& node = evidence_.nodes[index];
       if (!node.takesProbes()) continue;
       const std::vector<std::string> unused = unusedPortsOf(node);
-      const auto namesPorts = [](const std::set<std::string>& ports) { return !ports.empty(); };
-      const bool isNamed = std::any_of(node.portsOfRail.begin(), node.portsOfRail.end(), namesPorts);
-      if (!unused.empty() && paths[index].rdma && !isNamed) {
+      if (!unused.empty() && paths[index].rdma && !railsNameTheirPorts(node)) {
         unknown.push_back(index);
       } else if (!unused.empty()) {
         byUnused[unused].push_back(index);
@@ -205,6 +229,7 @@ class LoadJudge {
   const Evidence& evidence_;
   Assessment& assessment_;
   const std::vector<int> nodes_ = inventoriedNodes(evidence_);
+  const double secondsOfProbing_ = secondsOfProbing(evidence_);
   IssueList issues_{evidence_};
   const GpuNorms widths_{evidence_,
                          [](const Gpu& gpu) { return ifKnown(wasSampled(gpu) ? gpu.underLoad.pcie.width : 0); }};
