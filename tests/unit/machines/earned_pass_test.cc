@@ -155,7 +155,7 @@ TEST_P(EveryMachine, NeverDoesBetterForAWorseFigure) {
 }
 
 INSTANTIATE_TEST_SUITE_P(EarnedPass, EveryMachine, testing::ValuesIn(knownMachines()),
-                         [](const auto& info) { return info.param.name; });
+                         [](const auto& instance) { return instance.param.name; });
 
 Evidence twoOf(const char* machine) { return clusterOf(read(known(machine)), 2); }
 

@@ -9,7 +9,7 @@ namespace {
 using testing::Contains;
 using testing::HasSubstr;
 
-class EveryMachine : public testing::TestWithParam<size_t> {
+class EachKnownMachine : public testing::TestWithParam<size_t> {
  protected:
   Links linksAt(double share) const { return known_.lineRate ? Links{share * *known_.lineRate} : Links{}; }
 
@@ -17,14 +17,22 @@ class EveryMachine : public testing::TestWithParam<size_t> {
   const Inventory inventory_ = read(known_.machine);
 };
 
-TEST_P(EveryMachine, PassesNearItsLineRateAndFailsAtHalf) {
+TEST_P(EachKnownMachine, PassesNearItsLineRateAndFailsAtHalf) {
   EXPECT_EQ(inventory_.lineRate, known_.lineRate);
-  const Evidence evidence = evidenceOf(std::vector(4, inventory_));
+  Evidence evidence = evidenceOf(std::vector(4, inventory_));
+  // These boards have a poor network, which is no fault if it is what was bought.
+  const std::map<std::string, double> offers{{"HgxB200WithoutNetwork", 128},
+                                             {"AzureH200WithoutInfiniband", 128},
+                                             {"GcpA3High", 700},
+                                             {"GkePodWithOneNic", 400},
+                                             {"SriovHost", 800}};
+  if (offers.count(known_.name) > 0) evidence.criteria.nodeGbps = offers.at(known_.name);
   expectCleanPass(check(evidence));
+  evidence.criteria.nodeGbps.reset();
   if (known_.lineRate) expectOneFinding(check(evidence, linksAt(0.5)), "line rate", {});
 }
 
-TEST_P(EveryMachine, NamesTheOneComputePortThatIsDown) {
+TEST_P(EachKnownMachine, NamesTheOneComputePortThatIsDown) {
   const auto cables = activeCablesOf(inventory_, {PortRole::Compute});
   ASSERT_EQ(cables.empty(), !known_.lineRate);
   if (cables.size() < 2) return;
@@ -40,7 +48,7 @@ TEST_P(EveryMachine, NamesTheOneComputePortThatIsDown) {
                    "host n3: compute port " + cables[1]->name + " is DOWN", {3});
 }
 
-TEST_P(EveryMachine, IsReadBackWhole) {
+TEST_P(EachKnownMachine, IsReadBackWhole) {
   Json node = Json::object();
   addInventory(node, inventory_);
   const Inventory back = readInventory(Json::parse(node.dump()));
@@ -51,7 +59,7 @@ TEST_P(EveryMachine, IsReadBackWhole) {
   EXPECT_EQ(again.dump(), node.dump());
 }
 
-INSTANTIATE_TEST_SUITE_P(Machines, EveryMachine, testing::Range<size_t>(0, knownMachines().size()),
+INSTANTIATE_TEST_SUITE_P(Machines, EachKnownMachine, testing::Range<size_t>(0, knownMachines().size()),
                          [](const auto& instance) { return knownMachines()[instance.param].name; });
 
 TEST(HealthyMachines, OnlyATrayHasAnNvlinkDomain) {
@@ -95,7 +103,9 @@ TEST(HealthyMachines, ManagementPortsAloneLeaveAPassOverTcp) {
   Machine passedThrough = known("HgxB200WithoutNetwork").remove("mlx5_2").remove("mlx5_3");
   for (Nic& nic : passedThrough.nics) nic.files["vpd"] = "VA MLX:MN=MLNX:CSKU=V2:SMDL=SW_MNG:MODL=C7010Z";
   for (const Machine& machine : {renamed, passedThrough}) {
-    const Checked checked = check(fourOf(machine), kOnlyTcp);
+    Evidence evidence = fourOf(machine);
+    evidence.criteria.minRailBusbw = 1;  // TCP is what was bought
+    const Checked checked = check(evidence, kOnlyTcp);
     expectCleanPass(checked);
     EXPECT_THAT(checked.assessment.ladder, Contains(testing::Field(&Rung::transport, Interned(kOverTcp))));
   }

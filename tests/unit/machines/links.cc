@@ -23,16 +23,16 @@ struct Link {
 };
 
 // All-reduce of 256 MiB on a whole board.
-struct Board {
+struct PublishedBoard {
   const char* model;
   size_t gpus;
   double busbw;
 };
 
 // The figures of the V100 and of the 300s are made up.
-constexpr Board kBoards[] = {{"V100-SXM", 8, 125}, {"A100-SXM", 8, 210}, {"H100 80GB HBM3", 8, 428},
-                             {"H200", 8, 428},     {"GB200", 4, 580},    {"GB300", 4, 580},
-                             {"B200", 8, 646},     {"B300", 8, 646},     {"MI300X", 8, 313}};
+constexpr PublishedBoard kPublishedBoards[] = {{"V100-SXM", 8, 125}, {"A100-SXM", 8, 210}, {"H100 80GB HBM3", 8, 428},
+                                               {"H200", 8, 428},     {"GB200", 4, 580},    {"GB300", 4, 580},
+                                               {"B200", 8, 646},     {"B300", 8, 646},     {"MI300X", 8, 313}};
 
 // Google's networks have no RDMA ports.
 struct Plugin {
@@ -43,8 +43,8 @@ struct Plugin {
 
 constexpr Plugin kPlugins[] = {{"GPUDirectTCPX_v7", 4, 10.4}, {"FasTrak", 8, 23}};
 
-const Board* boardOf(const Node& node) {
-  for (const Board& board : kBoards) {
+const PublishedBoard* publishedBoardOf(const Node& node) {
+  for (const PublishedBoard& board : kPublishedBoards) {
     if (contains(node.inventory.gpus.at(0).model, board.model)) return &board;
   }
   return nullptr;
@@ -63,7 +63,7 @@ std::vector<const RdmaPort*> cablesOf(const Node& node) { return activeCablesOf(
 Link insideOf(const Node& node, size_t gpus, const Links& links) {
   constexpr double kShareWithFewerGpus = 0.8;  // four H100s reach 341
   Link link{20, kOverMemory};
-  if (const Board* board = boardOf(node))
+  if (const PublishedBoard* board = publishedBoardOf(node))
     link = {gpus < board->gpus ? kShareWithFewerGpus * board->busbw : board->busbw, kOverNvlink};
   return {links.insideNode.value_or(link.busbw), links.inside.value_or(link.transport)};
 }
@@ -102,7 +102,7 @@ int gpusWhoseNicsItTakes(const Node& node) { return contains(node.inventory.gpus
 
 // A send gets the 8 channels that the probe asks for, but no more than NCCL gives a peer on PCIe.
 int channelsOfSend(const Measurement& run, const std::vector<Node>& nodes) {
-  return boardOf(nodes[run.nodes[0]]) != nullptr && boardOf(nodes[run.nodes[1]]) != nullptr ? 8 : 2;
+  return publishedBoardOf(nodes[run.nodes[0]]) != nullptr && publishedBoardOf(nodes[run.nodes[1]]) != nullptr ? 8 : 2;
 }
 
 Link collectiveOf(const Measurement& run, const Bottlenecks& slowest, const std::vector<Node>& nodes) {

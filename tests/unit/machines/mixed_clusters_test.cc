@@ -8,8 +8,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-// Every probe measures the same, so that only the inventory tells the kinds apart.
-Checked checkMixed(const std::vector<Inventory>& nodes) { return check(evidenceOf(nodes), {46, kOverGpuDirect, 580}); }
+Checked checkMixed(const std::vector<Inventory>& nodes) { return check(evidenceOf(nodes)); }
 
 Machine withPortsAt(double gigabits) {
   Machine machine = known("AzureH100");
@@ -41,7 +40,7 @@ TEST_F(MixedCluster, AnotherModelMayHaveFewerGpusAndOtherPorts) {
 }
 
 TEST_F(MixedCluster, OfPortRatesIsOneFindingAndExcludesNobody) {
-  expectCleanPass(check(evidenceOf({slower_, slower_, slower_})));
+  expectCleanPass(checkMixed({slower_, slower_, slower_}));
   expectOneFinding(checkMixed({usual_, slower_}), "host n1: the compute ports run at 200 Gb/s, against 400", {});
   expectOneFinding(
       checkMixed({usual_, slower_, usual_, slower_, usual_}),

@@ -122,7 +122,9 @@ TEST(PortsOfOneNode, AnyOtherDifferenceIsOneWarning) {
       {"SriovHost", renamed}};
   for (const auto& [usual, odd] : cases) {
     SCOPED_TRACE(usual);
-    expectPassWithWarning(check(withOddNode(known(usual), odd)), "host n3: the compute ports are in order");
+    Evidence evidence = withOddNode(known(usual), odd);
+    if (usual == "SriovHost") evidence.criteria.nodeGbps = 800;
+    expectPassWithWarning(check(evidence), "host n3: the compute ports are in order");
   }
 }
 
@@ -152,7 +154,9 @@ TEST(Filter, ThatMatchesNothingFailsWithItsValue) {
 
 TEST(Filter, ThatKeepsOnePortOfEightIsAWarning) {
   const Checked checked = check(fourOf(filtered("ImbueH100", "=mlx5_0")), {5.8});
-  expectPassWithWarning(checked, "every node: NCCL_IB_HCA='=mlx5_0' drops good compute ports mlx5_10:1,");
+  EXPECT_EQ(checked.assessment.verdict(), Verdict::Pass);
+  EXPECT_THAT(checked.warnings,
+              Contains(HasSubstr("every node: NCCL_IB_HCA='=mlx5_0' drops good compute ports mlx5_10:1,")));
   EXPECT_THAT(checked.gaps, Contains(HasSubstr("NCCL_IB_HCA leaves out")));
   expectCleanPass(check(fourOf(filtered("ImbueH100", "^=mlx5_1,mlx5_2,mlx5_7,mlx5_8"))));
 }

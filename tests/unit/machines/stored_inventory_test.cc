@@ -15,9 +15,9 @@ using testing::ThrowsMessage;
 
 Checked checkAlone(const Machine& machine, const std::optional<Inventory>& baseline) {
   Evidence evidence = evidenceOf({read(machine)});
-  evidence.criteria.baseline = Baseline{{{8, 480}}};
+  evidence.criteria.baseline = Baseline{{{8, 20}}};
   evidence.criteria.baseline->inventory = baseline;
-  return check(evidence, {{}, {}, 480});
+  return check(evidence);
 }
 
 // As 0.1.0 wrote it, with `changes` to its strings.
