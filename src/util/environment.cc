@@ -22,8 +22,8 @@ bool affectsRun(const std::string& name) {
 
 bool namesASecret(const std::string& name) {
   for (const std::string& word : split(toUpper(name), '_')) {
-    if (word == "PKEY" || word == "BYPASS") continue;
-    for (const char* mark : {"TOKEN", "SECRET", "PASS", "PWD", "KEY", "CRED", "AUTH", "COOKIE", "PRIVATE"}) {
+    if (word == "PKEY" || word == "BYPASS" || word == "PASSTHROUGH") continue;
+    for (const char* mark : {"TOKEN", "SECRET", "PASS", "PWD", "KEY", "CRED", "AUTH", "COOKIE", "PRIVATE", "BEARER"}) {
       if (contains(word, mark)) return true;
     }
   }
@@ -35,11 +35,22 @@ std::string beforeLast(const std::string& text, char mark) {
   return place == std::string::npos ? "" : text.substr(0, place);
 }
 
+// "Authorization: word", {"password":"word"} or --token word. A folder in a list of paths is no label.
+bool labelsASecret(const std::string& value) {
+  constexpr const char* kAfterLabel = ": \t\n\"'";
+  for (size_t start = 0, end = 0; (end = value.find_first_of(kAfterLabel, start)) != std::string::npos;
+       start = end + 1) {
+    const std::string label = value.substr(start, end - start);
+    if (!startsWith(label, "/") && namesASecret(label)) return true;
+  }
+  return false;
+}
+
 bool looksSecret(const std::string& name, const std::string& value) {
   const bool hasLogin = contains(beforeLast(value, '@'), ":");    // user:password@host, or https://token@host
   const bool hasQuery = contains(beforeLast(value, '?'), "://");  // a signed URL
   const std::string innerNames = beforeLast(value, '=');          // user=me,password=word
-  return hasLogin || hasQuery || namesASecret(name) || namesASecret(innerNames);
+  return hasLogin || hasQuery || namesASecret(name) || namesASecret(innerNames) || labelsASecret(value);
 }
 
 }  // namespace
