@@ -12,7 +12,7 @@
 
 namespace busbar {
 
-constexpr const char* kVersion = "0.1.0";
+constexpr const char* kVersion = "0.2.0";
 constexpr const char* kInterfaceVersion = "2.19.6";  // of nccl-tests
 
 // 0 or "" where there is none.
