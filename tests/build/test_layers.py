@@ -37,6 +37,7 @@ DEPTH = {folder: depth for depth, layer in enumerate(LAYERS) for folder in layer
 UNKNOWN_TO = {
     "benchmark": ["cluster"],
     "comm_ops": ["cluster"],
+    "cluster/execute": ["cluster/report"],
     "cluster/stages": ["job", "backend"],
     "cluster/checks": ["job", "backend"],
     "cluster/judge": ["job", "backend"],
@@ -53,7 +54,7 @@ def is_allowed(source, included):
     upper, lower = layer_of(source), layer_of(included)
     if upper is None or lower is None:
         return False
-    if included.split("/")[0] in UNKNOWN_TO.get(upper, []):
+    if any(included.startswith(f"{folder}/") for folder in UNKNOWN_TO.get(upper, [])):
         return False
     return upper == lower or DEPTH[upper] < DEPTH[lower]
 
@@ -79,4 +80,5 @@ def test_the_rule_forbids_upward_sideways_and_unlisted():
     assert not is_allowed("comm_ops/a.cc", "benchmark/b.h")
     assert not is_allowed("benchmark/a.cc", "cluster/model/b.h")
     assert not is_allowed("cluster/judge/a.cc", "job/b.h")
+    assert not is_allowed("cluster/execute/a.cc", "cluster/report/b.h")
     assert not is_allowed("elsewhere/a.cc", "util/b.h")

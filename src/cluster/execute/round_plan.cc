@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "cluster/execute/peer_transfers.h"
-#include "cluster/report/wording.h"
+#include "cluster/model/round_title.h"
 
 namespace busbar::cluster {
 namespace {
@@ -119,7 +119,7 @@ bool railsNeedWholeNodes(const std::vector<Node>& nodes, int ncclVersion) {
 RoundPlan planFor(const Round& round, const Evidence& evidence, const ProbeSettings& settings) {
   const std::vector<Measurement>& tests = round.probes.at(0).tests;
   RoundPlan plan;
-  plan.activity = activityOf(round);
+  plan.activity = titleOf(round);
   for (const Measurement& test : tests) plan.tests.push_back({*test.test, test.scope == Scope::Duplex});
   plan.iterations = evidence.method.iterations;
   plan.fillsTime = settings.fillsTime;
