@@ -1,14 +1,14 @@
 #include "cluster/cluster_check.h"
 
 #include "cluster/entry.h"
+#include "cluster/execute/gpu_shares.h"
 #include "cluster/execute/job_nodes.h"
 #include "cluster/execute/job_prober.h"
 #include "cluster/judge/inventory/differences.h"
+#include "cluster/live_check.h"
 #include "cluster/options.h"
 #include "cluster/record/baseline.h"
 #include "cluster/rejudge/rejudge.h"
-#include "cluster/report/output.h"
-#include "cluster/report/wording.h"
 #include "cluster/stages/investigation.h"
 #include "cluster/topology_files/topology.h"
 #include "runtime/consistency.h"
@@ -41,60 +41,56 @@ ProbeSettings probeSettingsOf(Session& session) {
           session.info().versions.nccl};
 }
 
-// The nodes that the watchdog finds dead become evidence, so that the summary and all files tell of them alike.
-class OutputWithLosses : public ClusterOutput {
- public:
-  void open(const RunInfo& run) {
-    const auto& asked = run.options.part<ClusterOptions>();
-    ranksPerProcess_ = run.options.ranksPerProcess();
-    ClusterOutput::open(run, {run.options.recordFile, asked.badHostsFile, asked.prometheusFile});
-  }
-
-  void finish(const std::optional<Failure>& failure) override {
-    if (failure && !failure->casualties.deadNodes.empty()) {
-      const auto lock = lockEvidence();
-      markLostNodes(failure->casualties.deadNodes, ranksPerProcess_, evidence().nodes);
-    }
-    ClusterOutput::finish(failure);
-  }
-
- private:
-  std::atomic<int> ranksPerProcess_ = 1;
-};
+// From here on, a job that breaks up still leaves a record of its nodes.
+void startEvidence(Session& session, LiveCheck& check) {
+  const Job& job = session.job();
+  const auto lock = check.lockEvidence();
+  check.evidence().method = methodOf(session.options());
+  applyGivenGates(session.options(), check.evidence().criteria);
+  check.expectNodes(nodesOfJob(job.roster(), job.absentNodes()), job.roster().ranksPerProcess);
+  for (const std::string& note : notesOnNames(job.roster(), job.absentNodes())) check.note(note);
+}
 
 // Every process runs it, but only the first has evidence.
 class ClusterCheck {
  public:
-  ClusterCheck(Session& session, ClusterOutput& output, NvlinkSetting& nvlink)
-      : session_(session), output_(output), nvlink_(nvlink) {}
+  ClusterCheck(Session& session, LiveCheck& check, NvlinkSetting& nvlink)
+      : session_(session), check_(check), nvlink_(nvlink) {}
 
   std::optional<Failure> run() {
     Settings shared = sharedOptions(clusterCheckProgram(), options_);
     shared["busbar's version"] = kVersion;
     requireSame(job_, shared);
+    if (const auto leftOut = shareOutGpus(session_, asked_.gpus)) check_.note(*leftOut);
     listNodes();
     takeInventory();
-    const bool canProbe = job_.isFirst() && !evidence_.probedNodes().empty() && !inventoryForbidsProbes(evidence_);
-    if (job_.broadcast(canProbe)) runProbes();
+    if (job_.broadcast(canProbe())) runProbes();
     job_.progress().enter("teardown");
     if (!job_.isFirst()) return std::nullopt;
-    return output_.conclude();
+    return check_.conclude();
   }
 
  private:
+  int rankCount() const { return job_.size() * options_.ranksPerProcess(); }
+
+  bool canProbe() const {
+    const auto lock = check_.lockEvidence();
+    return !evidence_.probedNodes().empty() && !inventoryForbidsProbes(evidence_);
+  }
+
   // Changes the evidence in the first process. What that throws ends all processes in good order.
   template <typename Change>
   void changeEvidence(const Change& change) {
     job_.together([&] {
       if (!job_.isFirst()) return;
-      const auto lock = output_.lockEvidence();
+      const auto lock = check_.lockEvidence();
       change();
     });
   }
 
   void refuseTinyProbes() const {
     const uint64_t bytes = evidence_.method.probeBytes;
-    if (bytes >= uint64_t{16} * rankCount_) return;
+    if (bytes >= uint64_t{16} * rankCount()) return;
     throw Error(FailureKind::Usage, "-b (--minbytes) is " + humanBytes(static_cast<double>(bytes)) +
                                         ", but a probe takes at least 16 bytes for each rank");
   }
@@ -103,17 +99,15 @@ class ClusterCheck {
     if (!asked_.baselineFile.empty()) evidence_.criteria.baseline = readBaseline(asked_.baselineFile, evidence_);
   }
 
-  // All that can be refused is refused here, before any GPU is opened. A refused check has no nodes, and so no verdict.
+  // All that can be refused is refused here, before any GPU is opened.
   void listNodes() {
     const std::vector<ProcessLocation> locations =
         job_.gather(ProcessLocation{locationFromSlurm(session_.environment())});
     changeEvidence([&] {
-      evidence_.method = methodOf(options_);
-      applyGivenGates(options_, evidence_.criteria);
       refuseTinyProbes();
-      nodes_ = nodesOfJob(job_.roster(), locations);
-      if (asked_.allPairs) refuseTooManyPairs(static_cast<int>(nodes_.size()), rankCount_);
-      addAbsentNodes(job_.absentNodes(), nodes_);
+      nodes_ = nodesOfJob(job_.roster(), job_.absentNodes(), locations);
+      const auto came = std::count_if(nodes_.begin(), nodes_.end(), [](const Node& node) { return node.gpus() > 0; });
+      if (asked_.allPairs) refuseTooManyPairs(static_cast<int>(came), rankCount());
       if (!asked_.topologyFile.empty()) applyTopology(readTopology(asked_.topologyFile), nodes_);
       if (!asked_.baselineFile.empty()) {
         Evidence planned;
@@ -121,6 +115,7 @@ class ClusterCheck {
         planned.method = evidence_.method;
         evidence_.criteria.baseline = readBaseline(asked_.baselineFile, planned);
       }
+      check_.expectNodes(nodes_, options_.ranksPerProcess());
     });
   }
 
@@ -134,9 +129,14 @@ class ClusterCheck {
       ++present;
       if (!node.inventory.hasUsableGpus()) ++troubled;
     }
+    return 2 * troubled > present && !(present == 1 && baselineHadTheGpus());
+  }
+
+  bool baselineHadTheGpus() const {
     const std::optional<Baseline>& baseline = evidence_.criteria.baseline;
-    const bool hadTheGpus = baseline && baseline->insideNode.count(rankCount_) > 0;
-    return 2 * troubled > present && !(present == 1 && hadTheGpus);
+    if (!baseline) return false;
+    const bool asksForAnyGpu = rankCount() == 1 && !asked_.gpus && !options_.firstDevice;
+    return asksForAnyGpu || baseline->insideNode.count(rankCount()) > 0;
   }
 
   void takeInventory() {
@@ -149,16 +149,16 @@ class ClusterCheck {
     if (!job_.isFirst()) return;
 
     const std::optional<std::string> sharing = sharingNote(session_.info());
-    output_.begin(session_.info());
-    for (const std::string& note : session_.earlyNotes()) output_.note(note);
-    if (sharing) output_.note(*sharing);
-    output_.progress("inventory: " + counted(nodes_.size(), "node") + ", " + counted(rankCount_, "GPU"));
-    const auto lock = output_.lockEvidence();
+    check_.begin(session_.info());
+    for (const std::string& note : session_.earlyNotes()) check_.note(note);
+    if (sharing) check_.note(*sharing);
+    check_.progress("inventory: " + counted(nodes_.size(), "node") + ", " + counted(rankCount(), "GPU"));
+    const auto lock = check_.lockEvidence();
     evidence_.nodes = std::move(nodes_);
     evidence_.method.ranksShareGpus = sharing.has_value();
     evidence_.method.mayUseNvlink = nvlink_.isAllowed();
     evidence_.method.canAvoidNvlink = nvlink_.canBeAvoided(session_.info().versions.nccl);
-    output_.evidenceChanged();
+    check_.evidenceChanged();
   }
 
   void prepareBuffers() {
@@ -166,11 +166,11 @@ class ClusterCheck {
     Method& method = evidence_.method;
     const uint64_t forExchange = 2 * method.probeBytes;
     const uint64_t capacity =
-        allocateBuffers(session_, local_, std::max(forExchange, wholeClusterBytes(method, rankCount_)));
+        allocateBuffers(session_, local_, std::max(forExchange, wholeClusterBytes(method, rankCount())));
     const bool shrinks = job_.isFirst() && capacity < method.probeBytes;
     if (shrinks) {
-      output_.warn("the probes shrank to " + humanBytes(static_cast<double>(capacity)) +
-                   ", as some GPU has no more free memory.");
+      check_.warn("the probes shrank to " + humanBytes(static_cast<double>(capacity)) +
+                  ", as some GPU has no more free memory.");
     }
     changeEvidence([&] {
       method.bufferBytes = capacity;
@@ -196,7 +196,8 @@ class ClusterCheck {
 
   // With other nodes the rails test the NICs better, and without RDMA a loop would never leave the kernel.
   bool wantsNicLoops() const {
-    return evidence_.method.onGpus && job_.size() == 1 && rankCount_ > 1 && evidence_.nodes[0].inventory.lineRate;
+    const auto lock = check_.lockEvidence();
+    return evidence_.method.onGpus && job_.size() == 1 && rankCount() > 1 && evidence_.nodes[0].inventory.lineRate;
   }
 
   // The planner has the evidence to itself, and the watchdog can have it while a round runs.
@@ -204,37 +205,37 @@ class ClusterCheck {
     constexpr double kSecondsBetweenHealthReadings = 60;  // so that a long check which is cut short has them too
     const bool canLoopNics = prober.canLoopNics();
     if (wantsNicLoops() && !canLoopNics) {
-      output_.note("a second process could not use the GPUs, so the NICs were not looped; see their compute mode.");
+      check_.note("a second process could not use the GPUs, so the NICs were not looped; see their compute mode.");
     }
-    auto lock = output_.lockEvidence();
+    auto lock = check_.lockEvidence();
     evidence_.method.canLoopNics = canLoopNics;
     const auto probe = [&](const Round& round) {
+      const RoundPlan plan = prober.plan(round, evidence_);
       lock.unlock();
-      output_.progress(activityOf(round));
-      std::vector<Measurement> measurements = prober.probe(round, evidence_);
+      check_.progress(plan.activity);
+      std::vector<Measurement> measurements = prober.probe(round, plan);
       if (monotonicSeconds() > healthReadAt_ + kSecondsBetweenHealthReadings) readHealth(worker);
       lock.lock();
       prober.reportPorts(evidence_.nodes);
       return measurements;
     };
-    investigate(evidence_, probe, [this] { output_.evidenceChanged(); });
+    investigate(evidence_, probe, [this] { check_.evidenceChanged(); });
   }
 
   void readHealth(ProbeWorker& worker) {
     const std::vector<ProcessView> views = worker.readHealth();
-    const auto lock = output_.lockEvidence();
+    const auto lock = check_.lockEvidence();
     setInventories(views, options_.ranksPerProcess(), evidence_.nodes);
     healthReadAt_ = monotonicSeconds();
   }
 
   Session& session_;
-  ClusterOutput& output_;
+  LiveCheck& check_;
   NvlinkSetting& nvlink_;
   const Options& options_ = session_.options();
   const ClusterOptions& asked_ = options_.part<ClusterOptions>();
   Job& job_ = session_.job();
-  Evidence& evidence_ = output_.evidence();
-  const int rankCount_ = job_.size() * options_.ranksPerProcess();
+  Evidence& evidence_ = check_.evidence();
   const double began_ = monotonicSeconds();
   double healthReadAt_ = began_;
   std::vector<Node> nodes_;  // until the inventory makes them evidence
@@ -261,30 +262,39 @@ int runNicLoops(int argc, const char* const* argv, const BackendFactory& factory
     serveNicLoops([&](const RoundPlan& plan) { return prober.run(plan); }, session.job().progress());
     return std::optional<Failure>();
   };
-  ClusterOutput unopened;
+  LiveCheck unopened;
   return runApplication({program, unopened, [](const RunInfo&) {}, serve, factory}, argc, argv);
 }
 
-std::optional<Failure> judgeStoredRecord(const Options& options, ClusterOutput& output) {
+std::optional<Failure> judgeStoredRecord(const Options& options, LiveCheck& check) {
   const auto& asked = options.part<ClusterOptions>();
   const auto applyGates = [&](Criteria& criteria) { applyGivenGates(options, criteria); };
-  return judgeRecord({asked.judgeFile, asked.topologyFile, asked.baselineFile, applyGates}, output);
+  RecordToJudge record = recordToJudge({asked.judgeFile, asked.topologyFile, asked.baselineFile, applyGates});
+  check.adopt(std::move(record.stored));
+  const std::optional<Failure> failure = check.conclude();
+  return failure ? failure : record.doubt;
 }
 
 int runCheck(int argc, const char* const* argv, const BackendFactory& factory) {
   const Program& program = clusterCheckProgram();
-  OutputWithLosses output;
+  LiveCheck check;
   NvlinkSetting nvlink;
   const auto makeBackendWithNvlinkSetting = [&](const BackendSettings& settings) {
     if (settings.options.backend != BackendKind::Host) nvlink.install(settings.environment);
     return factory(settings);
   };
   const auto run = [&](Session& session) {
-    if (program.runsOffline(session.options())) return judgeStoredRecord(session.options(), output);
-    return ClusterCheck(session, output, nvlink).run();
+    if (program.runsOffline(session.options())) return judgeStoredRecord(session.options(), check);
+    return ClusterCheck(session, check, nvlink).run();
   };
-  const auto open = [&](const RunInfo& info) { output.open(info); };
-  return runApplication({program, output, open, run, makeBackendWithNvlinkSetting}, argc, argv);
+  const auto open = [&](const RunInfo& info) {
+    const auto& asked = info.options.part<ClusterOptions>();
+    check.open(info, {info.options.recordFile, asked.badHostsFile, asked.prometheusFile});
+  };
+  const auto onJobFormed = [&](Session& session) {
+    if (!program.runsOffline(session.options())) startEvidence(session, check);
+  };
+  return runApplication({program, check, open, run, makeBackendWithNvlinkSetting, onJobFormed}, argc, argv);
 }
 
 }  // namespace

@@ -66,7 +66,8 @@ std::vector<OptionGroup> clusterOptions() {
   const cluster::Criteria usual;
   return {
     {"Ranks", {
-      {'g', "ngpus", 0, integer(&O::gpus, 1, kMaxLocalRanks), "GPUs per process"},
+      {'g', "ngpus", 0, optionalInteger(&C::gpus, 1, kMaxLocalRanks),
+       "GPUs per process; by default a node's processes share out all that they see"},
       backendOption(),
       timeoutOption(),
       joinTimeoutOption(),
@@ -87,7 +88,7 @@ std::vector<OptionGroup> clusterOptions() {
       {0, "topology", kSpelledOut | kPerProcess, path(&C::topologyFile),
        "where the hosts are: Slurm's topology.conf, kubectl's nodes as JSON, or a table of host and switches"},
       {0, "judge", kSpelledOut | kPerProcess, path(&C::judgeFile),
-       "run nothing, and judge this --record again, under the gates and topology given now"},
+       "run nothing, and judge this --record again, under the gates and topology given now; - reads a pipe"},
     }},
     {"Gates", withGates({
       {0, "tolerance", kSpelledOut, allowance(&C::tolerancePercent, "PERCENT", 1, 99, 100 * usual.tolerance),
@@ -118,13 +119,14 @@ std::vector<OptionGroup> clusterOptions() {
 // clang-format on
 
 std::string clusterExamples(const std::string& name) {
-  return "  mpirun -np 64 --hostfile hosts " + name + " --bad-hosts bad.txt\n" +                       //
-         "  srun --ntasks-per-node=1 " + name + " -g 8 --min-rail-busbw 44 --record cluster.json\n" +  //
+  return "  mpirun -np 64 --hostfile hosts " + name + " --bad-hosts bad.txt\n" +                  //
+         "  srun --ntasks-per-node=1 " + name + " --min-rail-busbw 44 --record cluster.json\n" +  //
          "  " + name + " --judge cluster.json --topology topology.conf --oversubscription 2\n";
 }
 
-std::vector<std::string> reconcileClusterOptions(const Options& options) {
+std::vector<std::string> reconcileClusterOptions(Options& options) {
   const auto& asked = options.part<ClusterOptions>();
+  options.gpus = asked.gpus.value_or(1);
   // A record may be judged against itself as the baseline, but no output may replace an input.
   for (const std::string& input : {asked.baselineFile, asked.judgeFile, asked.topologyFile}) {
     refuseFileNamedTwice({input, options.recordFile, asked.badHostsFile, asked.prometheusFile});

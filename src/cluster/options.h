@@ -8,6 +8,7 @@ namespace busbar {
 
 // --require-transport and --record are in Options itself.
 struct ClusterOptions {
+  std::optional<int> gpus;  // -g; without it, the GPUs are shared out
   uint64_t probeBytes = 0;  // 0: the backend's default
   int iterations = 0;       // 0: as many as fill the time of a probe
   double probeTimeoutSeconds = 30;

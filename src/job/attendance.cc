@@ -91,7 +91,7 @@ std::vector<MissingNode> Attendance::deadNodes(const Roster& roster, const std::
     survivors.erase(identity.nodeKey);
     if (fate == Fate::Echo) continue;
     const auto [place, isNew] = placeInDead.try_emplace(identity.nodeKey, dead.size());
-    if (isNew) dead.push_back({identity.node, identity.schedulerName});
+    if (isNew) dead.push_back({identity.node, identity.schedulerName()});
     dead[place->second].processes.push_back(process);
   }
   if (2 * survivors.size() <= all.size()) dead.clear();

@@ -26,17 +26,19 @@ std::string shortHostName() { return split(fullHostName(), '.')[0]; }
 Identity identifyThisProcess(const Environment& environment) {
   Identity identity{getpid(), shortHostName()};
   identity.bootId = readValue("/proc/sys/kernel/random/boot_id");
-  identity.hostKey = fullHostName() + "/" + identity.bootId;
+  identity.fullHost = fullHostName();
+  identity.hostKey = identity.fullHost + "/" + identity.bootId;
   identity.node = environment.get("NCCL_HOSTID").value_or(identity.host);
   identity.nodeKey = environment.get("NCCL_HOSTID").value_or(identity.hostKey);
-  identity.schedulerName = environment.get("NODE_NAME").value_or(environment.get("SLURMD_NODENAME").value_or(""));
+  identity.givenName = environment.get(kGivenNameVariable).value_or("");
+  identity.slurmName = environment.get(kSlurmNameVariable).value_or("");
   identity.slurmNode = static_cast<int>(parseInteger(environment.get("SLURM_NODEID").value_or("")).value_or(-1));
   return identity;
 }
 
 void refuseUnfitNodeName(const Environment& environment) {
   const auto isUnfit = [](char c) { return static_cast<unsigned char>(c) <= ' ' || contains(",'\"\\\x7f", {&c, 1}); };
-  for (const std::string variable : {"NODE_NAME", "SLURMD_NODENAME", "NCCL_HOSTID"}) {
+  for (const std::string variable : {kGivenNameVariable, kSlurmNameVariable, "NCCL_HOSTID"}) {
     const std::optional<std::string> name = environment.get(variable);
     if (!name) continue;
     if (name->front() != '-' && std::none_of(name->begin(), name->end(), isUnfit)) return;

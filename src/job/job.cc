@@ -1,5 +1,6 @@
 #include "job/job.h"
 
+#include "job/node_names.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -11,8 +12,9 @@ struct Admission {
   int size = 0;
   int localRank = 0;
   Identity first{};
+  Identity self{};  // with its names settled
 
-  BUSBAR_FIELDS(rank, size, localRank, first)
+  BUSBAR_FIELDS(rank, size, localRank, first, self)
 };
 
 }  // namespace
@@ -51,7 +53,7 @@ void Job::gatherIdentities(const Forming& forming) {
       --absent;
       progress_.tick();
     }
-    if (absent != absentAtLastNews && monotonicSeconds() > lastNews + kSecondsBetweenNews) {
+    if (absent > 0 && absent != absentAtLastNews && monotonicSeconds() > lastNews + kSecondsBetweenNews) {
       forming.onRoster(roster_);
       absentAtLastNews = absent;
       lastNews = monotonicSeconds();
@@ -83,10 +85,12 @@ bool Job::form(const Forming& forming) {
   if (isFirst()) {
     if (forming.limitSeconds) switchboard_.tolerateLosses();
     gatherIdentities(forming);
+    settleNames(roster_);
     if (forming.limitSeconds) leaveOutIncompleteNodes(forming);
     std::map<std::string, int> onHost;
     for (int process = 0; process < size(); ++process) {
-      admissions.emplace_back(Admission{process, size(), onHost[roster_.processes[process].hostKey]++, forming.self});
+      const Identity& identity = roster_.processes[process];
+      admissions.emplace_back(Admission{process, size(), onHost[identity.hostKey]++, roster_.processes[0], identity});
     }
   } else {
     switchboard_.send(0, pack(forming.self));
@@ -96,7 +100,7 @@ bool Job::form(const Forming& forming) {
   switchboard_.renumber(admission->rank, admission->size);
   localRank_ = admission->localRank;
   if (!isFirst()) roster_.processes.assign(size(), {});
-  roster_.processes[rank()] = forming.self;
+  roster_.processes[rank()] = admission->self;
   roster_.processes[0] = admission->first;
   forming.onRoster(roster_);
   return true;

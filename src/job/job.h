@@ -37,6 +37,7 @@ class Job {
   bool isFirst() const { return rank() == 0; }
   int localRank() const { return localRank_; }
   const Roster& roster() const { return roster_; }
+  void setRanksPerProcess(int count) { roster_.ranksPerProcess = count; }
   // In the first process, the nodes that --join-timeout left out, with the launcher's numbers for their processes.
   const std::vector<MissingNode>& absentNodes() const { return absentNodes_; }
   Progress& progress() { return progress_; }

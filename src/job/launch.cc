@@ -79,6 +79,13 @@ void findEndpoint(const Environment& environment, Launch& launch) {
       isLoopback(launch.hosts[0]) && environment.get("LOCAL_WORLD_SIZE") == std::to_string(launch.size);
 }
 
+// Outside torchrun, LOCAL_WORLD_SIZE may be meant for another program, so a value that cannot be ours is ignored.
+void readLocalSize(const Environment& environment, Launch& launch) {
+  const auto read = [&] { launch.localSize = number(environment, "LOCAL_WORLD_SIZE", 1, launch.size); };
+  if (launch.launcher == "torchrun" && environment.has("LOCAL_WORLD_SIZE")) read();
+  if (launch.launcher == "variables") failureOf(read);
+}
+
 Launch underSrun(JobMode mode, bool builtWithMpi, const Environment& environment) {
   Launch launch = fromVariables(environment, "slurm", Bootstrap::Rendezvous, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS");
   launch.jobKey = environment.get("SLURM_JOB_ID").value_or("") + "." + environment.get("SLURM_STEP_ID").value_or("");
@@ -125,7 +132,6 @@ Launch identify(JobMode mode, bool builtWithMpi, const Environment& environment)
   if (environment.has("TORCHELASTIC_RUN_ID")) {
     Launch launch = fromVariables(environment, "torchrun", Bootstrap::Rendezvous, "RANK", "WORLD_SIZE");
     launch.jobKey = required(environment, "TORCHELASTIC_RUN_ID");
-    if (environment.has("LOCAL_WORLD_SIZE")) launch.localSize = number(environment, "LOCAL_WORLD_SIZE", 1, launch.size);
     return launch;
   }
   if (environment.has("OMPI_COMM_WORLD_SIZE")) {
@@ -182,6 +188,7 @@ Launch detectLaunch(JobMode mode, bool builtWithMpi, const Environment& environm
   if (mode == JobMode::Alone && failureOf([&] { identify(mode, builtWithMpi, environment); })) return {};
   Launch launch = identify(mode, builtWithMpi, environment);
   if (mode == JobMode::Alone || launch.bootstrap == Bootstrap::Alone || launch.size == 1) return aloneUnder(launch);
+  readLocalSize(environment, launch);
   if (launch.bootstrap == Bootstrap::Rendezvous) findEndpoint(environment, launch);
   launch.jobKey += environment.get("BUSBAR_JOB_TOKEN").value_or("");
   return launch;

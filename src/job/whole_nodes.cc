@@ -22,13 +22,15 @@ bool slurmGivesPlan(const Roster& roster, const Launch& launch) {
 }
 
 // Without a plan, the nodes are taken to be alike. Empty if they cannot be.
-std::vector<PlannedNode> guessPlan(const Roster& roster, const Launch& launch) {
+std::vector<PlannedNode> guessPlan(const Roster& roster) {
   std::map<std::string, int> came;
   int perNode = 1;
   for (const Identity& identity : roster.processes) {
-    if (!identity.node.empty()) perNode = std::max(perNode, ++came[identity.nodeKey]);
+    if (!identity.node.empty()) perNode = std::max({perNode, ++came[identity.nodeKey], identity.localSize.value_or(0)});
   }
-  perNode = std::max(perNode, launch.localSize.value_or(0));
+  for (const Identity& identity : roster.processes) {
+    if (identity.localSize.value_or(perNode) != perNode) return {};
+  }
   if (roster.processes.size() % perNode != 0) return {};
   return std::vector<PlannedNode>(roster.processes.size() / perNode, {"", perNode});
 }
@@ -122,24 +124,30 @@ WholeNodes chooseWholeNodes(const Roster& roster, const Launch& launch) {
   if (planIsSlurms) {
     for (const SlurmNode& node : launch.slurmNodes) plan.push_back({node.name, node.tasks});
   } else {
-    plan = guessPlan(roster, launch);
+    plan = guessPlan(roster);
   }
   const Layout layout = findLayout(plan, roster, planIsSlurms);
   if (layout.empty()) return keepAllThatCame(roster);
 
   std::vector<MissingNode> nodes;
   nodes.reserve(plan.size());
-  for (const PlannedNode& planned : plan) nodes.push_back({planned.schedulerName, planned.schedulerName});
+  for (const PlannedNode& planned : plan) {
+    nodes.push_back({planned.schedulerName, planned.schedulerName});
+    nodes.back().isGuess = true;
+  }
   for (int process = 0; process < static_cast<int>(layout.size()); ++process) {
     MissingNode& node = nodes[layout[process]];
     const Identity& identity = roster.processes[process];
     if (!roster.hasJoined(process)) node.processes.push_back(process);
     if (!identity.node.empty()) node.name = identity.node;
-    if (!identity.schedulerName.empty()) node.schedulerName = identity.schedulerName;
+    if (!identity.schedulerName().empty()) node.schedulerName = identity.schedulerName();
+    const bool cameAndWent = !roster.hasJoined(process) && !identity.nodeKey.empty();
+    if (planIsSlurms || identity.localSize || cameAndWent) node.isGuess = false;
   }
+  nodes[layout[0]].isFirst = true;
   WholeNodes whole;
   for (int process = 0; process < static_cast<int>(layout.size()); ++process) {
-    const bool goesOn = nodes[layout[process]].processes.empty() || layout[process] == layout[0];
+    const bool goesOn = nodes[layout[process]].processes.empty() || nodes[layout[process]].isFirst;
     if (goesOn && roster.hasJoined(process)) whole.members.push_back(process);
   }
   for (const MissingNode& node : nodes) {

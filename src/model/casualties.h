@@ -26,6 +26,8 @@ struct MissingNode {
   std::string name{};            // as diagnoses name it; empty if none of it came and no scheduler names it
   std::string schedulerName{};   // empty if unknown
   std::vector<int> processes{};  // those that are missing
+  bool isFirst = false;          // the first process is on it, and is in the job all the same
+  bool isGuess = false;  // it has fewer processes than others, but nothing says that the missing ones are its own
 };
 
 // Only the first process knows these.

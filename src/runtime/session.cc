@@ -13,6 +13,7 @@
 #include "model/join_options.h"
 #include "model/vendor.h"
 #include "runtime/console.h"
+#include "runtime/kept_record.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -116,6 +117,12 @@ std::vector<std::string> Session::earlyNotes() const {
   return notes;
 }
 
+void Session::setGpusPerThread(int gpus) {
+  parsed_.options.gpus = info_.options.gpus = gpus;
+  job_.setRanksPerProcess(options().ranksPerProcess());
+  watchdog_.setRoster(job_.roster());
+}
+
 int Session::run() {
   int code = kExitInternal;
   inThreads(1, [&](int) { code = leave(formJobAndRun()); });
@@ -151,6 +158,7 @@ void Session::formJob() {
   openLink();
   Job::Forming forming{identifyThisProcess(environment_), options().ranksPerProcess(),
                        [this](const Roster& roster) { watchdog_.setRoster(roster); }};
+  forming.self.localSize = launch_.localSize;
   forming.limitSeconds = joinTimeout();
   forming.choose = [this](const Roster& roster) { return chooseWholeNodes(roster, launch_); };
   // The first process may start late too, but one that cannot be reached for twice the time has gone on or is gone.
@@ -165,18 +173,24 @@ void Session::formJob() {
   throw Error(leftOut);
 }
 
+// Also for a refused run, whose files must not go on showing an earlier one.
+void Session::openOutput() {
+  keptRecord_ = keepCopyOf(options().recordFile);
+  outputProblem_ = failureOf([&] { application_.openOutput(info_); });
+  hasKeptRecord_ = keptRecord_.has_value();
+}
+
+void Session::dropKeptRecord() {
+  if (hasKeptRecord_.exchange(false)) unlink(keptRecord_->c_str());
+}
+
 std::optional<Failure> Session::formJobAndRun() try {
-  std::optional<Failure> refusal = parsed_.refusal;
-  // Also for a refused run, whose files must not go on showing an earlier one.
-  const auto openOutput = [&] {
-    const std::optional<Failure> problem = failureOf([&] { application_.openOutput(info_); });
-    if (!refusal) refusal = problem;
-  };
   if (launch_.rank == 0) openOutput();
   formJob();
   if (launch_.rank == kUnknownRank && job_.isFirst()) openOutput();
+  if (job_.isFirst() && application_.onJobFormed) application_.onJobFormed(*this);
   progress_.enter("device set-up");
-  job_.refuseIfAny(refusal);
+  job_.refuseIfAny(parsed_.refusal ? parsed_.refusal : outputProblem_);
   if (runsOffline(application_.program, options())) return application_.run(*this);
   job_.together([&] {
     const bool watchTransports = application_.program.watchesTransports || options().wantsTransports();
@@ -197,6 +211,11 @@ void Session::report(const Failure& failure) {
     const std::optional<Failure> problem = failureOf([&] { application_.sink.finish(failure); });
     if (problem) shown.details.push_back(problem->cause);
   }
+  if (hasKeptRecord_ && !holdsResults(options().recordFile)) {
+    shown.details.push_back("The earlier record is now " + *keptRecord_ + ".");
+  } else {
+    dropKeptRecord();
+  }
   if (hasBackend_) backend_->flushLog();
   printFailure(shown);
 }
@@ -213,6 +232,7 @@ int Session::leave(std::optional<Failure> failure) {
   if (job_.isFirst()) {
     watchdog_.claimVerdict();
     if (!failure) failure = failureOf([&] { application_.sink.finish(std::nullopt); });
+    if (!failure) dropKeptRecord();
     if (failure) report(*failure);
   }
   const int code = job_.broadcast(failure ? failure->code : kExitSuccess);

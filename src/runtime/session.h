@@ -24,6 +24,8 @@ struct Application {
   // Returns, in the first process, why the finished run fails.
   std::function<std::optional<Failure>(Session&)> run;
   BackendFactory makeBackend;
+  // In the first process only, as soon as it knows the others, any of which may be lost before `run`.
+  std::function<void(Session&)> onJobFormed{};
 };
 
 // Returns the exit code, unless the watchdog ends the process first.
@@ -44,6 +46,9 @@ class Session {
   // The notes from parsing and launching, which are for after the sink has begun.
   std::vector<std::string> earlyNotes() const;
 
+  // For a program that learns its -g from the GPUs. All processes give the same, before any rank is placed.
+  void setGpusPerThread(int gpus);
+
   // Ends the job after this long without progress, unless -T is shorter or is 0.
   void limitStall(int seconds) { watchdog_.setLimit(std::min(seconds, options().timeoutSeconds)); }
 
@@ -53,6 +58,8 @@ class Session {
  private:
   std::optional<Failure> formJobAndRun();
   std::optional<double> joinTimeout() const;
+  void openOutput();
+  void dropKeptRecord();
   void openLink();
   void formJob();
   void report(const Failure& failure);
@@ -61,7 +68,7 @@ class Session {
 
   const Application& application_;
   const Environment environment_;
-  const ParsedOptions parsed_;
+  ParsedOptions parsed_;
   const Launch launch_;
   RunInfo info_;
   Progress progress_;
@@ -70,6 +77,9 @@ class Session {
   std::unique_ptr<Backend> backend_;
   std::atomic<bool> hasBackend_ = false;  // for the watchdog's thread
   std::atomic<bool> hasVerdict_ = false;  // likewise
+  std::optional<Failure> outputProblem_;
+  std::optional<std::string> keptRecord_;    // a copy of the file that --record has replaced
+  std::atomic<bool> hasKeptRecord_ = false;  // for whichever thread ends the run
   Watchdog watchdog_;
 };
 

@@ -7,7 +7,7 @@
 int main(int argc, char** argv) {
   if (argc < 3) return busbar::kExitUsage;
   const busbar::BackendFactory factory = [argv](const busbar::BackendSettings& settings) {
-    return withFault(makeHostBackend(settings), busbar::test::parseFault(argv[1]));
+    return hostBackendWithFault(settings, busbar::test::parseFault(argv[1]));
   };
   if (std::string_view(argv[2]) == "cluster_check") return runClusterCheck(argc - 2, argv + 2, factory);
   if (std::string_view(argv[2]) == "comm_ops") return runCommOps(argc - 2, argv + 2, factory);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <list>
@@ -166,6 +167,8 @@ class FaultyDevice : public Device {
 class FaultyBackend : public Backend {
  public:
   FaultyBackend(std::unique_ptr<Backend> inner, const Fault& fault) : inner_(std::move(inner)), fault_(fault) {}
+  FaultyBackend(const BackendSettings& settings, const Fault& fault)
+      : inner_(makeHostBackend(settings)), fault_(fault), settings_(settings) {}
 
   std::unique_ptr<Device> openDevice(int ordinal) override {
     return std::make_unique<FaultyDevice>(inner_->openDevice(ordinal), fault_.kind);
@@ -197,29 +200,41 @@ class FaultyBackend : public Backend {
   }
 
   Versions versions() override { return inner_->versions(); }
-  int deviceCount() override { return fault_.kind == FaultKind::NoGpu ? 0 : inner_->deviceCount(); }
-  DeviceInfo describeDevice(int ordinal) override { return inner_->describeDevice(ordinal); }
-  bool allowsSharedDevices() const override { return inner_->allowsSharedDevices(); }
+  int deviceCount() override {
+    if (fault_.kind == FaultKind::Vanish) std::raise(SIGKILL);
+    if (fault_.kind == FaultKind::NoGpu) return 0;
+    return fault_.gpus.empty() ? inner_->deviceCount() : static_cast<int>(fault_.gpus.size());
+  }
+  DeviceInfo describeDevice(int ordinal) override {
+    DeviceInfo device = inner_->describeDevice(ordinal);
+    if (!fault_.gpus.empty()) device.uuid = fault_.gpus.substr(ordinal, 1);
+    return device;
+  }
+  bool allowsSharedDevices() const override { return fault_.gpus.empty() && inner_->allowsSharedDevices(); }
   // Little, so that a test of the memory cap is quick.
   uint64_t usableBytes(uint64_t /*freeBytes*/) const override {
     return fault_.kind == FaultKind::Hog && operations_ > 0 ? 128 << 20 : 256 << 20;
   }
   std::string objection(const Workload& workload, int ordinal) override { return inner_->objection(workload, ordinal); }
-  void joinJob(Job& job) override { inner_->joinJob(job); }
+  void joinJob(Job& job) override {
+    if (!fault_.gpus.empty()) inner_ = makeHostBackend(settings_.value());
+    inner_->joinJob(job);
+  }
   std::string newCommunicatorId() override { return inner_->newCommunicatorId(); }
   ConnectionCounts takeConnections(std::optional<int> ordinal) override { return inner_->takeConnections(ordinal); }
 
  private:
   std::unique_ptr<Backend> inner_;
   Fault fault_;
+  std::optional<BackendSettings> settings_;
   std::atomic<int64_t> operations_ = 0;
 };
 
 }  // namespace
 
 Fault parseFault(const std::string& text) {
-  const std::vector<std::string> kinds =
-      split("none drop double swap stale flip overrun underrun damage slow hang error mute hog narrate nogpu", ' ');
+  const std::vector<std::string> kinds = split(
+      "none drop double swap stale flip overrun underrun damage slow hang error mute hog narrate nogpu vanish", ' ');
   const std::vector<std::string> parts = split(text, ',');
   const auto kind = std::find(kinds.begin(), kinds.end(), parts[0]);
   if (kind == kinds.end()) throw std::invalid_argument("unknown fault " + text);
@@ -234,12 +249,17 @@ Fault parseFault(const std::string& text) {
     if (startsWith(parts[i], "from=")) fault.from = std::stoll(value);
     if (startsWith(parts[i], "following=")) fault.following = value == "1";
     if (startsWith(parts[i], "hangAt=")) fault.hangAt = std::stoll(value);
+    if (startsWith(parts[i], "gpus=")) fault.gpus = value;
   }
   return fault;
 }
 
 std::unique_ptr<Backend> withFault(std::unique_ptr<Backend> inner, const Fault& fault) {
   return std::make_unique<FaultyBackend>(std::move(inner), fault);
+}
+
+std::unique_ptr<Backend> hostBackendWithFault(const BackendSettings& settings, const Fault& fault) {
+  return std::make_unique<FaultyBackend>(settings, fault);
 }
 
 }  // namespace busbar::test

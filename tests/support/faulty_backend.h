@@ -22,6 +22,7 @@ enum class FaultKind {
   Hog,      // the first operation takes half of the memory, as connections do
   Narrate,  // says on standard error when a communicator closes or a buffer is freed
   NoGpu,    // the process sees none
+  Vanish,   // the process is killed as it first looks for its GPUs
 };
 
 struct Fault {
@@ -34,11 +35,15 @@ struct Fault {
   int64_t from = 0;        // earlier operations are spared
   bool following = false;  // only operations are struck that follow another, with no wait between
   int64_t hangAt = 0;      // if above 0, that operation hangs, whatever else happens
+  std::string gpus{};      // if not empty, the process sees these GPUs: a letter each, which is also the UUID
 };
 
 // Such as "flip,rank=2,minBytes=1024".
 Fault parseFault(const std::string& text);
 
 std::unique_ptr<Backend> withFault(std::unique_ptr<Backend> inner, const Fault& fault);
+
+// The host backend must know -g when it is made, so where the GPUs decide that, it is made again.
+std::unique_ptr<Backend> hostBackendWithFault(const BackendSettings& settings, const Fault& fault);
 
 }  // namespace busbar::test

@@ -5,6 +5,7 @@ import re
 import signal
 from pathlib import Path
 
+from cluster_lab import FILES, assert_verdict, findings, record
 from harness import LAUNCHERS, Process, free_port, program, rendezvous_variables, require, wait_until
 
 CHECK = "cluster_check -b 32K -n 1 --tolerance 99 --soak 10m --record r.json --bad-hosts bad.txt"
@@ -19,7 +20,12 @@ def test_incomplete_and_late_nodes_are_left_out_and_end_last():
 
     def start(rank):
         node = f"n{rank // 2}"
-        variables = {**rendezvous_variables(rank, 10, port), "NCCL_HOSTID": node, "NODE_NAME": node}
+        variables = {
+            **rendezvous_variables(rank, 10, port),
+            "NCCL_HOSTID": node,
+            "NODE_NAME": node,
+            "LOCAL_WORLD_SIZE": 2,
+        }
         return Process(program(f"{CHECK} --join-timeout 4"), variables)
 
     job = {rank: start(rank) for rank in (9, 8, 7, 6, 2, 1, 0)}
@@ -43,3 +49,18 @@ def test_a_node_that_falls_silent_under_mpi_is_blamed():
     os.kill(int(re.search(r"# n2 is (\d+)", job.so_far().out)[1]), signal.SIGSTOP)
     assert job.wait().code == 4
     assert Path("bad.txt").read_text() == "n2\n"
+
+
+def test_a_node_that_dies_before_the_inventory_leaves_a_record_of_all_nodes():
+    """Beside it, n5 never joins."""
+    port = free_port()
+
+    def start(rank):
+        line = f"faulty {'vanish' if rank == 2 else 'none'} cluster_check --join-timeout 4 {FILES}"
+        return Process(program(line), rendezvous_variables(rank, 6, port))
+
+    first, *_ = [start(rank) for rank in range(5)]
+    assert_verdict(first.wait(), "FAIL", 4, "n2\n")
+    assert [node["presence"] for node in record()["nodes"]] == ["present"] * 2 + ["lost"] + ["present"] * 2 + ["absent"]
+    assert [(kind, blamed) for kind, _, blamed in findings()] == [("lost", True), ("lost", False)]
+    assert "only one node" not in first.wait().out

@@ -53,6 +53,41 @@ def test_a_refused_run_replaces_the_files_of_an_earlier_one(arguments, env):
     assert Path("bad.txt").read_text() == "" and "earlier" not in Path("m.prom").read_text()
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "cluster_check --record r.json --judge",
+        "cluster_check --record r.json --judg r.json",
+        "cluster_check --record r.json --judge missing.json",
+        f"{CHECK} --record r.json --topology missing.conf",
+        f"faulty nogpu {CHECK} --record r.json",
+        f"{BRIEF} --record r.json --itres 5",
+        f"{BRIEF} --record r.json -G 1",
+    ],
+)
+def test_a_refused_run_keeps_the_record_that_it_replaces(line):
+    run(f"{BRIEF} --record r.json")
+    finished = Path("r.json").read_text()
+    assert "# The earlier record is now r.json.kept.\n" in run(line).out
+    assert "earlier record" not in run(line).out
+    assert outcome()["status"] == "error" and Path("r.json.kept").read_text() == finished
+    assert sorted(os.listdir()) == ["r.json", "r.json.kept"]
+
+
+def test_a_kept_record_replaces_no_other():
+    for text in ("first", "second"):
+        Path("r.json").write_text(text)
+        run(f"{BRIEF} --record r.json --itres 5")
+    assert [Path(name).read_text() for name in ("r.json.kept", "r.json.kept.1")] == ["first", "second"]
+
+
+@pytest.mark.parametrize("line", [BRIEF, f"{BRIEF} --min-busbw 1e9", f"faulty flip {CHECK}"])
+def test_a_run_with_results_keeps_no_copy(line):
+    leave_earlier_files()
+    run(f"{line} --record r.json")
+    assert sorted(os.listdir()) == sorted(EARLIER) and "exit_code" in outcome()
+
+
 def test_only_the_first_process_writes_the_files_of_a_job_that_cannot_form():
     assert run(f"{BRIEF} --record r.json", {"TORCHELASTIC_RUN_ID": "x", "RANK": 1, "WORLD_SIZE": 2}).code == 6
     assert not os.listdir()
@@ -86,10 +121,19 @@ def test_a_disk_that_is_full_from_the_start_keeps_no_earlier_pass():
     leave_earlier_files()
     os.mkdir("disk")
     fill = "mount -t tmpfs -o size=32k tmpfs disk && cp r.json bad.txt disk && ! cat /dev/zero >disk/filler"
-    script = f'{fill} && "$@"; code=$?; cp -r disk kept; exit $code'
+    script = f'{fill} && TMPDIR=. "$@"; code=$?; cp -r disk kept; exit $code'
     result = in_own_mounts(script, f"{CHECK} --record disk/r.json --bad-hosts disk/bad.txt")
     assert result.code == 1 and "No space left" in result.failures[0]
     assert '"pass"' not in Path("kept/r.json").read_text() and Path("kept/bad.txt").read_text() == ""
+
+
+def test_a_record_on_a_full_disk_is_kept_in_the_temporary_folder():
+    leave_earlier_files()
+    os.mkdir("disk")
+    fill = "mount -t tmpfs -o size=32k tmpfs disk && cp r.json disk && ! cat /dev/zero >disk/filler"
+    result = in_own_mounts(f'{fill} && TMPDIR=. "$@"; ls disk >left', f"{BRIEF} --record disk/r.json --itres 5")
+    assert "The earlier record is now ./r.json.kept." in result.out
+    assert Path("r.json.kept").read_text() == EARLIER["r.json"] and "kept" not in Path("left").read_text()
 
 
 def test_a_file_that_fails_at_the_end_fails_the_run_everywhere():

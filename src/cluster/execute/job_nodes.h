@@ -15,14 +15,16 @@ struct ProcessLocation {
   BUSBAR_FIELDS(location.switches, location.domain, location.block)
 };
 
-// In the order of their first ranks, and without inventories. `locations` is by process.
-std::vector<Node> nodesOfJob(const Roster& roster, const std::vector<ProcessLocation>& locations);
+// In the order of their first ranks and then the absent ones, without inventories. `locations` is by process, or empty.
+std::vector<Node> nodesOfJob(const Roster& roster, const std::vector<MissingNode>& absent,
+                             const std::vector<ProcessLocation>& locations = {});
+
+// What kept a node from getting the name, the place or the blame that the user expects.
+std::vector<std::string> notesOnNames(const Roster& roster, const std::vector<MissingNode>& absent);
 
 // `views` is by process.
 void setInventories(const std::vector<ProcessView>& views, int ranksPerProcess, std::vector<Node>& nodes);
 
-void addAbsentNodes(const std::vector<MissingNode>& absent, std::vector<Node>& nodes);
-// A node that died before the inventory is not among `nodes` yet, and is added.
 void markLostNodes(const std::vector<MissingNode>& dead, int ranksPerProcess, std::vector<Node>& nodes);
 
 }  // namespace busbar::cluster

@@ -30,8 +30,7 @@ bool JobProber::canLoopNics() { return loops_ && loops_->waitUntilReady(); }
 
 RoundResult JobProber::run(const RoundPlan& plan) const { return runRound(plan, workers_); }
 
-std::vector<Measurement> JobProber::probe(const Round& round, const Evidence& evidence) {
-  const RoundPlan plan = planFor(round, evidence, settings_);
+std::vector<Measurement> JobProber::probe(const Round& round, const RoundPlan& plan) {
   const Measurement& first = round.probes[0].tests[0];
   const double startSeconds = monotonicSeconds() - checkBegan_;
   const RoundResult result = first.scope == Scope::Loop ? loops_->run(plan) : run(plan);

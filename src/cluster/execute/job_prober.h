@@ -24,7 +24,9 @@ class JobProber {
   // Waits for that process.
   bool canLoopNics();
 
-  std::vector<Measurement> probe(const Round& round, const Evidence& evidence);
+  // Only the planning reads the evidence.
+  RoundPlan plan(const Round& round, const Evidence& evidence) const { return planFor(round, evidence, settings_); }
+  std::vector<Measurement> probe(const Round& round, const RoundPlan& plan);
   RoundResult run(const RoundPlan& plan) const;
 
   // Adds the ports that the rounds since the last call used.

@@ -76,11 +76,11 @@ StoredCheck storedCheckOf(const JsonField& record, MeasurementReader& measuremen
 }
 
 // "" at the end. Only the last piece is short.
-std::string nextPieceOf(const Descriptor& file) {
+std::string nextPieceOf(int file) {
   std::string piece(1 << 16, '\0');
   size_t filled = 0;
   while (filled < piece.size()) {
-    const ssize_t got = read(file.get(), piece.data() + filled, piece.size() - filled);
+    const ssize_t got = read(file, piece.data() + filled, piece.size() - filled);
     if (got == 0) break;
     if (got < 0 && errno != EINTR) throw Error(FailureKind::Usage, errnoText());
     if (got > 0) filled += got;
@@ -100,16 +100,21 @@ StoredCheck parseStoredCheck(const Json::Source& source) try {
   throw Error(FailureKind::Usage, error.what());
 }
 
-StoredCheck readStoredCheck(const std::string& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) throw Error(FailureKind::Usage, errnoText());
+StoredCheck readStoredCheck(int descriptor) {
   std::optional<std::string> byteOrderMark;  // the file's, which tells how to decode every piece
   return parseStoredCheck([&] {
-    std::string piece = nextPieceOf(file);
+    std::string piece = nextPieceOf(descriptor);
     if (byteOrderMark) return byteOrderMark->empty() ? piece : withoutEncodingMarks(*byteOrderMark + piece);
+    if (piece.empty()) throw Error(FailureKind::Usage, "it is empty");
     byteOrderMark = withoutEncodingMarks(piece.substr(0, 2)).empty() ? piece.substr(0, 2) : "";
     return withoutEncodingMarks(piece);
   });
+}
+
+StoredCheck readStoredCheck(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) throw Error(FailureKind::Usage, errnoText());
+  return readStoredCheck(file.get());
 }
 
 }  // namespace busbar::cluster

@@ -15,8 +15,9 @@ struct StoredCheck {
   std::string missingBaseline{};     // the name of a baseline that 0.1.0 was given, but whose figures it did not keep
 };
 
-// Both throw a usage error that names the place of what is wrong.
+// These throw a usage error that names the place of what is wrong.
 StoredCheck parseStoredCheck(const Json::Source& source);
+StoredCheck readStoredCheck(int descriptor);
 StoredCheck readStoredCheck(const std::string& path);
 
 }  // namespace busbar::cluster

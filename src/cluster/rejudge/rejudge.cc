@@ -1,5 +1,7 @@
 #include "cluster/rejudge/rejudge.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "cluster/record/baseline.h"
@@ -9,10 +11,17 @@
 namespace busbar::cluster {
 namespace {
 
+StoredCheck readStandardInput() {
+  if (isatty(STDIN_FILENO)) throw Error(FailureKind::Usage, "standard input is a terminal; pipe a record into it");
+  return readStoredCheck(STDIN_FILENO);
+}
+
 StoredCheck readRecordToJudge(const std::string& path) try {
-  StoredCheck stored = readStoredCheck(path);
-  if (stored.evidence.nodes.empty()) throw Error(FailureKind::Usage, "that run ended before it knew its nodes");
-  return stored;
+  StoredCheck stored = path == "-" ? readStandardInput() : readStoredCheck(path);
+  if (!stored.evidence.nodes.empty()) return stored;
+  const std::string why = stored.run["outcome"]["message"].asString();
+  throw Error(FailureKind::Usage,
+              "that run ended before it knew its nodes" + (why.empty() ? "" : ", with " + quote(why)));
 } catch (const Error& error) {
   throw Error(FailureKind::Usage,
               "--judge is " + quote(path) + ", but takes the record of a cluster_check: " + error.what());
@@ -24,7 +33,7 @@ std::string missingBaselineNote(const StoredCheck& stored) {
 
 }  // namespace
 
-std::optional<Failure> judgeRecord(const JudgeRequest& request, ClusterOutput& output) {
+RecordToJudge recordToJudge(const JudgeRequest& request) {
   // The small file first, so that a mistake in it is refused at once.
   std::optional<Topology> topology;
   if (!request.topologyFile.empty()) topology = readTopology(request.topologyFile);
@@ -43,9 +52,7 @@ std::optional<Failure> judgeRecord(const JudgeRequest& request, ClusterOutput& o
     if (!evidence.criteria.baseline && stored.status != "pass")
       doubt = Failure{FailureKind::Inconclusive, "inconclusive: " + note};
   }
-  output.adopt(std::move(stored));
-  const std::optional<Failure> failure = output.conclude();
-  return failure ? failure : doubt;
+  return {std::move(stored), doubt};
 }
 
 }  // namespace busbar::cluster

@@ -1,22 +1,27 @@
-// cluster_check --judge: the verdict on a stored record, with no GPU and no job.
+// cluster_check --judge: a stored record as evidence again, with no GPU and no job.
 #pragma once
 
 #include <functional>
 
-#include "cluster/report/output.h"
+#include "cluster/record/stored_check.h"
+#include "model/failure.h"
 
 namespace busbar::cluster {
 
 // What is not given stays as the record has it.
 struct JudgeRequest {
-  std::string recordFile{};
+  std::string recordFile{};  // "-" for standard input
   std::string topologyFile{};
   std::string baselineFile{};
   std::function<void(Criteria&)> applyGivenGates{};
 };
 
-// The caller opens the output before, and finishes it after. Returns why the record does not pass, and throws a usage
-// error for a file that cannot be used.
-std::optional<Failure> judgeRecord(const JudgeRequest& request, ClusterOutput& output);
+struct RecordToJudge {
+  StoredCheck stored;
+  std::optional<Failure> doubt;  // why it must not pass, even if its evidence does
+};
+
+// Throws a usage error for a file that cannot be used.
+RecordToJudge recordToJudge(const JudgeRequest& request);
 
 }  // namespace busbar::cluster

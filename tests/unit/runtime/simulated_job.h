@@ -35,7 +35,7 @@ class SimulatedJob {
     Roster roster;
     for (int process = 0; process < size(); ++process) {
       const std::string node = format("n%d", process / perNode);
-      roster.processes.push_back({1, node, node, node, node, "", format("s%d", process / perNode)});
+      roster.processes.push_back({1, node, node, node, node, node, "", format("s%d", process / perNode)});
     }
     for (int process = 0; process < size(); ++process) {
       WatchEvents& events = processes_[process].events;

@@ -8,15 +8,20 @@
 namespace busbar::test::whole_nodes {
 
 // `came` has a letter for each process, which names its node, or a dot if it is missing. Slurm's first node is a.
-std::string choose(const std::string& came, const Launch& launch = {}) {
+Roster rosterOfLetters(const std::string& came, const std::map<char, int>& localSizes = {}) {
   Roster roster;
   for (const char letter : came) {
     Identity& identity = roster.processes.emplace_back();
     if (letter == '.') continue;
     identity.node = identity.nodeKey = std::string(1, letter);
     identity.slurmNode = letter - 'a';
+    if (localSizes.count(letter) > 0) identity.localSize = localSizes.at(letter);
   }
-  const WholeNodes whole = chooseWholeNodes(roster, launch);
+  return roster;
+}
+
+std::string choose(const std::string& came, const Launch& launch = {}, const std::map<char, int>& localSizes = {}) {
+  const WholeNodes whole = chooseWholeNodes(rosterOfLetters(came, localSizes), launch);
   std::string text = numbered("process", whole.members);
   for (const MissingNode& node : whole.absent) {
     text += format("; '%s' '%s' lacks %s", node.name.c_str(), node.schedulerName.c_str(),
@@ -50,15 +55,26 @@ TEST(WholeNodes, ANodeThatCameInPartIsLeftOut) {
 }
 
 TEST(WholeNodes, WhatCameOfTheFirstNodeStays) {
-  Launch torchrun;
-  torchrun.localSize = 2;
-  EXPECT_EQ(choose("a.b.", torchrun), "process 0; 'a' '' lacks process 1; 'b' '' lacks process 3");
+  EXPECT_EQ(choose("a.b.", {}, {{'a', 2}, {'b', 2}}), "process 0; 'a' '' lacks process 1; 'b' '' lacks process 3");
 }
 
 TEST(WholeNodes, ASmallerNodeIsNotTakenForAnIncompleteOne) {
   EXPECT_EQ(choose("aab..", slurm({2, 1, 2})), "processes 0-2; 'gpu2' 'gpu2' lacks processes 3-4");
   EXPECT_EQ(choose("aaab..."), "processes 0-3; '' '' lacks processes 4-6");
   EXPECT_EQ(choose("abb."), "processes 0-2; '' '' lacks process 3");
+  EXPECT_EQ(choose("aabbc.", {}, {{'a', 2}, {'b', 2}, {'c', 1}}), "processes 0-4; '' '' lacks process 5");
+}
+
+TEST(WholeNodes, ThatANodeIsIncompleteIsAGuessUnlessSomethingSaysSo) {
+  const auto isGuess = [](const Roster& roster, const Launch& launch = {}) {
+    return chooseWholeNodes(roster, launch).absent.at(0).isGuess;
+  };
+  Roster roster = rosterOfLetters("aabbc.");
+  EXPECT_TRUE(isGuess(roster));
+  EXPECT_FALSE(isGuess(roster, slurm({2, 2, 2})));
+  EXPECT_FALSE(isGuess(rosterOfLetters("aabbc.", {{'c', 2}})));
+  roster.processes[5].nodeKey = "c";  // it came, and went again
+  EXPECT_FALSE(isGuess(roster));
 }
 
 }  // namespace busbar::test::whole_nodes

@@ -1,4 +1,4 @@
-#include "cluster/report/output.h"
+#include "cluster/live_check.h"
 
 #include <gmock/gmock.h>
 #include <unistd.h>
@@ -16,18 +16,18 @@ namespace busbar::cluster::record_test {
 using ::testing::EndsWith;
 
 // A simulated cluster whose check goes to the screen and to a record.
-class Output : public ::testing::Test {
+class RunningCheck : public ::testing::Test {
  protected:
   void SetUp() override {
     ::testing::internal::CaptureStdout();
-    output.open({}, {path});
+    live.open({}, {path});
   }
   void TearDown() override { unlink(path.c_str()); }
 
   void probe(test::World& world, bool allPairs = false) {
-    auto lock = output.lockEvidence();
-    output.evidence() = world.evidence();
-    output.evidence().method.allPairs = allPairs;
+    auto lock = live.lockEvidence();
+    live.evidence() = world.evidence();
+    live.evidence().method.allPairs = allPairs;
     const auto prober = [&](const Round& round) {
       lock.unlock();
       std::vector<Measurement> results = world.run(round);
@@ -35,7 +35,7 @@ class Output : public ::testing::Test {
       lock.lock();
       return results;
     };
-    investigate(output.evidence(), prober, [&] { output.evidenceChanged(); });
+    investigate(live.evidence(), prober, [&] { live.evidenceChanged(); });
   }
 
   std::string storedVerdict() const { return Json::parse(readFile(path, 1 << 26).value())["verdict"].asString(); }
@@ -44,49 +44,62 @@ class Output : public ::testing::Test {
   const std::string path = ::testing::TempDir() + "busbar-check-" + std::to_string(getpid()) + ".json";
   test::World small{{test::Wiring::Flat, 4, 2}, 1};
   std::atomic<int> rounds = 0;
-  ClusterOutput output;
+  LiveCheck live;
 };
 
-TEST_F(Output, KeepsTheVerdictThatItHasShown) {
+TEST_F(RunningCheck, KeepsTheVerdictThatItHasShown) {
   probe(small);
-  output.finish(output.conclude());
-  output.finish(Failure{143, "terminated"});
+  live.finish(live.conclude());
+  live.finish(Failure{143, "terminated"});
   EXPECT_THAT(screen(), EndsWith("\nVerdict: PASS\n"));
   EXPECT_EQ(storedVerdict(), "PASS");
 }
 
-TEST_F(Output, JudgesANodeThatIsLostAfterTheLastProbe) {
+TEST_F(RunningCheck, JudgesANodeThatIsLostAfterTheLastProbe) {
   probe(small);
-  const bool passedSoFar = !output.conclude();
-  output.evidence().nodes[2].presence = Presence::Lost;
-  output.finish(Failure{FailureKind::Lost, "lost"});
+  const bool passedSoFar = !live.conclude();
+  live.evidence().nodes[2].presence = Presence::Lost;
+  live.finish(Failure{FailureKind::Lost, "lost"});
   EXPECT_THAT(screen(), EndsWith("\nVerdict: FAIL (the check was cut short)\n"));
   EXPECT_TRUE(passedSoFar);
   EXPECT_EQ(storedVerdict(), "FAIL");
 }
 
-TEST_F(Output, CanBeFinishedByAnotherThreadWhileProbesGoOn) {
+TEST_F(RunningCheck, KeepsItsNodesIfItIsStoppedBeforeTheInventory) {
+  live.expectNodes({{"a", "", "", {0}}, {"b", "", "", {1}}}, 1);
+  live.finish(Failure{143, "terminated"});
+  EXPECT_THAT(screen(), EndsWith("\nVerdict: INCONCLUSIVE (the check was cut short)\n"));
+  EXPECT_EQ(readStoredCheck(path).evidence.nodeCount(), 2);
+}
+
+TEST_F(RunningCheck, HasNoVerdictIfItIsRefused) {
+  live.expectNodes({{"a", "", "", {0}}}, 1);
+  live.finish(Failure{FailureKind::Unavailable, "too few GPUs"});
+  EXPECT_EQ(screen(), "");
+}
+
+TEST_F(RunningCheck, CanBeFinishedByAnotherThreadWhileProbesGoOn) {
   std::thread watchdog([&] {
     waitUntil([&] { return rounds >= 3; });
-    output.finish(Failure{143, "terminated"});
+    live.finish(Failure{143, "terminated"});
   });
   probe(small, true);
   watchdog.join();
-  output.finish(output.conclude());
+  live.finish(live.conclude());
   EXPECT_THAT(screen(), EndsWith("\nVerdict: INCONCLUSIVE (the check was cut short)\n"));
   EXPECT_EQ(storedVerdict(), "INCONCLUSIVE");
   EXPECT_TRUE(readStoredCheck(path).cutShort);
 }
 
 // Too long for every run. doc/cluster-record.md gives its time and memory.
-TEST_F(Output, DISABLED_HoldsAllPairsOf1024Nodes) {
+TEST_F(RunningCheck, DISABLED_HoldsAllPairsOf1024Nodes) {
   test::Design design{test::Wiring::Flat, 1024, 8};
   design.isNoisy = true;
   test::World world(design, 1);
   probe(world, true);
-  output.finish(output.conclude());
+  live.finish(live.conclude());
   EXPECT_THAT(screen(), EndsWith("\nVerdict: PASS\n"));
-  EXPECT_GT(output.evidence().measurements.size(), 8'380'000U);
+  EXPECT_GT(live.evidence().measurements.size(), 8'380'000U);
 }
 
 }  // namespace busbar::cluster::record_test
