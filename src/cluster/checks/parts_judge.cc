@@ -118,7 +118,7 @@ class PartsJudge {
     Misses warnings = findWarnings();
     if (!warnings.empty()) {
       const Comparison held = typicalOf(warnings).comparison;
-      setHeld(allAreDecided_ || parts_.havePeers() ? Result::Warned : Result::Measured, held);
+      setHeld(Result::Warned, held);
       removeExplained(warnings, assessment_.findings);
       removeExplained(warnings, assessment_.warnings);
       if (!warnings.empty()) assessment_.warnings.push_back(findingOf(warnings, true));

@@ -51,10 +51,11 @@ std::optional<double> lineRateOfLoop(const Node& node, int gpu) {
       static_cast<int>(activeComputeCablesOf(inventory).size()) / std::max(inventory.gpusInMachine, node.gpus());
   if (cables.empty() || cablesPerGpu == 0 || inventory.gpus.empty()) return inventory.lineRate;
   const double rate = *inventory.lineRate * static_cast<double>(cables.size()) / cablesPerGpu;
-  // A Grace's GPU reports one lane, which carries no data.
-  constexpr int kNarrowestDataLink = 8;
-  const PcieLink& link = inventory.gpus[gpu].pcieMost;
-  return link.width >= kNarrowestDataLink && link.rate() > 0 ? std::min(rate, link.rate()) : rate;
+  // Beside a Grace, a GPU reaches its NICs through the CPU and not over its own PCIe link.
+  const Board* board = boardOf(node);
+  const double ofPcie = inventory.gpus[gpu].pcieMost.rate();
+  if (ofPcie == 0 || (board != nullptr && board->mayJoinNodes)) return rate;
+  return std::min(rate, std::max(ofPcie, *inventory.lineRate));
 }
 
 bool railsDiffer(const Node& node) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "model/boards.h"
 #include "util/text.h"
 
 namespace busbar::cluster {
@@ -28,13 +29,11 @@ bool Gpu::lacksReading(const std::string& reading) const {
 }
 
 int Gpu::nvlinksByDesign() const {
-  if (contains(toUpper(model), "PCIE") || contains(model, " NVL") || contains(model, "GH200")) return 0;
-  const std::map<std::string, int> boards{{"V100-SXM", 6}, {"A100-SXM", 12}, {"H100 80GB HBM3", 18},
-                                          {"H200", 18},    {"B200", 18},     {"B300", 18}};
-  for (const auto& [name, links] : boards) {
-    if (contains(model, name)) return links;
-  }
-  return 0;
+  constexpr int kOfV100 = 6;  // no switch joins them, so it is no board with a standard
+  if (contains(model, "V100-SXM")) return kOfV100;
+  // The counts of the A800 and the H800 are not known well enough to fail a host.
+  const Board* board = boardOf(model);
+  return board == nullptr || contains(model, "800") ? 0 : board->links;
 }
 
 const RdmaPort* Inventory::portNamed(const std::string& name) const {

@@ -1,4 +1,4 @@
-// The lines under "Not tested", and the name of a round.
+// The lines under "Not tested".
 #include "cluster/report/check_wording.h"
 #include "cluster/report/inventory_wording.h"
 #include "cluster/report/wording.h"
@@ -63,23 +63,6 @@ std::vector<Untested> untestedOf(const Assessment& assessment, const Evidence& e
   }
   for (const Gap& gap : assessment.gaps) lines.push_back({describe(gap, evidence), gap.nodes});
   return lines;
-}
-
-std::string activityOf(const Round& round) {
-  const Measurement& first = round.probes.at(0).tests.at(0);
-  std::set<std::vector<int>> distinct;
-  for (const Probe& probe : round.probes) distinct.insert(probe.tests[0].nodes);
-  if (round.isSoak) return format("soak, round %d: ", round.number) + counted(distinct.size(), "pair");
-  const int number = round.number;
-  if (first.scope == Scope::Cluster) {
-    const std::string slices = distinct.size() > 1 ? counted(distinct.size(), "slice") + " of " : "";
-    return format("whole cluster, round %d: ", number) + slices + counted(first.nodes.size(), "node");
-  }
-  if (first.scope == Scope::Loop) return format("from NIC to NIC, round %d", number);
-  if (first.scope != Scope::Node) return format("between nodes, round %d: ", number) + counted(distinct.size(), "pair");
-  const bool inPairs = distinct.size() < round.probes.size();
-  return format("inside nodes, round %d: %s", number, inPairs ? "pairs of GPUs in " : "") +
-         counted(distinct.size(), "node");
 }
 
 }  // namespace busbar::cluster

@@ -3,7 +3,6 @@
 
 #include "cluster/model/assessment.h"
 #include "cluster/model/evidence.h"
-#include "cluster/model/probe.h"
 
 namespace busbar::cluster {
 
@@ -19,8 +18,5 @@ struct Untested {
 std::string describe(const Gap& gap, const Evidence& evidence);
 // The checks that were not judged, and then the gaps.
 std::vector<Untested> untestedOf(const Assessment& assessment, const Evidence& evidence);
-
-// Such as "between nodes, round 2: 9 pairs".
-std::string activityOf(const Round& round);
 
 }  // namespace busbar::cluster

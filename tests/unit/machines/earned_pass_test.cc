@@ -236,6 +236,15 @@ TEST(EarnedPass, RailsThatShareANicOfAPluginMayDiffer) {
   expectCleanPass(check(evidence, uneven));
 }
 
+TEST(EarnedPass, ANodeThatNeverCameLeavesNoMajorityOfGpuCounts) {
+  const Inventory whole = read(known("AwsG4dn"));
+  Inventory half = whole;
+  half.gpus.resize(2);
+  Evidence evidence = evidenceOf({whole, whole, half, {}});
+  evidence.nodes[3].presence = Presence::Absent;
+  EXPECT_THAT(check(evidence).blamed, IsEmpty());
+}
+
 TEST(EarnedPass, GpuDirectThatIsOffEverywhereIsNamed) {
   Links links;
   links.network = Transport{"NET/IB", Medium::Rdma, false};

@@ -13,6 +13,10 @@ void judgeGpuCounts(const Evidence& evidence, const std::vector<int>& nodes, Iss
   counts.reserve(nodes.size());
   for (const int node : nodes) counts.push_back(evidence.nodes[node].inventory.ranks());
   UsualAmount usual = usualAmountOf(counts);
+  // The nodes that never came might have made another count the usual one.
+  const auto isAbsent = [](const Node& node) { return node.presence == Presence::Absent; };
+  const auto voters = std::count_if(evidence.nodes.begin(), evidence.nodes.end(), isAbsent) + nodes.size();
+  usual.isMajority &= 2 * static_cast<size_t>(std::count(counts.begin(), counts.end(), usual.amount)) > voters;
   const Inventory* baseline = baselineInventory(evidence);
   if (baseline != nullptr) usual = {static_cast<double>(baseline->ranks()), true};
   for (const int node : nodes) {
