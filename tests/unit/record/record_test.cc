@@ -14,12 +14,14 @@ JudgedCheck checkWithEveryField() {
   Evidence& evidence = check.evidence;
   evidence.method = {Source::Check, false, true, uint64_t{1} << 55 | 1, 7, 12345, true, 1.0 / 3, false, true, true};
   evidence.method.vendor = &kAmd;
-  evidence.criteria = {0.1 + 0.2, 2.0 / 3, 7.0 / 3, 1.0 / 7, 2.0 / 7, 3.0 / 7, RequiredTransport::Gdr};
-  evidence.criteria.baseline = {{{2, 1.0 / 9}}, 2.0 / 9, 4.0 / 9, 5.0 / 9, 6, {{"alltoall", 7.0 / 9}}, 99, Inventory{}};
+  evidence.criteria = {0.1 + 0.2, 2.0 / 3, 7.0 / 3, 1.0 / 7, 2.0 / 7,
+                       3.0 / 7,   4.0 / 7, 5.0 / 7, 6.0 / 7, RequiredTransport::Gdr};
+  evidence.criteria.baseline = {{{2, 1.0 / 9}},          2.0 / 9, 4.0 / 9,    5.0 / 9, 8.0 / 9, 10.0 / 9, 6,
+                                {{"alltoall", 7.0 / 9}}, 99,      Inventory{}};
   evidence.criteria.baseline->inventory->lineRate = 100.0 / 3;
   Node& node = evidence.nodes[1];
-  node = {"n\"1\n",       "pod-1",         "boot", {5, 4}, {}, {{"leaf", "spine"}, "domain", "block"},
-          Presence::Lost, {{"a", "b"}, {}}};
+  node = {"n\"1\n",       "pod-1",          "boot", {5, 4}, {}, {{"leaf", "spine"}, "domain", "block"},
+          Presence::Lost, {{"a", "b"}, {}}, "H100"};
   node.inventory.lineRate = 200.0 / 3;
   evidence.nodes[2].presence = Presence::Absent;
   evidence.nodes[2].ranks.clear();
@@ -30,7 +32,11 @@ JudgedCheck checkWithEveryField() {
   run.setting = std::string("soak");
   run.bytes = 77;
   run.startSeconds = 1000.0F / 3;
-  run.transport = Transport{"NET/Libfabric", Medium::Tcp, true};
+  run.transport = Transport{"NET/Libfabric", Medium::Tcp, true, false};
+  run.channels = 2;
+  run.log = std::string("n0_n1.log");
+  run.restrictedBy = std::string("NCCL_ALGO=Ring");
+  evidence.failedRuns = {{"dead.log", ProbeStatus::Hang, {1}, "it stops"}};
   run.detail = std::string("at \"3\"\n");
   run.setFigure(Metric::Latency, 10.0 / 3);
   SoakLog& soak = evidence.soak.emplace(SoakLog{1.0 / 11, 3});
@@ -46,18 +52,22 @@ auto fieldsOf(const Method& method) {
   return std::tuple(a, b, c, d, e, f, g, h, i, j, k, vendor);
 }
 auto fieldsOf(const Criteria& criteria) {
-  const auto& [a, b, c, d, e, f, g, baseline] = criteria;
-  const auto& [h, i, j, k, l, m, n, inventory] = baseline.value();
-  return std::tuple(a, b, c, d, e, f, g, h, i, j, k, l, m, n, inventory.value().lineRate);
+  const auto& [a, b, c, d, e, f, g, h, i, j, baseline] = criteria;
+  const auto& [k, l, m, n, o, p, q, r, s, inventory] = baseline.value();
+  return std::tuple(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, inventory.value().lineRate);
 }
 auto fieldsOf(const Node& node) {
-  const auto& [a, b, c, d, inventory, location, e, f] = node;
+  const auto& [a, b, c, d, inventory, location, e, f, model] = node;
   const auto& [g, h, i] = location;
-  return std::tuple(a, b, c, d, e, f, g, h, i, inventory.lineRate);
+  return std::tuple(a, b, c, d, e, f, g, h, i, model, inventory.lineRate);
 }
 auto fieldsOf(const Measurement& run) {
-  const auto& [a, b, c, d, e, f, g, h, i, j, k, l, m] = run;
-  return std::tuple(a, b, c, d, e, f, g, h, i, j, k, l, m);
+  const auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = run;
+  return std::tuple(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p);
+}
+auto fieldsOf(const FailedRun& run) {
+  const auto& [a, b, c, d] = run;
+  return std::tuple(a, b, c, d);
 }
 auto fieldsOf(const SoakLog& soak) {
   const auto& [d, e, f, g, h] = soak.intervals.at(0);
@@ -69,7 +79,7 @@ auto fieldsOf(const SoakLog& soak) {
 TEST(Record, HoldsEveryFieldExactly) {
   const JudgedCheck check = checkWithEveryField();
   const StoredCheck stored = parsed(recordText(check));
-  const auto& [nodes, method, criteria, measurements, soak] = stored.evidence;
+  const auto& [nodes, method, criteria, measurements, soak, failedRuns] = stored.evidence;
   ASSERT_EQ(nodes.size(), 3U);
   for (size_t node = 0; node < nodes.size(); ++node)
     EXPECT_EQ(fieldsOf(nodes[node]), fieldsOf(check.evidence.nodes[node]));
@@ -77,6 +87,7 @@ TEST(Record, HoldsEveryFieldExactly) {
   EXPECT_EQ(fieldsOf(criteria), fieldsOf(check.evidence.criteria));
   EXPECT_EQ(fieldsOf(measurements.at(0)), fieldsOf(check.evidence.measurements[0]));
   EXPECT_EQ(fieldsOf(soak.value()), fieldsOf(*check.evidence.soak));
+  EXPECT_EQ(fieldsOf(failedRuns.at(0)), fieldsOf(check.evidence.failedRuns[0]));
   EXPECT_EQ(stored.notes, check.notes);
   EXPECT_FALSE(stored.cutShort);
 }

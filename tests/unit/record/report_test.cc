@@ -26,7 +26,9 @@ TEST(Summary, ClimbsTheLadderWithTheWorstProbeAndTheLatency) {
   ladder[3].held = {Metric::Busbw, 350, 380, Reference::Prediction};
   ladder[3].withoutCulprits = true;
   ladder[3].gpus = 56;
-  EXPECT_EQ(renderLadder(ladder), R"(
+  Assessment assessment;
+  assessment.ladder = ladder;
+  EXPECT_EQ(renderLadder(assessment), R"(
 busbw, GB/s   over                     transport       median   lowest
 rails         8 nodes, inside leaves   NET/IB/GDRDMA     48.0     12.0  96% of the line rate
 all_reduce    all 64 GPUs              NET/IB/GDRDMA      100
