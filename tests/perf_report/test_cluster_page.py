@@ -211,6 +211,7 @@ def test_damaged_record_names_the_place(old, new, message):
 
 def test_checks_are_printed_in_the_judges_words(page_of):
     checks = [
+        judged_check("does_not_apply", "soak", over="", measured_text="", expected_text=""),
         judged_check("failed", result_text="FAILED", why="half of <18> NVLinks", reference="nvlink_rate"),
         judged_check("some_later_result", "a later metric", measured_text="", expected_text=""),
     ]
@@ -220,7 +221,9 @@ def test_checks_are_printed_in_the_judges_words(page_of):
     assert page.table("why")[1:] == [
         ["FAILED", "all-reduce inside nodes", "all 12", "431 GB/s", "at least 225", "half of <18> NVLinks"],
         ["some later result", "a later metric", "all 12", "", "", ""],
+        ["does not apply", "soak", "", "", "", ""],
     ]
+    assert page.texts_of("banner") == [f"FAIL 1 finding among 12 nodes. No host is blamed. {headline}"]
     in_order = ["FAIL", headline, "1. all are slow", "Checks", "a gap", "Node by node"]
     assert [text for text in page.texts if text in in_order] == in_order
 

@@ -111,4 +111,6 @@ def test_page_has_the_words_of_the_screen(judge, page_of):
     _, *rows = page.table("why")
     assert len(rows) == len(judged.record["checks"]) > 0
     screen = " ".join(judged.screen.split())
+    # The screen only lists the checks that do not apply.
+    rows = [row[:2] if row[0] == "does not apply" else row for row in rows]
     assert [text for row in [page.texts_of("headline"), *rows] for text in row if text not in screen] == []

@@ -14,9 +14,11 @@ _COLOURS = {"passed": "good", "warned": "doubtful", "not_judged": "doubtful", "f
 def check_parts(checks: Sequence[Check]) -> Iterator[Markup]:
     if checks:
         yield element("h3", "Checks")
-        yield whole_table(_HEADINGS, map(_row, checks))
+        in_order = sorted(checks, key=lambda check: check.result == "does_not_apply")
+        yield whole_table(_HEADINGS, map(_row, in_order), kind="checks")
 
 
 def _row(check: Check) -> list[str]:
     result = cell(check.result_text, kind=f"result {_COLOURS.get(check.result, 'quiet')}")
-    return [result, check.subject, check.over, check.measured_text, check.expected_text, check.why]
+    figures = (cell(text, kind="unbroken") for text in (check.over, check.measured_text, check.expected_text))
+    return [result, check.subject, *figures, check.why]

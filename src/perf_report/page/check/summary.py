@@ -31,8 +31,8 @@ def first_screen(check: ClusterCheck) -> Iterator[Markup]:
     verdict = check.shown_verdict
     yield element("h2", f"Cluster check: {check.run.name}")
     kind = _BANNER_KINDS.get(verdict, "doubtful")
-    headline = [element("span", check.headline, kind="headline"), " "] if check.headline else []
-    yield element("p", element("strong", verdict), " ", *headline, _outcome_text(check), kind=f"banner {kind}")
+    headline = [" ", element("span", check.headline, kind="headline")] if check.headline else []
+    yield element("p", element("strong", verdict), " ", _outcome_text(check), *headline, kind=f"banner {kind}")
     yield definitions(_facts(check))
     if check.findings:
         yield element("h3", "Findings")
