@@ -35,13 +35,15 @@ _BETWEEN_NODES = {
 }
 # A cloud's plugin takes no notice of these.
 _TO_SOCKETS = {"NCCL_IB_DISABLE": _ON, "NCCL_NET": "socket"}
+# It slows a run, though not below the standard of its hardware.
+_MILD = {"NCCL_NVLS_ENABLE": "0"}
 _OPTIONS = {"device_kernel": "-D", "unalign": "-u"}
 # What NVSwitch can sum. For all else NCCL falls back on the GPUs' own cores.
 _FAST_TYPE = re.compile(r"b?float(?:16|32|64)?|half|double|u?int(?:32|64)?")
 
 
 def may_restrict(name: str, value: str) -> bool:
-    return _restricts(name, value, {**_EVERYWHERE, **_BETWEEN_NODES, **_TO_SOCKETS})
+    return _restricts(name, value, {**_EVERYWHERE, **_BETWEEN_NODES, **_TO_SOCKETS, **_MILD})
 
 
 def reduces_slowly(operation: Operation, collective: str) -> bool:
