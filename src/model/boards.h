@@ -14,6 +14,7 @@ struct Board {
   // The lowest all-reduce busbw at 256 MiB that was published for a healthy node of 4 and of 8 GPUs; 0 if none was.
   double healthyOfFour;
   double healthyOfEight;
+  double mostNetworkRate;  // GB/s that one GPU can move through its PCIe link
   bool isHopperOrLater;
   bool mayJoinNodes = false;  // as in an NVL72 rack
 

@@ -14,6 +14,7 @@ namespace busbar {
 struct Margin {
   double warns;
   double fails;
+  double doubts = 0;  // for what cannot fail a figure: past this, only the user can say that it is right
 };
 
 // All margins are ours, and wide, as none of the probes has run on NVLink or RDMA.
@@ -28,7 +29,8 @@ constexpr Margin kEfaLatency{0.5, 0};
 constexpr Margin kEarlierLatency{0, 3};
 constexpr Margin kEarlierTcpLatency{0, 10};  // it includes the wait for a core
 constexpr Margin kOffer{0.9, 0.7};
-constexpr Margin kUsualNetwork{0.9, 0};
+constexpr Margin kUsualNetwork{0.9, 0, 0.25};
+constexpr Margin kUsualNetworkOfA100{0, 0, 0.1};
 constexpr Margin kRing{0.75, 0.5};
 constexpr Margin kAlltoall{0.5, 0.25};
 }  // namespace margins
@@ -37,7 +39,7 @@ constexpr double kHealthyShareOfLine = 0.96;         // 48 GB/s on a port of 400
 constexpr double kLeastHealthyShareOfNvlink = 0.62;  // of all published all-reduces: 564 of 900 GB/s
 constexpr double kRateOfChannel = 12;                // GB/s, over a network
 constexpr double kMostRdmaMicroseconds = 100;
-constexpr double kUsualGigabitsPerGpu = 200;  // on boards from the H100 on
+constexpr double kUsualGigabitsPerGpu = 200;  // on NVLink boards
 
 constexpr uint64_t kSmallestToFillLink = 64 << 20;
 constexpr uint64_t kSmallestToFillNvlink = 256 << 20;

@@ -135,7 +135,7 @@ def test_a_checks_manifest_reads_the_topology_and_leaves_its_files_in_the_first_
     ]
     (tmp_path / NAMES[1] / "topology/nodes.json").write_text(json.dumps({"items": nodes}))
 
-    options = ["--backend", "host", "-b", "64K", "--tolerance", 99]
+    options = ["--backend", "host", "-b", "64K", "--tolerance", 99, "--min-rail-busbw", 0]
     result = pods.run([*manifest.launcher["args"], *options], variables)
     assert result.code == 0, result.out + result.err
     results = tmp_path / NAMES[1] / "results"

@@ -69,7 +69,7 @@ def test_an_mpi_build_forms_one_job(slurm, tmp_path, plugin):
 
 
 def test_cluster_check_joins_unasked_and_knows_slurms_names(slurm, tmp_path):
-    options = "--backend host -b 64K --tolerance 99 --record r.json"
+    options = "--backend host -b 64K --tolerance 99 --min-rail-busbw 0 --record r.json"
     assert slurm(*SRUN, "plain/cluster_check", *options.split()).code == 0
     nodes = json.loads((tmp_path / "r.json").read_text())["nodes"]
     assert [(node["scheduler_name"], node["gpus"]) for node in nodes] == [("slurm-1", 2), ("slurm-2", 2)]
@@ -88,7 +88,7 @@ def test_the_pyxis_example_without_its_container_options(slurm, tmp_path):
     script = (ROOT / "doc/examples/pyxis.sbatch").read_text()
     script = re.sub(r"#SBATCH --gpus-per-node.*\n|--container-\S+", "", script).replace("/results/", "/shared/")
     (tmp_path / "job").write_text(script.replace("--ntasks-per-node=8", "--ntasks-per-node=2"))
-    options = "--backend host -b 64K --tolerance 99"
+    options = "--backend host -b 64K --tolerance 99 --min-rail-busbw 0"
     write_script(tmp_path / "bin/cluster_check", f'exec /usr/local/bin/cluster_check "$@" {options}')
     assert slurm("sbatch", "--wait", "job", PATH=f"/shared/bin:{PATH}").code == 0
     nodes = json.loads((tmp_path / "check-1.json").read_text())["nodes"]

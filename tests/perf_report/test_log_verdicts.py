@@ -11,6 +11,7 @@ import pytest
 
 from log_samples import (
     FIVE_HOSTS,
+    H100,
     all_pairs,
     connection,
     log,
@@ -24,6 +25,7 @@ from report_samples import MIB, REPOSITORY
 
 CLUSTER_CHECK = REPOSITORY / os.environ.get("BUILDDIR", "build") / "cluster_check"
 PAIRS = [sys.executable, REPOSITORY / "scripts/perf_report", "pairs"]
+A100 = "NVIDIA A100-SXM4-80GB"
 PAIR = FIVE_HOSTS[:2]
 RDMA = ["Using network IB", connection("NET/IB/0/GDRDMA")]
 EXIT_CODES = {"PASS": 0, "FAIL": 7, "INCONCLUSIVE": 8}
@@ -72,12 +74,40 @@ CASES = {
     "host on sockets": (with_host_on_sockets("gpu03"), "FAIL", ["gpu03"]),
     "host with an older NCCL": (with_odd_host(version="2.18.1"), "FAIL", ["gpu03"]),
     "host with a GPU fewer": (with_odd_host(gpus=7), "FAIL", ["gpu03"]),
-    "slow node in unnamed logs": (unnamed_with_slow_node(), "FAIL", ["gpu05"]),
+    "slow node in unnamed logs": (unnamed_with_slow_node(), "FAIL", []),
     "one pair twice": ({name: log(PAIR, 3.31) for name in ("a.log", "b.log")}, "INCONCLUSIVE", []),
     "one healthy node": ({"a.log": log(["n1"], 430, size=256 * MIB)}, "PASS", []),
     "two healthy nodes": (HEALTHY_NODES, "PASS", []),
     "healthy pairs": (HEALTHY_PAIRS, "PASS", []),
     "restricted run": ({"a.log": log(["n1"], 135, info=[variable("NCCL_MAX_NCHANNELS=4")])}, "INCONCLUSIVE", []),
+    "32 channels, which are enough": (
+        {"a.log": log(["n1"], 135, info=[variable("NCCL_MAX_NCHANNELS=32")])},
+        "FAIL",
+        [],
+    ),
+    "all pairs as slow as TCP": (all_pairs(lambda pair: log(pair, 3.3)), "INCONCLUSIVE", []),
+    "all pairs of A100s as slow as TCP": (all_pairs(lambda pair: log(pair, 3.3, model=A100)), "INCONCLUSIVE", []),
+    "pairs of A100s on one port of 200 Gb/s": (all_pairs(lambda pair: log(pair, 40, model=A100)), "PASS", []),
+    "host that crawls at 0.00": (
+        all_pairs(lambda pair: log(pair, 0.001 if "gpu03" in pair else 480)),
+        "FAIL",
+        ["gpu03"],
+    ),
+    "one good run among slow ones": (
+        {f"{number}.log": log(["n1"], busbw) for number, busbw in enumerate((468, 135, 135))},
+        "FAIL",
+        [],
+    ),
+    "host with a GPU fewer, and as fast": (
+        all_pairs(lambda pair: log(pair, 480, gpus=lambda host: 7 if host == "gpu03" else 8)),
+        "INCONCLUSIVE",
+        [],
+    ),
+    "A100 among H100s": (
+        {**HEALTHY_PAIRS, "odd.log": log(["gpu01", "odd"], 480).replace(H100, A100).replace(A100, H100, 8)},
+        "INCONCLUSIVE",
+        [],
+    ),
     "wrong data on three nodes": (
         {**HEALTHY_PAIRS, "three.log": log(FIVE_HOSTS[:3], 350).replace("0 OK", "2 FAILED")},
         "FAIL",
@@ -103,6 +133,22 @@ def test_failure_that_names_no_host_never_passes_and_blames_nobody(judge):
 def test_gate_that_logs_cannot_answer_is_named(judge):
     judged = judge(HEALTHY_PAIRS, "--min-rail-busbw", "40")
     assert (judged.outcome, "--min-rail-busbw" in judged.screen) == (("INCONCLUSIVE", []), True)
+
+
+@pytest.mark.parametrize(
+    ("logs", "options", "verdict"),
+    [
+        (HEALTHY_PAIRS, "--node-gbps 3200", "PASS"),
+        (all_pairs(lambda pair: log(pair, 3.3)), "--node-gbps 25", "PASS"),
+        (all_pairs(lambda pair: log(pair, 100)), "--node-gbps 3200", "FAIL"),
+        # One GPU cannot use eight NICs, and at 64 MiB the time is mostly latency.
+        (all_pairs(lambda pair: log(pair, 48, gpus=1)), "--node-gbps 3200", "INCONCLUSIVE"),
+        (all_pairs(lambda pair: log(pair, 200, size=64 * MIB)), "--node-gbps 3200", "INCONCLUSIVE"),
+        (HEALTHY_PAIRS, "--min-line-share 95", "INCONCLUSIVE"),
+    ],
+)
+def test_gate_counts_only_if_the_runs_could_have_missed_it(judge, logs, options, verdict):
+    assert judge(logs, *options.split()).outcome == (verdict, [])
 
 
 def test_page_has_the_words_of_the_screen(judge, page_of):

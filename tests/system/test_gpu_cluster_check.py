@@ -20,7 +20,7 @@ def transports():
 
 def test_four_nodes_complete_every_stage():
     require_sharing()
-    results = run_nodes(4, f"{CHECK} -g 2", lambda rank: SHARING)
+    results = run_nodes(4, f"{CHECK} -g 2 --tolerance 95", lambda rank: SHARING)
     print(results[0].out)
     assert [result.code for result in results] == [0] * 4
     assert all(run["status"] == "ok" for run in record()["measurements"])

@@ -73,6 +73,10 @@ void addRung(const Pass& pass, const Parts& parts, const Evidence& evidence, Ass
   assessment.ladder.push_back(rung);
   if (example->nodes.size() < pass.nodes.size() && !pass.withoutCulprits)
     assessment.gaps.push_back({GapKind::AlltoallBetweenSlices});
+  const std::optional<Baseline>& baseline = evidence.criteria.baseline;
+  if (baseline && baseline->ranks != ranksOf(pass.nodes, evidence) && *example->test == "all_reduce" &&
+      !pass.withoutCulprits)
+    assessment.gaps.push_back({GapKind::BaselineOfOtherSize});
 }
 
 // Where the links' own figures jitter, so does what they predict.

@@ -96,7 +96,8 @@ void judge(const Evidence& evidence, Assessment& assessment, Check& check) {
   if (runs.empty()) {
     check.why = "nothing ran";
   } else if (failed == 0) {
-    check.setResult(Result::Passed, "all ended, with no wrong data");
+    check.setResult(Result::Passed, evidence.method.ranProbes() ? "all ended, with no wrong data"
+                                                                : "all ended, and none reports wrong data");
   } else {
     check.setResult(assessment.findings.empty() ? Result::Warned : Result::Failed, counted(failed, noun) + " failed");
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/judge/standards.h"
 #include "cluster/model/gates.h"
 #include "util/text.h"
 
@@ -34,6 +35,8 @@ void requireGates(const Evidence& evidence, Assessment& assessment) {
   for (const Gate* gate : kGates) {
     if (criteria.*gate->value) requireGate(std::string("--") + gate->option, gate->whyUnjudged, evidence, assessment);
   }
+  if (isLineShareRaised(criteria))
+    requireGate(kLineShareOption, "it takes probes of 64 MiB over RDMA ports of a known rate", evidence, assessment);
   if (criteria.baseline)
     requireGate(kBaselineOption, "it has no figure for this many GPUs, or for these links", evidence, assessment);
 }

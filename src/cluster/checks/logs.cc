@@ -1,7 +1,10 @@
 #include "cluster/checks/logs.h"
 
+#include <algorithm>
+
 #include "cluster/checks/parts.h"
 #include "cluster/checks/prediction.h"
+#include "cluster/judge/node_design.h"
 #include "cluster/judge/standards.h"
 #include "cluster/judge/statistics.h"
 #include "util/text.h"
@@ -50,10 +53,25 @@ void addRungOfLogs(const Runs& runs, const Check& check, Assessment& assessment)
                                median(figures), quantile(figures, 0)});
 }
 
+// Repeats in logs are no retests: they may be from before the fault. So the middle one counts, and not the best.
+Runs oneOfEachSetOfNodes(const Runs& runs) {
+  std::map<std::set<int>, Runs> repeats;
+  for (const Measurement* run : runs) repeats[{run->nodes.begin(), run->nodes.end()}].push_back(run);
+  Runs chosen;
+  for (auto& [nodes, ofNodes] : repeats) {
+    const auto failed =
+        std::stable_partition(ofNodes.begin(), ofNodes.end(), [](const Measurement* run) { return run->endedWell(); });
+    std::stable_sort(ofNodes.begin(), failed,
+                     [](const Measurement* a, const Measurement* b) { return a->busbw() < b->busbw(); });
+    chosen.push_back(ofNodes[(failed - ofNodes.begin()) / 2]);
+  }
+  return chosen;
+}
+
 Check checkOfLogs(const Runs& runs, const Evidence& evidence, Assessment& assessment) {
   const Measurement& first = *runs[0];
   Parts parts(Metric::Busbw, evidence);
-  for (const Measurement* run : runs) {
+  for (const Measurement* run : oneOfEachSetOfNodes(runs)) {
     for (const int node : run->nodes) {
       parts.owe({node});
       parts.add({node}, *run);
@@ -72,8 +90,10 @@ Check checkOfLogs(const Runs& runs, const Evidence& evidence, Assessment& assess
     const bool canSlow = finding.symptom == Symptom::Slow || finding.symptom == Symptom::Transport;
     return canSlow && (!isInsideNode || finding.scope == Scope::Node);
   };
-  if (isInsideNode) rules.whyNoStandard = whyNotHeldToNvlink(first, evidence);
-  if (rules.whyNoStandard.empty()) rules.whyNoStandard = "it has no standard, and no three sets of nodes ran it";
+  rules.whyNoStandard = isInsideNode ? whyNotHeldToNvlink(first, evidence) : restrictionOf(first, evidence);
+  if (rules.whyNoStandard.empty())
+    rules.whyNoStandard =
+        parts.havePeers() ? "it has no standard" : "it has no standard, and no three sets of nodes ran it";
   rules.ranks = static_cast<int>(first.nodes.size() * first.gpus.size());
 
   Check check{"logs", *first.test + " on " + counted(first.nodes.size(), "node"), counted(runs.size(), "run")};
@@ -86,6 +106,33 @@ Check checkOfLogs(const Runs& runs, const Evidence& evidence, Assessment& assess
   return check;
 }
 
+// Logs have no inventory. What a run shows of its hosts stands in for it.
+void addCheckOfLikeness(const Evidence& evidence, Assessment& assessment) {
+  std::map<std::tuple<size_t, Text, Text>, size_t> usualGpus;
+  for (const Measurement& run : evidence.measurements) {
+    size_t& gpus = usualGpus[{run.nodes.size(), run.test, run.setting}];
+    gpus = std::max(gpus, run.gpus.size());
+  }
+  Check check{"logs", "likeness of the hosts"};
+  check.result = Result::Passed;
+  for (const Measurement& run : evidence.measurements) {
+    if (!run.endedWell() || check.result == Result::NotJudged) continue;
+    if (!run.detail->empty()) check.setResult(Result::Warned, *run.detail);
+    if (run.gpus.size() < usualGpus[{run.nodes.size(), run.test, run.setting}]) check.result = Result::NotJudged;
+    const Node& first = evidence.nodes[run.nodes[0]];
+    for (const int member : run.nodes) {
+      const Node& other = evidence.nodes[member];
+      if (other.model() == first.model()) continue;
+      const bool areAsFast = nvlinksOf(first) && nvlinksOf(other) && nvlinksOf(first)->rate == nvlinksOf(other)->rate;
+      check.setResult(
+          areAsFast ? Result::Warned : Result::NotJudged,
+          first.name + " has " + first.model() + ", but ran with " + other.name + ", which has " + other.model());
+      if (!areAsFast) break;
+    }
+  }
+  if (check.result != Result::Passed) assessment.checks.push_back(check);
+}
+
 }  // namespace
 
 void addChecksOfLogs(const Evidence& evidence, Assessment& assessment) {
@@ -94,6 +141,8 @@ void addChecksOfLogs(const Evidence& evidence, Assessment& assessment) {
   for (const Measurement& run : evidence.measurements)
     byKind[{run.nodes.size(), *run.test != "all_reduce", run.test, run.setting, run.gpus.size()}].push_back(&run);
   for (const auto& [kind, runs] : byKind) assessment.checks.push_back(checkOfLogs(runs, evidence, assessment));
+
+  addCheckOfLikeness(evidence, assessment);
 
   Check doubts{"logs", "agreement of the runs"};
   doubts.result = Result::Passed;

@@ -14,7 +14,7 @@ std::string exemption(const Evidence& evidence) {
   const Method& method = evidence.method;
   const Node& node = evidence.nodes[evidence.probedNodes()[0]];
   const bool canFillLinks = method.onGpus && !method.ranksShareGpus && method.probeBytes >= kSmallestToFillLink;
-  return canFillLinks && networkOf(node, node.gpus(), evidence.criteria) ? "" : "--node-gbps was not given";
+  return canFillLinks && networkOf(node, evidence.criteria) ? "" : "--node-gbps was not given";
 }
 
 // What the channels of all its rails can carry, if that is less than their ports.
@@ -26,12 +26,13 @@ std::optional<double> rateOfChannels(const Measurement& run, const Evidence& evi
 
 Standard standardOf(const Node& node, const Measurement& run, const Evidence& evidence) {
   Standard standard;
-  std::optional<Limit> limit = networkOf(node, node.gpus(), evidence.criteria);
+  std::optional<Limit> limit = networkOf(node, evidence.criteria);
   if (!limit) return standard;
   if (const std::optional<double> rate = rateOfChannels(run, evidence); rate && *rate < limit->expected) {
     limit->expected = *rate;
     limit->derivation = "the " + figureText(*rate) + " that NCCL's channels carry of " + limit->derivation;
   }
+  if (capacityOf(run, evidence)) limit->margin.doubts = 0;  // its ports say what it should carry
   standard.add(*limit);
   return standard;
 }
@@ -67,6 +68,7 @@ void judgePorts(const Parts& sums, const Evidence& evidence, Assessment& assessm
     const auto sum = sums.all().find({node, PartId::kWholeNode, Direction::Send});
     const Measurement* run = sum == sums.all().end() ? nullptr : sum->second.run;
     const double gigabits = gigabitsOfPorts(evidence.nodes[node]);
+    if (!networkOf(evidence.nodes[node], evidence.criteria)) continue;
     if (gigabits == 0 || gigabits >= offered || (run != nullptr && run->transport->medium != Medium::Rdma)) continue;
     lacking.insert(node);
     least = std::min(least, gigabits);
@@ -89,7 +91,9 @@ void judge(const Evidence& evidence, Assessment& assessment, Check& check) {
   };
   check.over = counted(evidence.probedNodes().size(), "node");
   check.isOfNetwork = true;
-  judgeParts(sums, {isAboutIt, canExplain}, evidence, assessment, check);
+  const char* whyNoStandard =
+      evidence.criteria.nodeGbps ? "these GPUs cannot use all of the offer" : "--node-gbps was not given";
+  judgeParts(sums, {isAboutIt, canExplain, whyNoStandard}, evidence, assessment, check);
 }
 
 }  // namespace

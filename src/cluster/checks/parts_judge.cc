@@ -115,6 +115,7 @@ class PartsJudge {
 
   void judgeMeasured() {
     if (Misses failures = findFailures(); !failures.empty()) return fail(failures);
+    if (Misses doubts = findDoubts(); !doubts.empty()) return doubt(doubts);
     Misses warnings = findWarnings();
     if (!warnings.empty()) {
       const Comparison held = typicalOf(warnings).comparison;
@@ -143,7 +144,7 @@ class PartsJudge {
     const Margin margin = parts_.metric() == Metric::Busbw ? toleranceOf(evidence_.criteria) : margins::kEarlierLatency;
     standard.add({Reference::Peers, peers, margin, "the peers' " + figureText(peers)});
     setHeld(Result::Passed, standard.compare(medianPart().figure).value());
-    check_.why += "; only peers judge it";
+    check_.why += "; only peers judge it" + (rules_.whyNoStandard.empty() ? "" : ", as " + rules_.whyNoStandard);
     // A part may lag for a fault that is not of its speed, such as its transport.
     Misses worst{measured_.back()};
     if (!standard.failureOf(worst[0].part->figure)) return;
@@ -155,7 +156,9 @@ class PartsJudge {
   Misses findFailures() const {
     Misses failures;
     for (const auto& [rail, ofRail] : byRail_) {
-      const auto meetsLimit = [](const Miss& each) { return !each.part->standard.failureOf(each.part->figure); };
+      const auto meetsLimit = [](const Miss& each) {
+        return each.part->standard.decides(each.part->figure) && !each.part->standard.failureOf(each.part->figure);
+      };
       const bool someMeetIt = std::any_of(ofRail.begin(), ofRail.end(), meetsLimit);
       for (const Miss& each : ofRail) {
         const std::optional<Comparison> failure = each.part->standard.failureOf(each.part->figure);
@@ -164,6 +167,24 @@ class PartsJudge {
       }
     }
     return failures;
+  }
+
+  Misses findDoubts() const {
+    Misses doubts;
+    for (const Miss& each : measured_) {
+      if (const std::optional<Comparison> miss = each.part->standard.doubtOf(each.part->figure))
+        doubts.push_back({each.id, each.part, *miss});
+    }
+    removeExplained(doubts, assessment_.findings);
+    return doubts;
+  }
+
+  // Peers that are all as slow cannot vouch for it.
+  void doubt(Misses doubts) {
+    const std::set<int> hosts = nodesOf(doubts);
+    check_.hosts = {hosts.begin(), hosts.end()};
+    setHeld(Result::NotJudged, typicalOf(doubts).comparison);
+    check_.why += "; if that is the network that you rented, give its rate as --node-gbps";
   }
 
   static double shareOfLimit(const Comparison& miss) {
@@ -262,7 +283,7 @@ class PartsJudge {
   }
 
   void noteClearedProbe() {
-    if (parts_.worstRun() == nullptr) return;
+    if (parts_.worstRun() == nullptr || !evidence_.method.canRetest()) return;
     const double lowest = parts_.worstRun()->figure(parts_.metric()).value();
     const double worstPart = check_.figures->worst;
     if (std::min(lowest, worstPart) >= (1 - evidence_.criteria.tolerance) * std::max(lowest, worstPart)) return;

@@ -60,7 +60,7 @@ struct HealthyLinks {
 HealthyLinks healthyLinksOf(const Evidence& evidence) {
   HealthyLinks links;
   bool allInside = true;
-  bool allRails = true;
+  bool allRails = evidence.criteria.minLineShare >= margins::kLineRate.fails;  // or the user expects less of them
   std::vector<bool> hasSent(evidence.nodes.size());
   for (const Measurement& run : evidence.measurements) {
     if (!run.endedWell()) continue;
@@ -72,7 +72,7 @@ HealthyLinks healthyLinksOf(const Evidence& evidence) {
       hasSent[run.nodes[0]] = true;
       const std::optional<Limit> capacity = capacityOf(run, evidence);
       allRails &= capacity.has_value();
-      if (capacity) lowerTo(links.rail, healthyRateOf(*capacity, evidence.criteria) / evidence.criteria.spineRatio());
+      if (capacity) lowerTo(links.rail, kHealthyShareOfLine * capacity->expected / evidence.criteria.spineRatio());
     }
   }
   if (!allInside) links.inside.reset();
@@ -116,7 +116,7 @@ std::optional<Limit> predictionOfLog(const Measurement& run, const Evidence& evi
   }
 
   // GPUs that NVLink does not join may be what holds the run back, whatever the network.
-  const std::optional<Limit> network = networkOf(node, node.gpus(), criteria);
+  const std::optional<Limit> network = networkOf(node, criteria);
   if (!network || (gpus > 1 && !nvlinksOf(node))) return std::nullopt;
   setting.rail = kHealthyShareOfLine * network->expected / node.gpus() / criteria.spineRatio();
   // Of the collectives that an old log with this ratio may be, alltoall is the slowest.
@@ -126,9 +126,15 @@ std::optional<Limit> predictionOfLog(const Measurement& run, const Evidence& evi
   Limit limit = limitOf(*prediction, "follows from " + network->derivation, criteria);
   const bool mayHaveBypassedNics =
       boardOf(node) != nullptr && boardOf(node)->mayJoinNodes && run.transport->name.empty();
-  if (!mayHaveBypassedNics) limit.option = network->option;
+  const bool isAlltoall = mayBeAlltoall || *run.test == "alltoall";
+  const double allRails = *setting.rail * node.gpus();
+  const bool fillsNetwork = isAlltoall ? prediction->isBoundByNetwork && gpus == node.gpus()
+                                       : std::max(prediction->busbw, run.busbw()) >= margins::kOffer.fails * allRails;
+  if (fillsNetwork && !mayHaveBypassedNics) limit.option = network->option;
   // What is only usual cannot fail a network. An offer fails one as soon as the model of the collective would warn.
-  limit.margin.fails = network->margin.fails == 0 ? 0 : std::min(network->margin.fails, limit.margin.warns);
+  limit.margin.fails = std::min(network->margin.fails, limit.margin.warns);
+  limit.margin.warns = std::min(network->margin.warns, limit.margin.warns);
+  limit.margin.doubts = isAlltoall ? network->margin.doubts / 2 : network->margin.doubts;
   return limit;
 }
 

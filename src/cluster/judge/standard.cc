@@ -37,6 +37,10 @@ std::optional<Comparison> Standard::missOf(double Margin::*sort, double figure) 
 std::optional<Comparison> Standard::failureOf(double figure) const { return missOf(&Margin::fails, figure); }
 std::optional<Comparison> Standard::warningOf(double figure) const { return missOf(&Margin::warns, figure); }
 
+std::optional<Comparison> Standard::doubtOf(double figure) const {
+  return strictest(&Margin::fails, figure) ? std::nullopt : missOf(&Margin::doubts, figure);
+}
+
 std::optional<Comparison> Standard::compare(double figure) const {
   const std::optional<Comparison> failing = strictest(&Margin::fails, figure);
   return failing ? failing : strictest(&Margin::warns, figure);

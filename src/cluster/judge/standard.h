@@ -32,6 +32,7 @@ class Standard {
   // Each is against the strictest limit of its sort, and empty if there is none or the figure meets it.
   std::optional<Comparison> failureOf(double figure) const;
   std::optional<Comparison> warningOf(double figure) const;
+  std::optional<Comparison> doubtOf(double figure) const;
   // Against the strictest limit that can fail a figure, or else the strictest that can warn of one.
   std::optional<Comparison> compare(double figure) const;
 

@@ -39,6 +39,13 @@ bool usesEfa(const Node& node) {
   return std::any_of(ports.begin(), ports.end(), [](const RdmaPort& port) { return port.linkLayer == "EFA"; });
 }
 
+// A job that has only some of a machine's GPUs reaches only some of its NICs. A log shows that by the rate alone.
+bool canUseAll(double rateOfNetwork, const Node& node) {
+  const Board* board = boardOf(node);
+  return node.gpus() >= node.inventory.gpusInMachine &&
+         (board == nullptr || rateOfNetwork <= node.gpus() * board->mostNetworkRate);
+}
+
 }  // namespace
 
 std::string whyNotHeldToNvlink(const Measurement& run, const Evidence& evidence) {
@@ -81,17 +88,17 @@ std::optional<Limit> capacityOf(const Measurement& run, const Evidence& evidence
   if (!lineRate || run.transport->medium != Medium::Rdma || bytesOf(run, evidence) < kSmallestToFillLink)
     return std::nullopt;
   const Margin margin{margins::kLineRate.warns, evidence.criteria.minLineShare};
+  const std::string option = isLineShareRaised(evidence.criteria) ? kLineShareOption : "";
   const double ofChannels = run.channels * kRateOfChannel;
   if (ofChannels > 0 && ofChannels < kHealthyShareOfLine * *lineRate) {
     return Limit{Reference::Channels, ofChannels, margin,
-                 counted(run.channels, "channel") + format(" × %g GB/s, which is all that NCCL gave", kRateOfChannel)};
+                 counted(run.channels, "channel") + format(" × %g GB/s, which is all that NCCL gave", kRateOfChannel),
+                 option};
   }
-  return Limit{Reference::LineRate, *lineRate, margin, "the line rate of " + figureText(*lineRate)};
+  return Limit{Reference::LineRate, *lineRate, margin, "the line rate of " + figureText(*lineRate), option};
 }
 
-double healthyRateOf(const Limit& capacity, const Criteria& criteria) {
-  return kHealthyShareOfLine * capacity.expected * std::min(1.0, criteria.minLineShare / margins::kLineRate.fails);
-}
+bool isLineShareRaised(const Criteria& criteria) { return criteria.minLineShare > margins::kLineRate.fails; }
 
 Standard standardOfSend(const Measurement& run, const Evidence& evidence) {
   const Criteria& criteria = evidence.criteria;
@@ -113,10 +120,11 @@ Standard standardOfExchange(const Measurement& run, std::optional<double> oneWay
   standard.addBaseline(baselineOrNone(criteria).exchange, toleranceOf(criteria));
   if (run.transport->medium != Medium::Rdma || bytesOf(run, evidence) < kSmallestToFillLink) return standard;
   if (const std::optional<Limit> capacity = capacityOf(run, evidence)) {
-    const double healthy = healthyRateOf(*capacity, criteria);
+    const double healthy = kHealthyShareOfLine * capacity->expected;
+    const double allowance = std::min(1.0, criteria.minLineShare / margins::kLineRate.fails);
     standard.add({Reference::OneWay,
                   healthy,
-                  {0, margins::kBothWays.fails},
+                  {0, allowance * margins::kBothWays.fails},
                   "the " + figureText(healthy) + " that a healthy rail sends one way"});
   }
   if (oneWay)
@@ -147,18 +155,22 @@ Standard standardOfLatency(const Measurement& run, const Evidence& evidence) {
   return standard;
 }
 
-std::optional<Limit> networkOf(const Node& node, int gpus, const Criteria& criteria) {
+std::optional<Limit> networkOf(const Node& node, const Criteria& criteria) {
   constexpr double kBitsPerByte = 8;
   if (criteria.nodeGbps) {
     const double rate = *criteria.nodeGbps / kBitsPerByte;
+    if (!canUseAll(rate, node)) return std::nullopt;
     const std::string option = std::string("--") + kOfferGate.option;
     return Limit{Reference::Offer, rate, margins::kOffer, option + format(" %g, or %g GB/s", *criteria.nodeGbps, rate),
                  option};
   }
   const Board* board = boardOf(node);
-  if (board == nullptr || !board->isHopperOrLater || isNetworkDeclared(criteria)) return std::nullopt;
-  return Limit{Reference::Published, gpus * kUsualGigabitsPerGpu / kBitsPerByte, margins::kUsualNetwork,
-               format("%d × %g Gb/s, the least that is usual for the %s", gpus, kUsualGigabitsPerGpu, board->name)};
+  if (board == nullptr || isNetworkDeclared(criteria)) return std::nullopt;
+  const int gpus = node.gpus();
+  return Limit{Reference::Published, gpus * kUsualGigabitsPerGpu / kBitsPerByte,
+               board->isHopperOrLater ? margins::kUsualNetwork : margins::kUsualNetworkOfA100,
+               format("%d × %g Gb/s, %s usual for the %s", gpus, kUsualGigabitsPerGpu,
+                      board->isHopperOrLater ? "the least that is" : "as is", board->name)};
 }
 
 bool isNetworkDeclared(const Criteria& criteria) {

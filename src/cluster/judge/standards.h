@@ -15,8 +15,8 @@ Standard standardInsideNode(const Measurement& run, const Evidence& evidence);
 
 // What the way of a send, an exchange or a loop can carry, if it is RDMA and the probe is large enough to fill it.
 std::optional<Limit> capacityOf(const Measurement& run, const Evidence& evidence);
-// What a healthy rail reaches of that. A user who lowers --min-line-share lowers this alike.
-double healthyRateOf(const Limit& capacity, const Criteria& criteria);
+// Then --min-line-share is a gate, which some check must have applied.
+bool isLineShareRaised(const Criteria& criteria);
 
 // For one direction of a rail, and for a loop.
 Standard standardOfSend(const Measurement& run, const Evidence& evidence);
@@ -24,8 +24,8 @@ Standard standardOfSend(const Measurement& run, const Evidence& evidence);
 Standard standardOfExchange(const Measurement& run, std::optional<double> oneWay, const Evidence& evidence);
 Standard standardOfLatency(const Measurement& run, const Evidence& evidence);
 
-// The network that a node is to have, in GB/s over all of these GPUs: the offer, or what is usual for its board.
-std::optional<Limit> networkOf(const Node& node, int gpus, const Criteria& criteria);
+// The network that a node is to have, in GB/s over all of its GPUs: the offer, or what is usual for its board.
+std::optional<Limit> networkOf(const Node& node, const Criteria& criteria);
 
 // Whether the user has said what network to expect, so that ours is no standard.
 bool isNetworkDeclared(const Criteria& criteria);

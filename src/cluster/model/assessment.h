@@ -43,6 +43,7 @@ enum class GapKind {
   Unconfirmed,  // slow, with no round left to confirm it
   Jitter,       // slow, but by no more than the figures jitter
   AlltoallBetweenSlices,
+  BaselineOfOtherSize,
   MissingFromEarlierCheck,
   MissingFromLogs,
 };

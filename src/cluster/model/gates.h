@@ -48,12 +48,13 @@ inline constexpr Gate kOfferGate{"node-gbps",
                                  "node_gbps",
                                  "Gb/s",
                                  "the network of one node as the offer states it, such as 3200",
-                                 "it takes probes of the network, or logs of large collectives between nodes",
+                                 "it takes probes, or logs of large collectives, between nodes on all their GPUs",
                                  &Criteria::nodeGbps};
 
 inline constexpr const Gate* kGates[] = {&kOfferGate,   &kIntraGate,    &kRailGate,
                                          &kClusterGate, &kAlltoallGate, &kLatencyGate};
 
 constexpr const char* kBaselineOption = "--baseline";
+constexpr const char* kLineShareOption = "--min-line-share";
 
 }  // namespace busbar::cluster

@@ -47,6 +47,8 @@ std::string describe(const Gap& gap, const Evidence& evidence) {
              "; stop other work, or raise -b, -n or --tolerance";
     case GapKind::AlltoallBetweenSlices:
       return "alltoall among all ranks at once; it ran in slices of about 256";
+    case GapKind::BaselineOfOtherSize:
+      return "the whole cluster against the baseline, which has another number of GPUs";
     case GapKind::MissingFromEarlierCheck:
       return "what a record of 0.1.0 lacks: uplinks under full load, latency, NVLink domains, error counters and "
              "health under load";

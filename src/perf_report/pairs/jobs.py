@@ -88,7 +88,7 @@ def _shows_its_hosts(run: Run) -> bool:
 def _why_useless(run: Run) -> str | None:
     if run.ranks == 1:
         return "one rank, which moves nothing"
-    if not any(row.size and cell.busbw for row in run.rows for cell in row.cells.values()):
+    if not any(row.size and cell.busbw is not None for row in run.rows for cell in row.cells.values()):
         return "no speed was measured"
     return None
 

@@ -11,15 +11,16 @@ from .transports import SOCKETS, transport_of
 
 _ANY = r".+"
 _ON = r"(?!0$).+"
+_UNDER_32 = r"[12]?\d|3[01]"
 _NEVER = r"0|LOC"
 # For each variable, the values that restrict.
 _EVERYWHERE = {
     "NCCL_ALGO": _ANY,
     # Large operations need Simple.
     "NCCL_PROTO": r"\^.*simple.*|(?!\^|.*simple).+",
-    "NCCL_MAX_NCHANNELS": _ANY,
-    "NCCL_MAX_NRINGS": _ANY,
-    "NCCL_MAX_CTAS": _ANY,
+    "NCCL_MAX_NCHANNELS": _UNDER_32,
+    "NCCL_MAX_NRINGS": _UNDER_32,
+    "NCCL_MAX_CTAS": _UNDER_32,
     "NCCL_MAX_P2P_NCHANNELS": _ANY,
     "NCCL_NVLS_NCHANNELS": _ANY,
     "NCCL_NTHREADS": _ANY,

@@ -78,7 +78,9 @@ TEST(Published, NoHealthyFigureFailsOrWarns) {
       const Assessment assessment = assess(evidence);
       EXPECT_EQ(assessment.findings.size() + assessment.warnings.size(), 0U) << figure.busbw;
       if (evidence.criteria.nodeGbps) {
-        EXPECT_EQ(assessment.verdict(), Verdict::Pass) << figure.busbw;
+        // On so many ranks these sizes are half latency, and show no 3.2 Tb/s.
+        const bool isTooSmall = figure.nodes * figure.gpus >= 80 && figure.test == std::string("all_gather");
+        EXPECT_EQ(assessment.verdict(), isTooSmall ? Verdict::Inconclusive : Verdict::Pass) << figure.busbw;
       }
     }
   }
@@ -104,7 +106,7 @@ TEST(Published, ALogOfOneNodeGetsAVerdict) {
 }
 
 TEST(Published, APairIsNotItsOwnPeer) {
-  Evidence evidence = logOf({kA100, 2, 8, "all_reduce", 1024, 3.3});
+  Evidence evidence = logOf({kA100, 2, 8, "all_reduce", 1024, 33});
   for (int repeat = 0; repeat < 3; ++repeat) evidence.measurements.push_back(evidence.measurements[0]);
   EXPECT_EQ(assess(evidence).check("network").result, Result::NotJudged);
 }

@@ -183,6 +183,20 @@ TEST(EarnedPass, TheOfferIsHeldToThePortsAndToTheRails) {
   expectCleanPass(check(evidence));
 }
 
+TEST(EarnedPass, TheOfferIsNotJudgedOnPartOfAMachine) {
+  Evidence evidence = twoOf("DgxH100");
+  evidence.criteria.nodeGbps = 4000;
+  for (Node& node : evidence.nodes) node.inventory.gpusInMachine = 16;
+  const Checked checked = check(evidence);
+  EXPECT_EQ(checked.assessment.verdict(), Verdict::Inconclusive);
+  EXPECT_THAT(checked.findings, IsEmpty());
+}
+
+TEST(EarnedPass, PeersDoNotVouchForATenthOfTheUsualNetwork) {
+  const Checked checked = withAll({"sends", Scope::Rail, "send"}, 0.1, clusterOf(read(known("GcpA3Mega")), 4));
+  EXPECT_EQ(checked.assessment.check("node_network").result, Result::NotJudged);
+}
+
 TEST(EarnedPass, AUsersFloorReplacesOurStandard) {
   Evidence evidence = twoOf("DgxH100");
   evidence.criteria.minIntraBusbw = 100;
