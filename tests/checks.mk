@@ -22,7 +22,7 @@ sanitized-build:
 	  $(SANITIZED)/tests/unit_tests $(SANITIZED)/tests/fuzzer
 
 # Optimising under the sanitizers more than doubles the time to compile, which only these units win back.
-BUSY_UNITS := verifiable src/backend/host $(addprefix src/cluster/,checks judge judge/links model stages stages/pairing) tests/worlds
+BUSY_UNITS := verifiable src/backend/host $(addprefix src/cluster/,blame checks judge model stages stages/pairing) tests/worlds
 $(BUSY_UNITS:%=$(SANITIZED)/obj/%.o): private UNIT_FLAGS += -O1
 
 sanitize: sanitized-build

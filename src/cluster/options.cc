@@ -14,22 +14,36 @@ OptionValue unsetAtZero(OptionValue value) {
   return value;
 }
 
-// A percentage or a ratio that stays empty unless it is given, so that --judge can keep the record's. `usual` is only
-// shown.
-OptionValue allowance(std::optional<double> ClusterOptions::*member, const std::string& placeholder, double least,
-                      double most, double usual) {
-  const std::string unit = placeholder == "PERCENT" ? "%" : ":1";
-  const auto parse = [=](Options& options, std::string text) {
-    if (endsWith(text, unit)) text.resize(text.size() - unit.size());
-    const std::optional<double> number = parseAmount(text);
-    if (!number || *number < least || *number > most) return false;
-    options.part<ClusterOptions>().*member = number;
-    return true;
+std::optional<double> amountWithin(std::string text, const std::string& unit, double least, double most) {
+  if (endsWith(text, unit)) text.resize(text.size() - unit.size());
+  const std::optional<double> number = parseAmount(text);
+  return number >= least && number <= most ? number : std::nullopt;
+}
+
+// It stays empty unless it is given, so that --judge can keep the record's. `usual` is only shown.
+OptionValue percentage(std::optional<double> ClusterOptions::*member, double least, double most, double usual) {
+  const auto parse = [=](Options& options, const std::string& text) {
+    return (options.part<ClusterOptions>().*member = amountWithin(text, "%", least, most)).has_value();
   };
   const auto show = [=](const Options& options) {
     return format("%.15g", (options.part<ClusterOptions>().*member).value_or(usual));
   };
-  return {placeholder, format("a number from %g to %g", least, most), parse, show};
+  return {"PERCENT", format("a number from %g to %g", least, most), parse, show};
+}
+
+OptionValue ratios() {
+  const auto parse = [](Options& options, const std::string& text) {
+    std::vector<double>& all = options.part<ClusterOptions>().oversubscription;
+    all.clear();
+    for (const std::string& each : split(text, ',')) all.push_back(amountWithin(each, ":1", 1, 1000).value_or(0));
+    return !all.empty() && all.size() <= cluster::kMostTiers && std::count(all.begin(), all.end(), 0) == 0;
+  };
+  const auto show = [](const Options& options) {
+    std::vector<std::string> texts;
+    for (const double ratio : options.part<ClusterOptions>().oversubscription) texts.push_back(format("%.15g", ratio));
+    return texts.empty() ? "1" : join(texts, ",");
+  };
+  return {"RATIO", "a number from 1 to 1000, or one for each tier with commas between", parse, show};
 }
 
 OptionSpec optionOf(const cluster::Gate& gate) {
@@ -91,12 +105,12 @@ std::vector<OptionGroup> clusterOptions() {
        "run nothing, and judge this --record again, under the gates and topology given now; - reads a pipe"},
     }},
     {"Gates", withGates({
-      {0, "tolerance", kSpelledOut, allowance(&C::tolerancePercent, "PERCENT", 1, 99, 100 * usual.tolerance),
+      {0, "tolerance", kSpelledOut, percentage(&C::tolerancePercent, 1, 99, 100 * usual.tolerance),
        "how far under its peers or the baseline a figure may be"},
-      {0, "min-line-share", kSpelledOut, allowance(&C::minLineSharePercent, "PERCENT", 0, 100, 100 * usual.minLineShare),
+      {0, "min-line-share", kSpelledOut, percentage(&C::minLineSharePercent, 0, 100, 100 * usual.minLineShare),
        "floor for a rail, as a share of its RDMA port's rate"},
-      {0, "oversubscription", kSpelledOut, allowance(&C::oversubscription, "RATIO", 1, 1000, usual.oversubscription),
-       "how many times less the uplinks may carry than the hosts below them; 2 for a 2:1 spine"},
+      {0, "oversubscription", kSpelledOut, ratios(),
+       "how many times less the uplinks may carry than the hosts below them; 2 for a 2:1 spine, or 1,2 for a 2:1 core"},
       {0, "require-transport", kSpelledOut, choice(&O::requiredTransport, {"", "rdma", "gdr", "p2p"}),
        "fail unless the network is RDMA, or GPUDirect RDMA, or the GPUs of a node use peer access"},
       {0, "baseline", kSpelledOut | kPerProcess, path(&C::baselineFile),
@@ -157,7 +171,10 @@ void applyGivenGates(const Options& options, cluster::Criteria& criteria) {
   const auto& asked = options.part<ClusterOptions>();
   if (asked.tolerancePercent) criteria.tolerance = *asked.tolerancePercent / 100;
   if (asked.minLineSharePercent) criteria.minLineShare = *asked.minLineSharePercent / 100;
-  if (asked.oversubscription) criteria.oversubscription = *asked.oversubscription;
+  if (!asked.oversubscription.empty()) {
+    criteria.oversubscription = asked.oversubscription[0];
+    criteria.upperRatios.assign(asked.oversubscription.begin() + 1, asked.oversubscription.end());
+  }
   for (const cluster::Gate* gate : cluster::kGates) {
     if (asked.gates.*gate->value) criteria.*gate->value = asked.gates.*gate->value;
   }

@@ -18,8 +18,8 @@ struct ClusterOptions {
   // A gate that was not given is empty.
   std::optional<double> tolerancePercent;
   std::optional<double> minLineSharePercent;
-  std::optional<double> oversubscription;
-  cluster::Criteria gates;  // only those of kGates
+  std::vector<double> oversubscription;  // from the leaves up
+  cluster::Criteria gates;               // only those of kGates
 
   std::string judgeFile;
   std::string topologyFile;

@@ -1,15 +1,10 @@
 // Scores cluster_check's real planner and judge on seeded worlds.
-//
-//   simulation                   all trials; exits 1 if a target is missed, or if the manual quotes other figures
-//   simulation PERCENT           that share of the trials; exits 1 if a target is missed
-//   simulation mistakes PERCENT  the same, and lists each trial that went wrong
-//   simulation show NODES SEED   one trial: its faults, its rounds and its findings
 #include <algorithm>
 #include <cstdio>
 
-#include "cluster/model/names.h"
-#include "cluster/report/wording.h"
-#include "tests/simulation/score.h"
+#include "tests/simulation/cost.h"
+#include "tests/simulation/results.h"
+#include "tests/simulation/show.h"
 #include "util/files.h"
 #include "util/numbers.h"
 #include "util/text.h"
@@ -17,146 +12,123 @@
 namespace busbar::cluster::test {
 namespace {
 
-constexpr std::pair<int, int> kTrialsBySize[] = {{3, 2000},  {4, 4000},  {5, 4000},  {8, 8000},  {17, 8000},
-                                                 {36, 4000}, {64, 3000}, {255, 700}, {1024, 200}};
-
 constexpr const char* kPage = "doc/simulation.md";
+constexpr const char* kUsage =
+    R"(usage: simulation                         all trials; the manual must quote their figures
+       simulation ci                      a sample, mostly of small clusters
+       simulation dev PERCENT [WORLD]     that share of as many other trials, with a line for each mistake
+       simulation show WORLD NODES SEED   one trial in full
+       simulation cost [NODES]            the CPU time of planning and judging; 1024 nodes, or 8 and more
+       simulation cost-all-pairs [NODES]  the same with --all-pairs
+It exits with 1 if a target is missed.
+)";
 
-std::string percentCell(const Tally& tally) { return tally.of == 0 ? " |" : format(" %.1f%% |", tally.percent()); }
-std::string countCell(const Tally& tally) { return tally.of == 0 ? " |" : " " + groupDigits(tally.hits) + " |"; }
+// In each world. One that needs more nodes runs them at its smallest size.
+struct Batch {
+  int nodes;
+  int trials;
+  int inCi;
+};
+// CI has 800 runs in each world, and fails at the fourth false blame: 96 times in 100 at a rate of 1 in 100, and once
+// in 100 at a rate of 1 in 1,000.
+constexpr Batch kBatches[] = {{2, 60, 30},    {3, 120, 70},  {4, 200, 140}, {5, 200, 140}, {8, 540, 300},
+                              {17, 500, 105}, {36, 230, 12}, {64, 120, 3},  {255, 25, 0},  {1024, 5, 0}};
+constexpr int kSeedsPerBatch = 100'000;
+constexpr int kFirstDevSeed = 10'000'000;
 
-// Prints the figures as they come, and keeps them.
-class Report {
- public:
-  void line(const std::string& text) {
-    std::puts(text.c_str());
-    std::fflush(stdout);
-    lines_.push_back(text);
-  }
-
-  void heading(const std::string& first) {
-    line("\n| " + first +
-         " | Runs | Blame a healthy host | Healthy clusters pass | Host faults named | The same, blind | Switch faults "
-         "named | Pass despite a fault |");
-    line("|---|---|---|---|---|---|---|---|");
-  }
-
-  void row(const std::string& name, const Score& score) {
-    line("| " + name + " | " + groupDigits(score.blamesHealthyHost.of) + " |" + countCell(score.blamesHealthyHost) +
-         percentCell(score.healthyPasses) + percentCell(score.hostNamed) + percentCell(score.hostNamedBlind) +
-         percentCell(score.switchNamed) + countCell(score.passesFault));
-  }
-
-  bool isQuotedIn(const std::string& path) const {
-    const std::string page = readFile(path).value_or("");
-    return std::all_of(lines_.begin(), lines_.end(), [&](const std::string& text) { return contains(page, text); });
-  }
-
- private:
-  std::vector<std::string> lines_;
+struct Selection {
+  bool isCi = false;
+  bool isDev = false;
+  int percent = 100;
+  const WorldKind* only = nullptr;
 };
 
-// Whether the share of `bad` ones is within `most`. A part of the trials is too few to tell a rate from luck, so it may
-// exceed that by three standard deviations.
-bool isWithin(int64_t bad, int64_t of, double most, bool isPart) {
-  const double expected = most * static_cast<double>(of);
-  return static_cast<double>(bad) <= expected + (isPart ? 3 * std::sqrt(expected) : 0);
+void printLines(const std::vector<std::string>& lines) {
+  for (const std::string& line : lines) std::puts(line.c_str());
 }
 
-bool meetsTargets(const Score& all, const std::map<std::string, Score>& byWorld, bool isPart) {
-  const auto atMost = [&](const Tally& tally, double most) { return isWithin(tally.hits, tally.of, most, isPart); };
-  const auto atLeast = [&](const Tally& tally, double least) {
-    return isWithin(tally.of - tally.hits, tally.of, 1 - least, isPart);
-  };
-  const auto sparesHealthyHosts = [&](const auto& world) { return atMost(world.second.blamesHealthyHost, 0.001); };
-  return std::all_of(byWorld.begin(), byWorld.end(), sparesHealthyHosts) && atLeast(all.healthyPasses, 0.995) &&
-         atLeast(all.hostNamed, 0.99) && atLeast(all.switchNamed, 0.99) && atLeast(all.spineIsOneFinding, 0.99) &&
-         atMost(all.passesFault, 0.001) && atLeast(all.hostNamedBlind, 0.9) && all.mostRounds <= 10;
-}
-
-bool scoreTrials(int64_t percent, bool listsMistakes) {
-  Score all;
-  std::map<std::string, Score> byWorld;
-  Report report;
-  report.heading("Nodes");
-  for (const auto& [nodes, trials] : kTrialsBySize) {
-    Score ofSize;
-    for (int seed = 0; int64_t{seed} * 100 < trials * percent; ++seed) {
-      Trial trial = makeTrial(nodes, seed);
-      Evidence evidence = trial.evidence();
-      const Assessment assessment = trial.world.check(evidence);
-      for (Score* score : {&ofSize, &byWorld[nameOfWorld(trial.world.design())]})
-        score->add(trial, evidence, assessment);
-      const std::string mistakes = all.add(trial, evidence, assessment);
-      if (listsMistakes && !mistakes.empty())
-        std::fprintf(stderr, "%d %d%s: %s\n", nodes, seed, mistakes.c_str(),
-                     join(split(describe(trial, evidence), '\n'), ";").c_str());
-    }
-    report.row(groupDigits(nodes), ofSize);
-  }
-  report.heading("World");
-  for (const auto& [name, score] : byWorld) report.row(name, score);
-  report.row("all", all);
-  report.line(format("\n- %s of the runs had a fault that counts in the last column.",
-                     groupDigits(all.passesFault.of).c_str()));
-  report.line(format("- With the topology, a spine whose ratio was not declared was one finding in %.1f%% of the runs.",
-                     all.spineIsOneFinding.percent()));
-  report.line(format("- Without the topology, %.1f%% of the weak uplinks were never loaded enough to show.",
-                     all.uplinkUnmet.percent()));
-  report.line(format("- No run took more than %d rounds between nodes.", all.mostRounds));
-
-  const bool met = meetsTargets(all, byWorld, percent < 100);
-  const bool isStale = percent == 100 && !report.isQuotedIn(kPage);
-  std::printf("\nThe targets are %s.\n", met ? "met" : "MISSED");
-  if (isStale) std::printf("%s does not have these figures; copy them there.\n", kPage);
-  return met && !isStale;
-}
-
-// Each pair with the lowest and the highest figure of its rails.
-void printRounds(const Evidence& evidence) {
-  std::map<int, std::map<std::string, std::vector<double>>> rounds;
-  for (const Measurement& run : evidence.measurements) {
-    if (run.scope == Scope::Duplex)
-      rounds[run.round][join(namesOf(run.nodes, evidence.nodes), "/")].push_back(run.busbw());
-  }
-  for (const auto& [round, pairs] : rounds) {
-    std::vector<std::string> texts;
-    for (const auto& [pair, figures] : pairs) {
-      const auto [lowest, highest] = std::minmax_element(figures.begin(), figures.end());
-      texts.push_back(format("%s %.0f-%.0f", pair.c_str(), *lowest, *highest));
-    }
-    std::printf("round %d: %s\n", round, listSome(texts, 18).c_str());
-  }
-}
-
-void showTrial(int nodes, int seed) {
-  Trial trial = makeTrial(nodes, seed);
+void runTrial(const WorldKind& kind, int nodes, int seed, bool listsMistakes, Results& results) {
+  Trial trial = makeTrial(kind, nodes, seed);
   Evidence evidence = trial.evidence();
   const Assessment assessment = trial.world.check(evidence);
-  std::puts(describe(trial, evidence).c_str());
-  printRounds(evidence);
-  for (const Finding& finding : assessment.findings)
-    std::printf("%s %s\n", finding.blamed ? "blamed:" : "finding:", summaryOf(finding, evidence).c_str());
-  for (const Finding& warning : assessment.warnings) std::printf("warning: %s\n", summaryOf(warning, evidence).c_str());
-  for (const Gap& gap : assessment.gaps) {
-    if (!gap.nodes.empty() || gap.kind == GapKind::Unconfirmed)
-      std::printf("not tested: %s\n", describe(gap, evidence).c_str());
+  const Score score = scoreOf(trial, evidence, assessment);
+  results.add(trial, score);
+  if (!listsMistakes || score.mistakes().empty()) return;
+  std::printf("show %s %d %d: %s [%s] %s\n", kind.key, nodes, seed, join(score.mistakes(), " ").c_str(),
+              trial.scenario->name, join(describe(trial, evidence), "; ").c_str());
+  std::fflush(stdout);
+}
+
+Results runTrials(const Selection& selection) {
+  Results results;
+  int firstSeed = selection.isDev ? kFirstDevSeed : 0;
+  for (const Batch& batch : kBatches) {
+    const int trials = selection.isCi ? batch.inCi : (batch.trials * selection.percent + 50) / 100;
+    for (const WorldKind& kind : worldKinds()) {
+      if (selection.only != nullptr && selection.only != &kind) continue;
+      for (int seed = firstSeed; seed < firstSeed + trials; ++seed)
+        runTrial(kind, std::max(batch.nodes, kind.fewestNodes), seed, selection.isDev, results);
+    }
+    firstSeed += kSeedsPerBatch;
   }
-  std::puts(name(assessment.verdict()));
+  return results;
+}
+
+bool isQuoted(const std::vector<std::string>& lines) {
+  const std::string page = readFile(kPage).value_or("");
+  return std::all_of(lines.begin(), lines.end(), [&](const std::string& line) { return contains(page, line); });
+}
+
+bool meetsTargets(const Selection& selection) {
+  const bool isSample = selection.isCi || selection.isDev;
+  const Results results = runTrials(selection);
+  printLines(results.tables());
+  const std::vector<std::string> missed = results.missedTargets(isSample);
+  std::puts(missed.empty() ? "\nThe targets are met." : "");
+  printLines(missed);
+  if (selection.isDev) printLines(results.tableOfMistakes());
+  if (isSample || isQuoted(results.tables())) return missed.empty();
+  std::printf("%s does not have these figures; copy them there.\n", kPage);
+  return false;
+}
+
+// Empty if the words are no command.
+std::optional<bool> obey(const std::vector<std::string>& words) {
+  constexpr int kMostNodes = 4096;
+  constexpr int kMostPercent = 10'000;
+  const auto number = [&](size_t place, int least, int most) -> std::optional<int> {
+    const std::optional<int64_t> value = parseInteger(words[place]);
+    if (!value || *value < least || *value > most) return std::nullopt;
+    return static_cast<int>(*value);
+  };
+  if (words.empty()) return meetsTargets({});
+  const std::string& command = words[0];
+  if (command == "ci" && words.size() == 1) return meetsTargets({true});
+  if (command == "dev" && (words.size() == 2 || words.size() == 3)) {
+    const std::optional<int> percent = number(1, 1, kMostPercent);
+    const WorldKind* only = words.size() == 3 ? worldKindOf(words[2]) : nullptr;
+    if (percent && (words.size() == 2 || only != nullptr)) return meetsTargets({false, true, *percent, only});
+  }
+  if (command == "show" && words.size() == 4 && worldKindOf(words[1]) != nullptr) {
+    const WorldKind& kind = *worldKindOf(words[1]);
+    const std::optional<int> nodes = number(2, kind.fewestNodes, kMostNodes);
+    const std::optional<int> seed = number(3, 0, std::numeric_limits<int>::max());
+    if (!nodes || !seed) return std::nullopt;
+    showTrial(makeTrial(kind, *nodes, *seed));
+    return true;
+  }
+  if ((command == "cost" || command == "cost-all-pairs") && words.size() <= 2) {
+    const std::optional<int> nodes = words.size() == 2 ? number(1, 8, kMostNodes) : 1024;
+    if (nodes) return command == "cost" ? printCosts(*nodes) : printCostOfAllPairs(*nodes);
+  }
+  return std::nullopt;
 }
 
 int run(const std::vector<std::string>& words) {
-  const auto number = [&](size_t place) {
-    return static_cast<int>(std::clamp<int64_t>(parseInteger(words[place]).value_or(-1), -1, 100000));
-  };
-  if (words.empty()) return scoreTrials(100, false) ? 0 : 1;
-  if (words.size() == 1 && number(0) >= 1) return scoreTrials(number(0), false) ? 0 : 1;
-  if (words.size() == 2 && words[0] == "mistakes" && number(1) >= 1) return scoreTrials(number(1), true) ? 0 : 1;
-  if (words.size() == 3 && words[0] == "show" && number(1) >= 3 && number(2) >= 0) {
-    showTrial(number(1), number(2));
-    return 0;
-  }
-  std::fputs("usage: simulation [PERCENT of the trials] | mistakes PERCENT | show NODES SEED\n", stderr);
+  if (const std::optional<bool> isGood = obey(words)) return *isGood ? 0 : 1;
+  std::vector<std::string> worlds;
+  for (const WorldKind& kind : worldKinds()) worlds.push_back(format("%s (%d)", kind.key, kind.fewestNodes));
+  std::fprintf(stderr, "%sThe worlds, with their fewest nodes: %s\n", kUsage, join(worlds).c_str());
   return 2;
 }
 

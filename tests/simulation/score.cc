@@ -2,79 +2,166 @@
 
 #include <algorithm>
 
+#include "tests/simulation/naming.h"
+
 namespace busbar::cluster::test {
 namespace {
 
-bool isAbout(const Finding& finding, const Fault& fault, const World& world) {
-  const Component& component = finding.component;
-  const bool hasRails = fault.index == Fault::kEveryRail || component.rails == std::vector{fault.index};
-  // Between only two leaves, the uplinks of one cannot be told from those of the other.
-  if (fault.place == Fault::Place::Uplink && world.leaves() == 2)
-    return component.kind == ComponentKind::Spine && hasRails;
-  ComponentKind kind = fault.place == Fault::Place::Leaf ? ComponentKind::Leaf : ComponentKind::Uplinks;
-  if (fault.place == Fault::Place::Domain) kind = ComponentKind::Domain;
-  // If a rack's trays can only meet across its uplinks, those cannot be told from its leaf either.
-  const bool isEither =
-      world.design().wiring == Wiring::Racks && !world.design().canAvoidNvlink && kind != ComponentKind::Domain;
+class Scorer {
+ public:
+  Scorer(const Trial& trial, const Assessment& assessment) : trial_(trial), assessment_(assessment) {}
 
-  const bool isKind = component.kind == kind || (isEither && component.kind == ComponentKind::Leaf);
-  return isKind && hasRails && component.nodes == world.membersOf(fault.target);
-}
-
-// Besides those that blame hosts, there is one finding, and it is about this fault.
-bool isNamedOnce(const Fault& fault, const World& world, const std::vector<Finding>& findings) {
-  std::vector<const Finding*> unblamed;
-  for (const Finding& finding : findings) {
-    if (!finding.blamed) unblamed.push_back(&finding);
+  Score run(const Evidence& evidence) {
+    score_.runs = 1;
+    scoreBlame();
+    if (world_.faults.empty()) scoreHealthy();
+    scorePass();
+    for (const Fault& fault : world_.faults) scoreNaming(fault);
+    scoreCauses();
+    scoreEffort(evidence);
+    return score_;
   }
-  return unblamed.size() == 1 && isAbout(*unblamed[0], fault, world);
-}
+
+ private:
+  // Whether what the measure's text says came true.
+  void note(Measure measure, bool happened) {
+    const auto index = static_cast<size_t>(measure);
+    ++score_.tallies[index].of;
+    if (happened != kMeasures[index].countsSuccess) ++score_.tallies[index].mistakes;
+  }
+
+  bool isBlamed(int node) const { return std::binary_search(blamed_.begin(), blamed_.end(), node); }
+  bool hasUndeclaredRatio() const {
+    return design_.pathRatio() > 1 && design_.spread != Spread::Scattered && trial_.declared == Declared::Nothing;
+  }
+
+  void scoreBlame() {
+    bool blamesHealthy = false;
+    std::optional<bool> blamesStandIn;
+    for (int node = 0; node < design_.nodes; ++node) {
+      if (!truth_.isHealthy(node)) continue;
+      if (!design_.givesTopology && truth_.standsForSwitch(node)) {
+        blamesStandIn = blamesStandIn.value_or(false) || isBlamed(node);
+      } else {
+        blamesHealthy |= isBlamed(node);
+      }
+    }
+    note(Measure::FalseBlame, blamesHealthy);
+    if (blamesStandIn) note(Measure::LoneHostBlamed, *blamesStandIn);
+  }
+
+  void scoreHealthy() {
+    if (design_.hasTenants()) return note(Measure::SharedPasses, passes_);
+    if (hasUndeclaredRatio()) {
+      // Small leaves may never fill their uplinks.
+      if (!design_.givesTopology || world_.history().leastShareOfLoad > 0.75) return;
+      const std::vector<Finding>& findings = assessment_.findings;
+      return note(Measure::SpineNamed, findings.size() == 1 && findings[0].oversubscription());
+    }
+    if (design_.routing != Routing::Static) return note(Measure::HealthyPasses, passes_);
+    note(design_.givesTopology ? Measure::StaticPasses : Measure::StaticPassesBlind, passes_);
+  }
+
+  Measure measureOfPassing(const Fault& fault) const {
+    if (fault.spellSeconds > 0) return Measure::FalsePassOfFlapping;
+    if (truth_.isWithinFloor(fault)) return Measure::PassWithinFloor;
+    const bool isOfSwitch = fault.place == Place::Leaf || fault.isOfUplinks();
+    const bool isHidden = isOfSwitch && fault.effect == Fault::Effect::Slow && truth_.hidesSwitches();
+    return isHidden ? Measure::FalsePassOfHiddenSwitch : Measure::FalsePass;
+  }
+
+  // A run counts by the strictest measure that any of its faults has.
+  void scorePass() {
+    std::set<Measure> measures;
+    for (const Fault& fault : world_.faults) {
+      if (truth_.wasMet(fault)) measures.insert(measureOfPassing(fault));
+      if (fault.isOfUplinks()) note(Measure::UplinksUnmet, !truth_.wasMet(fault));
+    }
+    if (!measures.empty()) note(*measures.begin(), passes_);
+  }
+
+  void scoreNaming(const Fault& fault) {
+    if (!truth_.wasMet(fault) || truth_.isWithinFloor(fault) || fault.place == Place::Exchanges) return;
+    if (fault.place == Place::Pair) return note(Measure::PairNamed, namesPair(fault, assessment_));
+    if (fault.isOfHost() && truth_.canBeTold(fault)) scoreHost(fault);
+    if (!design_.givesTopology) return;
+    if (const std::optional<int> node = truth_.loneHostOf(fault))
+      note(Measure::HostOrLeaf, namesHostOrLeaf(*node, assessment_));
+    if (!fault.isOfHost()) note(Measure::SwitchNamed, namesSwitchOnce(fault, world_, truth_, assessment_));
+  }
+
+  void scoreHost(const Fault& fault) {
+    const bool isNamed = isBlamed(fault.target);
+    if (fault.spellSeconds > 0) return note(Measure::FlappingNamed, isNamed);
+    // The hundreds of hosts of one image would drown all other faults.
+    if (design_.givesTopology) return note(fault.isOfImage ? Measure::ImageNamed : Measure::HostNamed, isNamed);
+    note(Measure::HostNamedBlind, isNamed);
+    if (world_.faults.size() == 1) note(Measure::SingleHostNamedBlind, isNamed);
+  }
+
+  void scoreCauses() {
+    const bool saysCongestion = mentions(Pattern::Congestion, assessment_);
+    const bool saysCollisions = mentions(Pattern::Collisions, assessment_);
+    const bool saysMisplaced = mentions(Pattern::WrongTopology, assessment_);
+    if (truth_.metCongestion()) note(Measure::CongestionNamed, saysCongestion);
+    if (truth_.metCollisions()) note(Measure::CollisionsNamed, saysCollisions);
+    if (truth_.contradictsTopology()) note(Measure::WrongTopologyNamed, saysMisplaced);
+    note(Measure::FalseCause, (saysCongestion && !design_.hasTenants()) ||
+                                  (saysCollisions && design_.routing == Routing::Adaptive) ||
+                                  (saysMisplaced && !design_.misplacesHost));
+  }
+
+  void scoreEffort(const Evidence& evidence) {
+    if (evidence.method.allPairs) return;
+    score_.rounds = evidence.roundsOf(Scope::Rail);
+    note(Measure::TooManyRounds, score_.rounds > kMostRoundsBetweenNodes);
+    if (evidence.method.soakSeconds > 0) return;
+    const History& history = world_.history();
+    if (history.secondsInHangs > 0) score_.secondsWithHangs = history.seconds;
+    if (world_.faults.empty() && !design_.hasTenants() && !design_.misplacesHost && !hasUndeclaredRatio()) {
+      score_.secondsIfHealthy = history.seconds;
+      note(Measure::SlowIfHealthy, score_.secondsIfHealthy >= kMostSecondsIfHealthy);
+    } else {
+      score_.secondsIfFaulty = history.seconds - history.secondsInHangs;
+      note(Measure::SlowIfFaulty, score_.secondsIfFaulty >= kMostSecondsIfFaulty);
+    }
+  }
+
+  const Trial& trial_;
+  const Assessment& assessment_;
+  const World& world_ = trial_.world;
+  const Design& design_ = world_.design();
+  const Truth truth_{world_};
+  const std::vector<int> blamed_ = assessment_.blamedNodes();
+  const bool passes_ = assessment_.verdict() == Verdict::Pass;
+  Score score_;
+};
 
 }  // namespace
 
-std::string Score::add(const Trial& trial, const Evidence& evidence, const Assessment& assessment) {
-  const Design& design = trial.world.design();
-  const std::vector<Fault>& faults = trial.world.faults;
-  const bool canSeeAll = design.givesTopology || design.oversubscription == 1;
-  const bool passes = assessment.verdict() == Verdict::Pass;
-  const std::vector<int> blamed = assessment.blamedNodes();
-  std::string mistakes;
-  const auto note = [&](Tally& tally, bool hit, bool isMistake, const char* name) {
-    tally.add(hit);
-    if (hit == isMistake) mistakes += name;
-  };
+void Score::add(const Score& other) {
+  for (size_t measure = 0; measure < kMeasureCount; ++measure) {
+    tallies[measure].mistakes += other.tallies[measure].mistakes;
+    tallies[measure].of += other.tallies[measure].of;
+  }
+  runs += other.runs;
+  rounds = std::max(rounds, other.rounds);
+  secondsIfHealthy = std::max(secondsIfHealthy, other.secondsIfHealthy);
+  secondsIfFaulty = std::max(secondsIfFaulty, other.secondsIfFaulty);
+  secondsWithHangs = std::max(secondsWithHangs, other.secondsWithHangs);
+}
 
-  const auto isHealthy = [&](int node) {
-    return std::none_of(faults.begin(), faults.end(),
-                        [&](const Fault& fault) { return fault.isOfHost() && fault.target == node; });
-  };
-  note(blamesHealthyHost, std::any_of(blamed.begin(), blamed.end(), isHealthy), true, " false-blame");
-  if (faults.empty() && (design.oversubscription == 1 || trial.declaresOversubscription)) {
-    note(healthyPasses, passes, false, " false-alarm");
-  } else if (faults.empty() && design.givesTopology) {
-    const std::vector<Finding>& findings = assessment.findings;
-    note(spineIsOneFinding, findings.size() == 1 && findings[0].oversubscription(), false, " spine");
+std::vector<std::string> Score::mistakes() const {
+  std::vector<std::string> names;
+  for (size_t measure = 0; measure < kMeasureCount; ++measure) {
+    if (tallies[measure].mistakes > 0 && *kMeasures[measure].mistake != 0)
+      names.emplace_back(kMeasures[measure].mistake);
   }
-  bool someWasMet = false;
-  for (const Fault& fault : faults) {
-    const bool isWeakUplink = fault.place == Fault::Place::Uplink && fault.effect == Fault::Effect::Slow;
-    if (isWeakUplink && !design.givesTopology) uplinkUnmet.add(!fault.wasMet);
-    // A fault that starts midway, comes and goes, or needs a full load counts once a probe has met it.
-    const bool needsMeeting = fault.fromRound > 0 || fault.effect == Fault::Effect::WrongData || isWeakUplink;
-    if (needsMeeting && !fault.wasMet) continue;
-    someWasMet = true;
-    const bool isBlamed = std::binary_search(blamed.begin(), blamed.end(), fault.target);
-    if (fault.isOfHost() && canSeeAll) {
-      note(hostNamed, isBlamed, false, " host-missed");
-    } else if (fault.isOfHost()) {
-      hostNamedBlind.add(isBlamed);
-    } else if (design.givesTopology) {
-      note(switchNamed, isNamedOnce(fault, trial.world, assessment.findings), false, " switch-missed");
-    }
-  }
-  if (someWasMet && canSeeAll) note(passesFault, passes, true, " false-pass");
-  mostRounds = std::max(mostRounds, evidence.roundsOf(Scope::Rail));
-  return mistakes;
+  return names;
+}
+
+Score scoreOf(const Trial& trial, const Evidence& evidence, const Assessment& assessment) {
+  return Scorer(trial, assessment).run(evidence);
 }
 
 }  // namespace busbar::cluster::test

@@ -1,173 +1,108 @@
 #include "tests/worlds/trial.h"
 
-#include <algorithm>
-
 #include "util/text.h"
 
 namespace busbar::cluster::test {
 namespace {
 
-constexpr int kTraysPerRack = 18;
-
-int leafSizeFor(int nodes, Random& random) {
-  if (nodes <= 5) return (nodes + 1) / 2;
-  if (nodes <= 8) return random.coin() ? 2 : 4;
-  if (nodes <= 18) return random.coin() ? 3 : 6;
-  if (nodes <= 64) return random.coin() ? 8 : 16;
-  return nodes > 256 || random.coin() ? 32 : 16;
-}
-
-Design designFor(int nodes, Random& random) {
-  // Leaf and spine three times, at 1:1, 2:1 and 4:1; rail-optimised at 1:1 and 2:1.
-  constexpr std::pair<Wiring, double> kWorlds[] = {
-      {Wiring::Flat, 1},      {Wiring::Racks, 1},         {Wiring::LeafSpine, 1},    {Wiring::LeafSpine, 2},
-      {Wiring::LeafSpine, 4}, {Wiring::RailOptimised, 1}, {Wiring::RailOptimised, 2}};
-  while (true) {
-    const auto [wiring, ratio] = kWorlds[random.below(std::size(kWorlds))];
-    Design design{wiring, nodes,        8, leafSizeFor(nodes, random), ratio, random.coin(), random.coin(),
-                  true,   random.coin()};
-    if (wiring == Wiring::Racks) {
-      design.gpus = 4;
-      design.leafSize = kTraysPerRack;
-    }
-    // A leaf has two hosts or more, and its uplinks carry at least one of them.
-    const bool hasLeaves = wiring == Wiring::LeafSpine || wiring == Wiring::RailOptimised;
-    if (!hasLeaves || (nodes >= 4 && design.leafSize >= ratio)) return design;
-  }
-}
-
-// Half of the faults are the mildest that must be named.
-double shareFor(Random& random) { return random.coin() ? 0.75 : random.uniform(0.25, 0.75); }
-
-bool testsNetwork(const World& world) {
-  return world.design().wiring != Wiring::Racks || world.design().canAvoidNvlink || world.leaves() > 1;
-}
-
-void addHostFault(World& world, Random& random, Fault::Effect effect = Fault::Effect::Slow, int fromRound = 0) {
+Declared declarationFor(const World& world, Random& random) {
   const Design& design = world.design();
-  std::vector<Place> places;
-  if (fromRound == 0) places.push_back(Place::Gpu);
-  if (testsNetwork(world))
-    places.insert(places.end(), {Place::AllRails, Place::Rail, Place::Sending, Place::Receiving});
-  if (design.wiring == Wiring::Racks) places.push_back(Place::TrayNvlink);
-  if (design.wiring == Wiring::Racks && effect == Fault::Effect::Slow && fromRound == 0)
-    places.push_back(Place::TrayLeft);
-  Fault fault{places[random.below(static_cast<int>(places.size()))],
-              random.below(design.nodes),
-              random.below(design.gpus),
-              shareFor(random),
-              effect,
-              fromRound};
-  if (fault.place == Place::AllRails || fault.place >= Place::TrayNvlink) fault.index = Fault::kEveryRail;
-  const auto hasHost = [&](const Fault& other) { return other.isOfHost() && other.target == fault.target; };
-  if (std::none_of(world.faults.begin(), world.faults.end(), hasHost)) world.faults.push_back(fault);
+  // A job that cannot fill the uplinks does not know their ratio.
+  if (design.pathRatio() == 1 || design.spread == Spread::Scattered) return Declared::Nothing;
+  // An undeclared spine fails the check anyway, which would hide a fault that was missed.
+  if (world.faults.empty() && random.below(3) == 0) return Declared::Nothing;
+  return design.leavesPerPod > 0 && random.coin() ? Declared::EachTier : Declared::WholePath;
 }
 
-void addSwitchFault(Place place, World& world, Random& random) {
-  Fault fault{place, random.below(world.leaves()), Fault::kEveryRail, shareFor(random)};
-  if (world.design().wiring == Wiring::RailOptimised && random.below(3) > 0)
-    fault.index = random.below(world.design().gpus);
-  // With no other rack to compare it with, only a gross fault can show.
-  if (place == Place::Domain && world.leaves() == 1) fault.share = 0.1;
-  if (random.below(8) == 0) fault.effect = Fault::Effect::Hang;
-  world.faults.push_back(fault);
-}
-
-// If two racks can only meet across their uplinks, every path passes the bad switch, and none is a good peer.
-bool canShowSwitchFault(const World& world) {
-  const bool meetsOnlyAcross = world.design().wiring == Wiring::Racks && !world.design().canAvoidNvlink;
-  return world.leaves() > (meetsOnlyAcross ? 2 : 1);
-}
-
-bool suits(Scenario scenario, const World& world) {
-  if (scenario == Scenario::Domain) return world.design().wiring == Wiring::Racks;
-  if (scenario == Scenario::Leaf || scenario == Scenario::Uplink) return canShowSwitchFault(world);
-  return scenario != Scenario::Several || world.design().nodes >= 8;
-}
-
-void plantFaults(Scenario scenario, World& world, Random& random) {
-  const int nodes = world.design().nodes;
-  switch (scenario) {
-    case Scenario::Healthy:
-      return;
-    case Scenario::SlowHosts:
-      for (int left = 1 + random.below(std::max(nodes / 20, 1)); left > 0; --left) addHostFault(world, random);
-      return;
-    case Scenario::Hang:
-      return addHostFault(world, random, Fault::Effect::Hang);
-    case Scenario::WrongData:
-      return addHostFault(world, random, Fault::Effect::WrongData);
-    case Scenario::Midway:
-      return addHostFault(world, random, Fault::Effect::Slow, 2 + random.below(3));
-    case Scenario::Leaf:
-      return addSwitchFault(Place::Leaf, world, random);
-    case Scenario::Uplink:
-      return addSwitchFault(Place::Uplink, world, random);
-    case Scenario::Domain:
-      return addSwitchFault(Place::Domain, world, random);
-    case Scenario::Several:
-      break;
+std::string describeDesign(const Trial& trial, const Evidence& evidence) {
+  constexpr const char* kWirings[] = {"flat", "leaf and spine", "rail-optimised", "racks"};
+  constexpr const char* kDeclarations[] = {"undeclared", "declared", "declared by tier"};
+  const World& world = trial.world;
+  const Design& design = world.design();
+  std::vector<std::string> parts{kWirings[static_cast<int>(design.wiring)],
+                                 format("%d leaves for %d", world.leaves(), design.leafSize),
+                                 format("%g:1", design.oversubscription)};
+  if (design.leavesPerPod > 0)
+    parts.push_back(format("%d pods at %g:1", world.floorplan().switches(kPodTier), design.podOversubscription));
+  if (design.pathRatio() > 1) parts.emplace_back(kDeclarations[static_cast<int>(trial.declared)]);
+  if (design.routing == Routing::Ecmp)
+    parts.push_back(format("ECMP of %d queue pairs over %d spines", design.queuePairs, world.clos().spines()));
+  if (design.routing == Routing::Static) parts.push_back(format("static over %d spines", world.clos().spines()));
+  if (design.unfairness > 0) parts.push_back(format("unfair by %g", design.unfairness));
+  if (design.hasTenants())
+    parts.push_back(format("bursts of %g s, %.0f%%", design.tenants.spellSeconds, 100 * design.tenants.burstChance));
+  parts.emplace_back(design.givesTopology ? "topology" : "no topology");
+  if (const std::optional<int> node = world.floorplan().misplacedNode()) {
+    parts.push_back(format("%s of leaf%d listed under leaf%d", evidence.nodes[*node].name.c_str(), world.leafOf(*node),
+                           world.floorplan().listedLeafOf(*node)));
   }
-  addHostFault(world, random);
-  if (!canShowSwitchFault(world)) return addHostFault(world, random, static_cast<Fault::Effect>(random.below(3)));
-  addSwitchFault(random.coin() ? Place::Uplink : Place::Leaf, world, random);
-  world.faults.back().effect = Fault::Effect::Slow;
-  if (nodes >= 17) addHostFault(world, random, static_cast<Fault::Effect>(random.below(3)));
-  // A host's fault cannot be told from that of its own leaf.
-  const Fault ofSwitch = *std::find_if(world.faults.begin(), world.faults.end(), std::not_fn(&Fault::isOfHost));
-  const auto isHidden = [&](const Fault& fault) {
-    return fault.isOfHost() && ofSwitch.place == Place::Leaf && world.leafOf(fault.target) == ofSwitch.target;
-  };
-  world.faults.erase(std::remove_if(world.faults.begin(), world.faults.end(), isHidden), world.faults.end());
+  if (design.isShuffled) parts.emplace_back("shuffled");
+  if (!design.hasInventory) parts.emplace_back("no inventory");
+  if (!design.canAvoidNvlink) parts.emplace_back("NVLink unavoidable");
+  return join(parts);
+}
+
+std::string describeTarget(const Fault& fault, const World& world, const Evidence& evidence) {
+  const auto names = [&](const std::vector<int>& nodes) { return listSome(namesOf(nodes, evidence.nodes), 4); };
+  if (fault.isOfImage) return counted(world.faults.size(), "host");
+  if (fault.isOfHost()) return names({fault.target}) + format(" in leaf%d", world.leafOf(fault.target));
+  if (fault.isOfLeaf()) return format("leaf%d (%s)", fault.target, names(world.membersOf(fault.target)).c_str());
+  if (fault.place == Place::PodUplink) return format("pod%d", fault.target);
+  return fault.place == Place::Pair ? names({fault.target, fault.other}) : "all";
+}
+
+std::string describeFault(const Fault& fault, const World& world, const Evidence& evidence) {
+  constexpr const char* kPlaces[] = {"GPU",    "NICs",      "NICs",  "sending", "receiving",
+                                     "NVLink", "tray left", "leaf",  "uplinks", "domain",
+                                     "cable",  "uplinks",   "spine", "pair",    "exchanges"};
+  constexpr const char* kEffects[] = {"slow", "hang", "wrong data", "late"};
+  std::string text =
+      format("%s of %s", kPlaces[static_cast<int>(fault.place)], describeTarget(fault, world, evidence).c_str());
+  if (fault.index != Fault::kEveryRail) text += format(", index %d", fault.index);
+  if (fault.rails > 1) text += format("-%d", fault.index + fault.rails - 1);
+  text += format(": %s %.2f", kEffects[static_cast<int>(fault.effect)], fault.share);
+  if (fault.fromRound > 0) text += format(" from round %d", fault.fromRound);
+  if (fault.spellSeconds > 0) text += format(" in spells of %g s", fault.spellSeconds);
+  return text + ", met in " + counted(fault.roundsMet, "round");
 }
 
 }  // namespace
 
 Evidence Trial::evidence() const {
+  const Design& design = world.design();
   Evidence evidence = world.evidence();
-  if (declaresOversubscription) evidence.criteria.oversubscription = world.design().oversubscription;
+  evidence.method.soakSeconds = scenario->soakSeconds;
+  evidence.method.allPairs = scenario->allPairs;
+  if (declared == Declared::WholePath) evidence.criteria.oversubscription = design.pathRatio();
+  if (declared == Declared::EachTier) {
+    evidence.criteria.oversubscription = design.oversubscription;
+    evidence.criteria.upperRatios = {design.podOversubscription};
+  }
   return evidence;
 }
 
+Trial makeTrial(const WorldKind& kind, int nodes, uint64_t seed) {
+  Random random(fingerprint(kind.key) + (static_cast<uint64_t>(nodes) << 32) + seed);
+  const Design design = kind.draw(nodes, random);
+  World world(design, random.below(1 << 30));
+  const Scenario& scenario = drawScenario(world, random);
+  scenario.plant(world, random);
+  const Declared declared = declarationFor(world, random);
+  return {&kind, std::move(world), &scenario, declared};
+}
+
 Trial makeTrial(int nodes, uint64_t seed) {
-  Random random((static_cast<uint64_t>(nodes) << 32) + seed);
-  const Design design = designFor(nodes, random);
-  Trial trial{World(design, random.below(1 << 30)), Scenario::Healthy, false};
-  constexpr Scenario kScenarios[] = {Scenario::Healthy,   Scenario::Healthy, Scenario::SlowHosts, Scenario::SlowHosts,
-                                     Scenario::SlowHosts, Scenario::Hang,    Scenario::WrongData, Scenario::Midway,
-                                     Scenario::Leaf,      Scenario::Uplink,  Scenario::Domain,    Scenario::Several};
-  do {
-    trial.scenario = kScenarios[random.below(std::size(kScenarios))];
-  } while (!suits(trial.scenario, trial.world));
-  // An undeclared spine fails the check anyway, which would hide a fault that was missed.
-  trial.declaresOversubscription = trial.scenario != Scenario::Healthy || random.coin();
-  plantFaults(trial.scenario, trial.world, random);
-  return trial;
+  const WorldKind& kind = worldKinds()[seed % kPlainKinds];
+  return makeTrial(nodes < kind.fewestNodes ? worldKinds().front() : kind, nodes, seed);
 }
 
-std::string nameOfWorld(const Design& design) {
-  if (design.wiring == Wiring::Flat) return "flat";
-  if (design.wiring == Wiring::Racks) return "NVL72 racks";
-  return format("%s, %g:1", design.wiring == Wiring::LeafSpine ? "leaf and spine" : "rail-optimised",
-                design.oversubscription);
-}
-
-std::string describe(const Trial& trial, const Evidence& evidence) {
-  constexpr const char* kPlaces[] = {"GPU",           "all rails", "rail", "sending", "receiving",
-                                     "tray's NVLink", "tray left", "leaf", "uplink",  "domain"};
-  constexpr const char* kEffects[] = {"slow", "hang", "wrong data"};
-  const Design& design = trial.world.design();
-  std::string text = format("%s%s, %d leaves, topology %s, %s%s", nameOfWorld(design).c_str(),
-                            trial.declaresOversubscription ? "" : " undeclared", trial.world.leaves(),
-                            design.givesTopology ? "given" : "withheld", design.isShuffled ? "shuffled" : "in order",
-                            design.wiring == Wiring::Racks && !design.canAvoidNvlink ? ", NVLink unavoidable" : "");
+std::vector<std::string> describe(const Trial& trial, const Evidence& evidence) {
+  std::vector<std::string> lines{describeDesign(trial, evidence)};
   for (const Fault& fault : trial.world.faults) {
-    const std::vector<int> nodes = fault.isOfHost() ? std::vector{fault.target} : trial.world.membersOf(fault.target);
-    text += format("\n  %s %d of %s: %s %.2f from round %d%s", kPlaces[static_cast<int>(fault.place)], fault.index,
-                   listSome(namesOf(nodes, evidence.nodes)).c_str(), kEffects[static_cast<int>(fault.effect)],
-                   fault.share, fault.fromRound, fault.wasMet ? "" : ", never met");
+    lines.push_back(describeFault(fault, trial.world, evidence));
+    if (fault.isOfImage) break;
   }
-  return text;
+  return lines;
 }
 
 }  // namespace busbar::cluster::test

@@ -1,25 +1,29 @@
-// One seeded trial: a world of some size, with the faults of one scenario.
+// One seeded trial: a world of some kind and size, with the faults of one scenario.
 #pragma once
 
-#include "tests/worlds/world.h"
+#include "tests/worlds/kinds.h"
+#include "tests/worlds/scenarios.h"
 
 namespace busbar::cluster::test {
 
-enum class Scenario { Healthy, SlowHosts, Hang, WrongData, Midway, Leaf, Uplink, Domain, Several };
+// What --oversubscription says.
+enum class Declared { Nothing, WholePath, EachTier };
 
 struct Trial {
+  const WorldKind* kind;
   World world;
-  Scenario scenario;
-  bool declaresOversubscription;
+  const Scenario* scenario;
+  Declared declared;
 
   Evidence evidence() const;
 };
 
+// It needs the kind's fewest nodes, or more.
+Trial makeTrial(const WorldKind& kind, int nodes, uint64_t seed);
+// In one of the plain kinds.
 Trial makeTrial(int nodes, uint64_t seed);
 
-// "leaf and spine, 2:1".
-std::string nameOfWorld(const Design& design);
-// The design and the faults, for a reader who wants to know why a trial went wrong.
-std::string describe(const Trial& trial, const Evidence& evidence);
+// The design, and a line for each fault, for a reader who wants to know why a trial went wrong.
+std::vector<std::string> describe(const Trial& trial, const Evidence& evidence);
 
 }  // namespace busbar::cluster::test

@@ -4,10 +4,18 @@
 #include <limits>
 #include <stdexcept>
 
+#include "tests/worlds/collectives.h"
+#include "tests/worlds/machines.h"
 #include "util/text.h"
 
 namespace busbar::cluster::test {
 namespace {
+
+constexpr double kSecondsToConnect = 2;
+constexpr double kSecondsPerTest = 0.25;
+constexpr double kSecondsOfHang = 30;
+// Probes that lose less than a fifth have not met a fault of a quarter.
+constexpr double kShareIfMet = 0.8;
 
 const Interned<Transport>& nvlinkInside() {
   static const Interned<Transport> transport(Transport{"P2P/CUMEM", Medium::PeerAccess});
@@ -26,12 +34,19 @@ void scale(Measurement& run, double factor) {
   if (run.figure(Metric::Busbw)) run.setFigure(Metric::Busbw, run.busbw() * factor);
 }
 
+void setHang(Measurement& run) {
+  run.status = std::max(run.status, ProbeStatus::Hang);
+  run.detail = std::string("no data moved for 30 s");
+}
+
+bool isBetweenNodes(const Measurement& run) { return run.scope == Scope::Rail || run.scope == Scope::Duplex; }
+
 // The job could not run a round that gives a node two partners, or two routes.
 void requireOnePartnerEach(const Round& round, int nodes) {
   std::vector<std::optional<std::pair<int, Route>>> partners(nodes);
   for (const Probe& probe : round.probes) {
     const Measurement& test = probe.tests.at(0);
-    if (test.scope != Scope::Rail && test.scope != Scope::Duplex) return;
+    if (!isBetweenNodes(test)) return;
     for (const int side : {0, 1}) {
       const std::pair partner(test.nodes[1 - side], test.route);
       if (std::exchange(partners[test.nodes[side]], partner).value_or(partner) != partner)
@@ -42,17 +57,16 @@ void requireOnePartnerEach(const Round& round, int nodes) {
 
 }  // namespace
 
-World::World(const Design& design, uint64_t seed) : design_(design), random_(seed) {
-  const int leafSize = design.wiring == Wiring::Flat ? design.nodes : design.leafSize;
-  members_.resize((design.nodes + leafSize - 1) / leafSize);
-  names_ = random_.order(design.nodes, design.isShuffled);
-  for (const int place : random_.order(design.nodes, design.isShuffled)) {
-    const int leaf = place * leaves() / design.nodes;
-    members_[leaf].push_back(static_cast<int>(leafOf_.size()));
-    leafOf_.push_back(leaf);
-    modeOf_.push_back(leaves() > 1 ? leaf % 2 == 0 : random_.coin());
-  }
+World::World(const Design& design, uint64_t seed)
+    : design_(design),
+      random_(seed),
+      seed_(static_cast<int64_t>(seed)),
+      names_(random_.order(design.nodes, design.isShuffled)),
+      clos_(design, Floorplan(design, random_), seed_),
+      faultsOfNode_(design.nodes) {
   // On real, healthy H100 clusters pairs fall into two modes.
+  for (int node = 0; node < design.nodes; ++node)
+    modeOf_.push_back(leaves() > 1 ? leafOf(node) % 2 == 0 : random_.coin());
   if (design.isNoisy) modeGap_ = random_.uniform(0.045, 0.12);
 }
 
@@ -60,11 +74,19 @@ Evidence World::evidence() const {
   Evidence evidence;
   evidence.method.canAvoidNvlink = design_.canAvoidNvlink;
   evidence.method.bufferBytes = wholeClusterBytes(evidence.method, design_.nodes * design_.gpus);
+  evidence.nodes.assign(design_.nodes, design_.hasInventory ? healthyMachine(design_) : Node{});
   for (int index = 0; index < design_.nodes; ++index) {
-    Node& node = evidence.nodes.emplace_back(Node{"n" + std::to_string(names_[index])});
+    Node& node = evidence.nodes[index];
+    node.name = "n" + std::to_string(names_[index]);
     for (int gpu = 0; gpu < design_.gpus; ++gpu) node.ranks.push_back(index * design_.gpus + gpu);
-    if (design_.givesTopology) node.location.switches = {format("leaf%d", leafOf(index)), "spine"};
     if (design_.wiring == Wiring::Racks) node.inventory.nvlinkDomain = format("rack%d.1", leafOf(index));
+    for (Gpu& gpu : node.inventory.gpus) gpu.nvlinkDomain = node.inventory.nvlinkDomain;
+    if (!design_.givesTopology) continue;
+    const int leaf = floorplan().listedLeafOf(index);
+    std::vector<std::string>& switches = node.location.switches;
+    switches.push_back(format("leaf%d", leaf));
+    if (design_.leavesPerPod > 0) switches.push_back(format("pod%d", floorplan().podOf(leaf)));
+    switches.emplace_back("spine");
   }
   return evidence;
 }
@@ -83,34 +105,71 @@ Assessment World::check(Evidence& evidence, const std::function<void(Measurement
   return assess(evidence);
 }
 
+// As in a real job, a probe that hangs fails the tests that it has not run, and takes no part in repeats.
 std::vector<Measurement> World::run(const Round& round) {
-  constexpr double kSecondsToConnect = 0.5;
-  constexpr double kSecondsPerTest = 0.25;
   requireOnePartnerEach(round, design_.nodes);
+  ++conditions_.communicator;
+  history_.seconds += kSecondsToConnect;
+  const double end = history_.seconds + round.holdSeconds;
+  const size_t tests = round.probes[0].tests.size();
   std::vector<Measurement> results;
-  seconds_ += kSecondsToConnect;
-  const double end = seconds_ + round.holdSeconds;
-  do {
-    results.reserve(results.size() + round.probes.size() * round.probes[0].tests.size());
-    for (size_t test = 0; test < round.probes[0].tests.size(); ++test) {
-      std::vector<Measurement*> together;
-      for (const Probe& probe : round.probes) {
-        Measurement& run = *together.emplace_back(&results.emplace_back(probe.tests[test]));
-        run.startSeconds = static_cast<float>(seconds_);
-        if (run.scope == Scope::Node) {
-          runInsideNode(run);
-        } else if (run.scope == Scope::Cluster) {
-          runWholeCluster(run);
-        } else {
-          runBetweenNodes(run, round.isSoak ? std::numeric_limits<int>::max() : round.number);
-        }
-      }
-      shareUplinks(together);
-      for (Measurement* run : together) scale(*run, noise());
-      seconds_ += kSecondsPerTest;
+  results.reserve(round.probes.size() * (tests + static_cast<size_t>(round.holdSeconds / kSecondsPerTest) + 1));
+  std::vector<bool> hasHung(round.probes.size());
+  for (size_t turn = 0; turn < tests || history_.seconds < end; ++turn) {
+    Runs runs;
+    std::vector<size_t> probes;
+    for (size_t probe = 0; probe < round.probes.size(); ++probe) {
+      if (hasHung[probe] && turn >= tests) continue;
+      Measurement& run = results.emplace_back(round.probes[probe].tests[turn % tests]);
+      run.startSeconds = static_cast<float>(history_.seconds);
+      if (hasHung[probe]) setHang(run);
+      runs.push_back(&run);
+      probes.push_back(probe);
     }
-  } while (seconds_ < end);
+    if (runs.empty()) break;
+    runTogether(runs, round.isSoak ? std::numeric_limits<int>::max() : round.number);
+    double waited = 0;
+    for (size_t i = 0; i < runs.size(); ++i) {
+      if (runs[i]->status != ProbeStatus::Hang || hasHung[probes[i]]) continue;
+      hasHung[probes[i]] = true;
+      waited = kSecondsOfHang;
+    }
+    history_.seconds += kSecondsPerTest + waited;
+    history_.secondsInHangs += waited;
+  }
   return results;
+}
+
+void World::runTogether(const Runs& runs, int round) {
+  conditions_.seconds = history_.seconds;
+  slowdowns_.clear();
+  findPresentFaults(isBetweenNodes(*runs[0]) ? round : std::numeric_limits<int>::max());
+  for (Measurement* run : runs) {
+    if (run->scope == Scope::Node) {
+      runInsideNode(*run);
+    } else if (run->scope == Scope::Cluster) {
+      runWholeCluster(*run);
+    } else {
+      runBetweenNodes(*run);
+    }
+  }
+  if (isBetweenNodes(*runs[0])) shareUplinks(runs);
+  for (Measurement* run : runs) scale(*run, noise());
+}
+
+void World::findPresentFaults(int round) {
+  for (std::vector<Fault*>& ofNode : faultsOfNode_) ofNode.clear();
+  faultsOfFabric_.clear();
+  conditions_.faults.clear();
+  for (Fault& fault : faults) {
+    if (round < fault.fromRound) continue;
+    if (fault.spellSeconds > 0) {
+      const int64_t spell = spellAt(history_.seconds, fault.spellSeconds, seed_ - fault.target);
+      if (chanceOf({seed_, -2, fault.target, spell}) < 0.5) continue;
+    }
+    (fault.isOfHost() ? faultsOfNode_[fault.target] : faultsOfFabric_).push_back(&fault);
+    if (fault.isOfUplinks() && fault.effect == Fault::Effect::Slow) conditions_.faults.push_back(&fault);
+  }
 }
 
 // A repeat of a real pair differs by 0.2% at the median and by 3% at the 95th percentile. One in 200 is also halved.
@@ -120,38 +179,53 @@ double World::noise() {
   return (1 - loss) * (random_.below(200) == 0 ? 0.5 : 1);
 }
 
+void World::noteMeeting(Fault& fault) const {
+  if (std::exchange(fault.lastRoundMet, conditions_.communicator) != conditions_.communicator) ++fault.roundsMet;
+}
+
 void World::strike(Fault& fault, Measurement& run) {
   // Wrong data comes and goes.
   if (fault.effect == Fault::Effect::WrongData && random_.below(4) == 0) return;
-  fault.wasMet |= run.scope != Scope::Cluster;
-  if (fault.effect == Fault::Effect::Slow) return;
-  const bool hangs = fault.effect == Fault::Effect::Hang;
-  run.status = std::max(run.status, hangs ? ProbeStatus::Hang : ProbeStatus::WrongData);
-  run.detail = std::string(hangs ? "no data moved for 30 s" : "output, index 7: expected 1, found 0");
+  const bool crossesUplinks = isBetweenNodes(run) && leafOf(run.nodes[0]) != leafOf(run.nodes[1]);
+  if (crossesUplinks && fault.effect == Fault::Effect::Slow && !fault.isAlwaysThere()) {
+    if (fault.lastRoundMet != conditions_.communicator) slowdowns_[&run] = &fault;
+  } else if (run.scope != Scope::Cluster) {
+    noteMeeting(fault);
+  }
+  if (fault.effect == Fault::Effect::Hang) setHang(run);
+  if (fault.effect != Fault::Effect::WrongData || run.status == ProbeStatus::Hang) return;
+  run.status = ProbeStatus::WrongData;
+  run.detail = std::string("output, index 7: expected 1, found 0");
 }
 
 void World::runInsideNode(Measurement& run) {
   run.transport = nvlinkInside();
   run.setFigure(Metric::Busbw, design_.wiring == Wiring::Racks ? kTrayRate : kInsideRate);
-  for (Fault& fault : faults) {
-    const bool usesGpu = std::count(run.gpus.begin(), run.gpus.end(), fault.index) > 0;
-    if (fault.place != Place::Gpu || fault.target != run.nodes[0] || !usesGpu) continue;
-    strike(fault, run);
-    if (fault.effect == Fault::Effect::Slow) scale(run, fault.share);
+  for (Fault* fault : faultsOfNode_[run.nodes[0]]) {
+    if (fault->place != Place::Gpu || std::count(run.gpus.begin(), run.gpus.end(), fault->index) == 0) continue;
+    strike(*fault, run);
+    if (fault->effect == Fault::Effect::Slow) scale(run, fault->share);
   }
 }
 
 bool World::touches(const Fault& fault, const Measurement& run) const {
   const int from = run.nodes[0];
   const int to = run.nodes[1];
+  const int rail = run.gpus[0];
   const bool isEitherWay = run.scope == Scope::Duplex;
   const bool hasHost = fault.target == from || fault.target == to;
   const bool hasLeaf = fault.target == leafOf(from) || fault.target == leafOf(to);
-  if (!fault.isOn(run.gpus[0])) return false;
+  if (!fault.isOn(rail)) return false;
   if (run.route == Route::Nvlink) {
     return fault.place == Place::Domain
                ? hasLeaf
                : hasHost && (fault.place == Place::TrayNvlink || fault.place == Place::TrayLeft);
+  }
+  if (fault.isOfUplinks()) {
+    // Slow ones act through their capacity.
+    return fault.effect != Fault::Effect::Slow &&
+           (clos_.passes({from, to, rail, 0}, fault, conditions_.communicator) ||
+            (isEitherWay && clos_.passes({to, from, rail, 0}, fault, conditions_.communicator)));
   }
   switch (fault.place) {
     case Place::AllRails:
@@ -163,110 +237,132 @@ bool World::touches(const Fault& fault, const Measurement& run) const {
       return fault.target == to || (isEitherWay && hasHost);
     case Place::Leaf:
       return hasLeaf;
-    case Place::Uplink:  // a slow one acts through its capacity
-      return hasLeaf && leafOf(from) != leafOf(to) && fault.effect != Fault::Effect::Slow;
+    case Place::Pair:
+      return hasHost && (fault.other == from || fault.other == to);
+    case Place::Exchanges:
+      return isEitherWay;
     default:
       return false;
   }
 }
 
-void World::runBetweenNodes(Measurement& run, int round) {
-  const bool isInsideLeaf = leafOf(run.nodes[0]) == leafOf(run.nodes[1]);
-  if (design_.wiring == Wiring::Racks && isInsideLeaf && run.route == Route::Network && !design_.canAvoidNvlink)
+void World::runBetweenNodes(Measurement& run) {
+  const int from = run.nodes[0];
+  const int to = run.nodes[1];
+  const int tiers = floorplan().tiersBetween(from, to);
+  if (design_.wiring == Wiring::Racks && tiers == 0 && run.route == Route::Network && !design_.canAvoidNvlink)
     throw std::logic_error("two trays of one rack cannot meet over the network");
   const bool overNvlink = run.route == Route::Nvlink;
   run.transport = overNvlink ? nvlinkBetween() : infiniband();
   double rate = overNvlink ? kTrayRate : kRailRate;
-  if (!overNvlink && modeOf_[run.nodes[0]] != modeOf_[run.nodes[1]]) rate *= 1 - modeGap_;
+  if (!overNvlink && modeOf_[from] != modeOf_[to]) rate *= 1 - modeGap_;
   double share = 1;
-  for (Fault& fault : faults) {
-    if (round < fault.fromRound || !touches(fault, run)) continue;
-    strike(fault, run);
-    if (fault.place == Place::TrayLeft) {
-      run.transport = infiniband();
-      rate = kRailRate;
-    } else if (fault.effect == Fault::Effect::Slow) {
-      share = std::min(share, fault.share);
+  double promptness = 1;
+  for (const std::vector<Fault*>* list : {&faultsOfNode_[from], &faultsOfNode_[to], &faultsOfFabric_}) {
+    for (Fault* fault : *list) {
+      if (!touches(*fault, run)) continue;
+      strike(*fault, run);
+      if (fault->place == Place::TrayLeft) {
+        run.transport = infiniband();
+        rate = kRailRate;
+      } else if (fault->effect == Fault::Effect::Slow) {
+        share = std::min(share, fault->share);
+      } else if (fault->effect == Fault::Effect::Late) {
+        promptness = std::min(promptness, fault->share);
+      }
     }
   }
   // Both ways at once costs a little.
   constexpr double kExchangeShare = 0.97;
   run.setFigure(Metric::Busbw, rate * share * (run.scope == Scope::Duplex ? kExchangeShare : 1));
-  if (run.scope == Scope::Duplex) run.setFigure(Metric::Latency, (isInsideLeaf ? 11 : 13) / noise());
+  if (run.scope == Scope::Duplex) run.setFigure(Metric::Latency, (11 + 2 * tiers) / promptness / noise());
 }
 
-// In GB/s one way, for one rail in a rail-optimised fabric and otherwise for all.
-double World::uplinkCapacity(int leaf, int rail, double demand) {
-  const double perHost =
-      kRailRate * (design_.wiring == Wiring::RailOptimised ? 1 : design_.gpus) / design_.oversubscription;
-  const double healthy = perHost * design_.leafSize;
-  for (Fault& fault : faults) {
-    if (fault.place != Place::Uplink || fault.target != leaf || !fault.isOn(rail) ||
-        fault.effect != Fault::Effect::Slow)
-      continue;
-    const double weak = fault.share * perHost * static_cast<double>(members_[leaf].size());
-    fault.wasMet |= weak <= 0.8 * demand / design_.oversubscription;
-    return weak;
-  }
-  return healthy;
-}
-
-// Flows that share an uplink divide it unevenly, and differently each time.
-void World::shareUplinks(const std::vector<Measurement*>& runs) {
-  const Scope scope = runs[0]->scope;
-  if (leaves() == 1 || (scope != Scope::Rail && scope != Scope::Duplex)) return;
-  const int lanes = design_.wiring == Wiring::RailOptimised ? design_.gpus : 1;
-  // An exchange loads a link's two directions alike, so one of them stands for both.
-  const auto linkOf = [&](int node, int rail, int direction) {
-    return (leafOf(node) * lanes + rail % lanes) * 2 + (scope == Scope::Rail ? direction : 0);
-  };
-  std::vector<SharedFlow> flows;
-  std::vector<Measurement*> crossing;
-  std::vector<double> capacities(static_cast<size_t>(leaves()) * lanes * 2);
+// An exchange is two transfers, and ends with the slower.
+void World::shareUplinks(const Runs& runs) {
+  std::vector<Transfer> transfers;
+  Runs owners;
   for (Measurement* run : runs) {
     if (leafOf(run->nodes[0]) == leafOf(run->nodes[1]) || run->status == ProbeStatus::Hang) continue;
-    crossing.push_back(run);
-    flows.push_back({run->busbw(),
-                     random_.uniform(0.5, 1.5),
-                     {linkOf(run->nodes[0], run->gpus[0], 0), linkOf(run->nodes[1], run->gpus[0], 1)}});
-    for (const int link : flows.back().links) capacities[link] += run->busbw();
+    const double weight = 1 + design_.unfairness * random_.uniform(-1, 1);
+    for (int side = 0; side < (run->scope == Scope::Duplex ? 2 : 1); ++side) {
+      transfers.push_back({run->nodes[side], run->nodes[1 - side], run->gpus[0], run->busbw(), weight});
+      owners.push_back(run);
+    }
   }
-  for (int link = 0; link < static_cast<int>(capacities.size()); ++link)
-    capacities[link] = uplinkCapacity(link / 2 / lanes, link / 2 % lanes, capacities[link]);
-  shareLinks(flows, capacities);
-  for (size_t i = 0; i < flows.size(); ++i) crossing[i]->setFigure(Metric::Busbw, flows[i].rate);
+  if (transfers.empty()) return;
+  const std::vector<double> rates = clos_.carry(transfers, conditions_);
+  for (size_t i = 0; i < rates.size(); ++i) owners[i]->setFigure(Metric::Busbw, std::min(owners[i]->busbw(), rates[i]));
+  noteLosses(transfers, rates);
+  if (!slowdowns_.empty()) noteSlowdowns(transfers, owners);
 }
 
-// A ring in the order of the ranks, at the pace of its slowest part.
+// A slow end is met only if the uplinks would have let the probe go faster.
+void World::noteSlowdowns(std::vector<Transfer> transfers, const Runs& owners) {
+  for (size_t i = 0; i < owners.size(); ++i) {
+    if (slowdowns_.count(owners[i]) > 0) transfers[i].rate /= slowdowns_[owners[i]]->share;
+  }
+  const std::vector<double> rates = clos_.carry(transfers, conditions_);
+  std::map<const Measurement*, double> healthy;
+  for (size_t i = 0; i < owners.size(); ++i) {
+    if (slowdowns_.count(owners[i]) == 0) continue;
+    double& rate = healthy.try_emplace(owners[i], rates[i]).first->second;
+    rate = std::min(rate, rates[i]);
+  }
+  for (const auto& [run, rate] : healthy) {
+    if (run->busbw() <= kShareIfMet * rate) noteMeeting(*slowdowns_[run]);
+  }
+}
+
+// Weak uplinks are met if the transfers over them would have been faster without the fault.
+void World::noteLosses(const std::vector<Transfer>& transfers, const std::vector<double>& rates) {
+  double asked = 0;
+  for (size_t i = 0; i < rates.size(); ++i) {
+    asked += transfers[i].rate;
+    if (rates[i] <= kShareIfMet * transfers[i].rate && clos_.meetsBurst(transfers[i], conditions_.seconds))
+      history_.congestedRounds.insert(conditions_.communicator);
+  }
+  const double carried = std::accumulate(rates.begin(), rates.end(), 0.0);
+  history_.leastShareOfLoad = std::min(history_.leastShareOfLoad, carried / asked);
+
+  for (Fault* fault : faultsOfFabric_) {
+    Conditions without = conditions_;
+    const auto entry = std::find(without.faults.begin(), without.faults.end(), fault);
+    if (entry == without.faults.end() || fault->lastRoundMet == conditions_.communicator) continue;
+    without.faults.erase(entry);
+    const std::vector<double> healthyRates = clos_.carry(transfers, without);
+    double weak = 0;
+    double healthy = 0;
+    for (size_t i = 0; i < rates.size(); ++i) {
+      if (!clos_.passes(transfers[i], *fault, conditions_.communicator)) continue;
+      weak += rates[i];
+      healthy += healthyRates[i];
+    }
+    if (healthy > 0 && weak <= kShareIfMet * healthy) noteMeeting(*fault);
+  }
+}
+
+// A ring need not join a bad pair. Weak uplinks act through their capacity.
+bool World::isInCollective(const Fault& fault, const Measurement& run) const {
+  if (fault.roundsMet == 0 || fault.place == Place::Pair) return false;
+  if (fault.isOfUplinks() && fault.effect == Fault::Effect::Slow) return false;
+  const auto isUnderIt = [&](int node) { return leafOf(node) == fault.target; };
+  return !fault.isOfLeaf() || std::any_of(run.nodes.begin(), run.nodes.end(), isUnderIt);
+}
+
 void World::runWholeCluster(Measurement& run) {
-  std::vector<int> exits(leaves());
-  for (size_t i = 0; i < run.nodes.size(); ++i) {
-    if (leafOf(run.nodes[i]) != leafOf(run.nodes[(i + 1) % run.nodes.size()])) ++exits[leafOf(run.nodes[i])];
-  }
-  const bool isOneRack = design_.wiring == Wiring::Racks && leaves() == 1;
-  const bool usesNetwork = !isOneRack && run.nodes.size() > 1;
-  run.transport = usesNetwork ? infiniband() : nvlinkInside();
-  double rate = 0.77 * (design_.wiring == Wiring::Racks ? kTrayRate : kInsideRate);
-  // A ring leaves a rack through the NICs of all its trays.
-  const int nodesSideBySide = design_.wiring == Wiring::Racks ? design_.nodes / leaves() : 1;
-  if (usesNetwork) rate = std::min(rate, (1 - modeGap_) * kRailRate * design_.gpus * nodesSideBySide);
-  const double lanes = design_.wiring == Wiring::RailOptimised ? design_.gpus : 1;
-  for (int leaf = 0; leaf < leaves(); ++leaf) {
-    if (design_.wiring == Wiring::Racks) exits[leaf] = std::min(exits[leaf], 1);  // NCCL keeps a rack's trays together
-    if (exits[leaf] > 0) rate = std::min(rate, lanes * uplinkCapacity(leaf, 0, 0) / exits[leaf]);
-  }
+  std::vector<Fault*> present = faultsOfFabric_;
+  for (const int node : run.nodes)
+    present.insert(present.end(), faultsOfNode_[node].begin(), faultsOfNode_[node].end());
   double share = 1;
-  for (Fault& fault : faults) {
-    const auto hasIt = [&](int node) { return fault.target == (fault.isOfHost() ? node : leafOf(node)); };
-    if (!fault.wasMet || std::none_of(run.nodes.begin(), run.nodes.end(), hasIt)) continue;
-    strike(fault, run);
-    if (fault.place != Place::Uplink && fault.effect == Fault::Effect::Slow) share = std::min(share, fault.share);
+  for (Fault* fault : present) {
+    if (!isInCollective(*fault, run)) continue;
+    strike(*fault, run);
+    if (fault->effect == Fault::Effect::Slow) share = std::min(share, fault->share);
   }
-  constexpr double kSecondsPerHop = 5e-6;
-  const auto bytes = static_cast<double>(std::max(run.bytes, Method{}.probeBytes));
-  const double seconds =
-      bytes / (rate * share * 1e9) + kSecondsPerHop * static_cast<double>(run.nodes.size()) * design_.gpus;
-  run.setFigure(Metric::Busbw, bytes / seconds / 1e9);
+  const Collectives collectives{design_, clos_, conditions_, (1 - modeGap_) * kRailRate};
+  run.transport = collectives.usesNetwork(run) ? infiniband() : nvlinkInside();
+  run.setFigure(Metric::Busbw, collectives.busbwOf(run, share));
 }
 
 }  // namespace busbar::cluster::test

@@ -2,61 +2,29 @@
 #pragma once
 
 #include "cluster/stages/investigation.h"
-#include "tests/worlds/random.h"
+#include "tests/worlds/clos.h"
 
 namespace busbar::cluster::test {
 
-// GB/s, as published for H100 and GB200 clusters.
-constexpr double kInsideRate = 480;
-constexpr double kRailRate = 48;
-constexpr double kTrayRate = 700;
-
-enum class Wiring {
-  Flat,
-  LeafSpine,      // all rails of a leaf's hosts share its uplinks
-  RailOptimised,  // each rail of a group of hosts has a leaf switch, and uplinks, of its own
-  Racks,          // each leaf is also an NVLink domain
+// What the probes went through, beside the faults.
+struct History {
+  double seconds = 0;
+  double secondsInHangs = 0;        // of those
+  std::set<int> congestedRounds{};  // in which a tenant's burst cost a transfer a fifth
+  double leastShareOfLoad = 1;      // that the uplinks carried of all that one test asked of them
 };
-
-struct Design {
-  Wiring wiring = Wiring::Flat;
-  int nodes = 8;
-  int gpus = 8;
-  int leafSize = 0;  // the most; the nodes are spread evenly
-  double oversubscription = 1;
-  bool givesTopology = false;
-  bool isShuffled = false;  // names and ranks say nothing of where a host is
-  bool isNoisy = false;
-  bool canAvoidNvlink = true;
-};
-
-struct Fault {
-  enum class Place { Gpu, AllRails, Rail, Sending, Receiving, TrayNvlink, TrayLeft, Leaf, Uplink, Domain };
-  enum class Effect { Slow, Hang, WrongData };
-  static constexpr int kEveryRail = -1;
-
-  Place place = Place::AllRails;
-  int target = 0;          // a node, or a leaf
-  int index = kEveryRail;  // of the GPU or the rail
-  double share = 0.5;      // of the healthy speed
-  Effect effect = Effect::Slow;
-  int fromRound = 0;  // between nodes
-  bool wasMet = false;
-
-  bool isOfHost() const { return place < Place::Leaf; }
-  bool isOn(int rail) const { return index == kEveryRail || index == rail; }
-};
-
-using Place = Fault::Place;
 
 class World {
  public:
   World(const Design& design, uint64_t seed);
 
   const Design& design() const { return design_; }
-  int leaves() const { return static_cast<int>(members_.size()); }
-  int leafOf(int node) const { return leafOf_[node]; }
-  const std::vector<int>& membersOf(int leaf) const { return members_[leaf]; }
+  const Clos& clos() const { return clos_; }
+  const Floorplan& floorplan() const { return clos_.floorplan(); }
+  int leaves() const { return floorplan().switches(kLeafTier); }
+  int leafOf(int node) const { return floorplan().switchOf(kLeafTier, node); }
+  const std::vector<int>& membersOf(int leaf) const { return floorplan().membersOf(kLeafTier, leaf); }
+  const History& history() const { return history_; }
 
   // The nodes and the method, before any probe.
   Evidence evidence() const;
@@ -67,31 +35,36 @@ class World {
   std::vector<Fault> faults;
 
  private:
+  using Runs = std::vector<Measurement*>;
+
+  void runTogether(const Runs& runs, int round);
+  void findPresentFaults(int round);
   void runInsideNode(Measurement& run);
   void runWholeCluster(Measurement& run);
-  void runBetweenNodes(Measurement& run, int round);
+  void runBetweenNodes(Measurement& run);
   bool touches(const Fault& fault, const Measurement& run) const;
+  bool isInCollective(const Fault& fault, const Measurement& run) const;
   void strike(Fault& fault, Measurement& run);
-  void shareUplinks(const std::vector<Measurement*>& runs);
-  double uplinkCapacity(int leaf, int rail, double demand);
+  void noteMeeting(Fault& fault) const;
+  void shareUplinks(const Runs& runs);
+  void noteLosses(const std::vector<Transfer>& transfers, const std::vector<double>& rates);
+  void noteSlowdowns(std::vector<Transfer> transfers, const Runs& owners);
   double noise();
 
   Design design_;
   Random random_;
+  int64_t seed_;
   std::vector<int> names_;
-  std::vector<int> leafOf_;
-  std::vector<std::vector<int>> members_;
+  Clos clos_;
   std::vector<bool> modeOf_;  // pairs of unlike nodes are slower by modeGap_
   double modeGap_ = 0;
-  double seconds_ = 0;
-};
+  History history_;
 
-// Weighted max-min fairness: how fast flows go that each pass two links.
-struct SharedFlow {
-  double rate;  // first what it asks for, then what it gets
-  double weight;
-  int links[2];
+  // Of the test that is running.
+  Conditions conditions_;
+  std::vector<std::vector<Fault*>> faultsOfNode_;
+  std::vector<Fault*> faultsOfFabric_;
+  std::map<const Measurement*, Fault*> slowdowns_;  // that full uplinks may hide
 };
-void shareLinks(std::vector<SharedFlow>& flows, const std::vector<double>& capacities);
 
 }  // namespace busbar::cluster::test

@@ -29,10 +29,9 @@ bool explains(const Finding& finding, const Measurement& run) {
   return hasNode && canCause;
 }
 
-// The links' judge has retested a probe that hung between two nodes, and a loop may hang on a healthy fabric.
-bool isFinalFailure(const Measurement& run, const Evidence& evidence) {
-  if (run.endedWell()) return false;
-  return run.status == ProbeStatus::WrongData || run.scope == Scope::Cluster || !evidence.method.ranProbes();
+// A loop may hang on a healthy fabric, whose rails are not joined.
+bool isFinalFailure(const Measurement& run) {
+  return run.status == ProbeStatus::WrongData || (!run.endedWell() && run.scope != Scope::Loop);
 }
 
 // What the stages put down to nobody, one finding for each symptom.
@@ -43,7 +42,7 @@ void addUnexplainedFailures(const Evidence& evidence, Assessment& assessment) {
   };
   std::map<bool, Failures> byWrongData;
   for (const Measurement& run : evidence.measurements) {
-    if (!isFinalFailure(run, evidence)) continue;
+    if (!isFinalFailure(run)) continue;
     const auto explainsIt = [&](const Finding& finding) { return explains(finding, run); };
     if (std::any_of(assessment.findings.begin(), assessment.findings.end(), explainsIt)) continue;
     Failures& failures = byWrongData[run.status == ProbeStatus::WrongData];

@@ -123,7 +123,7 @@ void judge(const Evidence& evidence, Assessment& assessment, Check& check) {
   } else {
     check.over = format("%zu leaves", fabric.tiers()[0].sets().size());
     check.hosts = nodesOfUnloadedLeaves(fabric, evidence);
-    const double share = (1 - criteria.tolerance) / criteria.spineRatio();
+    const double share = (1 - criteria.tolerance) / criteria.ratioUpTo(0);
     check.setResult(Result::Passed, format("each carries at least %.0f%% of what its hosts send", 100 * share));
     if (!check.hosts.empty()) check.setResult(Result::NotJudged, "some leaves were never loaded");
   }

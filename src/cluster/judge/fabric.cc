@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cmath>
 
 namespace busbar::cluster {
 namespace {
@@ -115,7 +114,5 @@ bool Fabric::canPair(int a, int b, Route route) const {
   if (route == Route::Nvlink) return domains_.together(a, b);
   return canAvoidNvlink_ || !domains_.together(a, b);
 }
-
-int Fabric::fewestToSuggestSwitch() const { return std::max(2, static_cast<int>(std::sqrt(size()) / 2)); }
 
 }  // namespace busbar::cluster

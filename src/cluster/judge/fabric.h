@@ -56,10 +56,6 @@ class Fabric {
   int distance(int a, int b, Route route) const;
   bool canPair(int a, int b, Route route) const;
 
-  // This many hosts with one fault are likelier to share a switch than to be broken alike: 2 of 35, 4 of 64, 16 of
-  // 1,024.
-  int fewestToSuggestSwitch() const;
-
  private:
   std::vector<int> nodes_;
   std::vector<int> placeOf_;

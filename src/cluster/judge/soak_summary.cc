@@ -1,6 +1,9 @@
 #include "cluster/judge/soak_summary.h"
 
-#include "cluster/judge/links/link_graph.h"
+#include <algorithm>
+
+#include "cluster/judge/fabric.h"
+#include "cluster/judge/node_design.h"
 #include "cluster/judge/statistics.h"
 
 namespace busbar::cluster {
@@ -11,19 +14,38 @@ constexpr double kDipShare = 0.6;
 constexpr double kStallShare = 0.3;
 constexpr size_t kMostFailuresKept = 256;
 
-// What most exchanges reached before the soak, by route, rail and distance.
+// Through uplinks some flows are always unlucky, so the lowest fifth counts there. The host with the most slow runs is
+// left out of that, or its own dips would pass for usual.
+double usualSpeedOf(const std::vector<const Measurement*>& runs, bool isInsideLeaf) {
+  std::vector<double> figures;
+  for (const Measurement* run : runs) figures.push_back(run->busbw());
+  const double atBest = quantile(figures, 0.9);
+  std::map<int, int> slowRuns;
+  for (const Measurement* run : runs) {
+    for (const int node : run->nodes) slowRuns[node] += run->busbw() < kDipShare * atBest ? 1 : 0;
+  }
+  const auto hasFewer = [](const auto& a, const auto& b) { return a.second < b.second; };
+  const int worst = std::max_element(slowRuns.begin(), slowRuns.end(), hasFewer)->first;
+  figures.clear();
+  for (const Measurement* run : runs) {
+    if (run->nodes[0] != worst && run->nodes[1] != worst) figures.push_back(run->busbw());
+  }
+  return isInsideLeaf || figures.empty() ? atBest : quantile(figures, 0.2);
+}
+
+// What such links could do before the soak, by route, rail and distance.
 class UsualSpeeds {
  public:
-  explicit UsualSpeeds(const Evidence& evidence) : fabric_(evidence) {
-    std::map<Key, std::vector<double>> figures;
+  explicit UsualSpeeds(const Evidence& evidence)
+      : fabric_(evidence), railsDiffer_(std::any_of(evidence.nodes.begin(), evidence.nodes.end(), railsDiffer)) {
+    std::map<Key, std::vector<const Measurement*>> runs;
     for (const Measurement& run : evidence.measurements) {
       // The survey's rounds come first, and the rest of --all-pairs would only take time to pass over.
-      constexpr int kSurveyRoundsAtMost = 10;
+      constexpr int kSurveyRoundsAtMost = 12;
       if (run.scope == Scope::Rail && run.round > kSurveyRoundsAtMost) break;
-      if (run.scope == Scope::Duplex && run.endedWell() && !isFromSoak(run)) figures[keyOf(run)].push_back(run.busbw());
+      if (run.scope == Scope::Duplex && run.endedWell() && !run.isFromSoak()) runs[keyOf(run)].push_back(&run);
     }
-    // On a congested spine some flows are always unlucky.
-    for (const auto& [key, all] : figures) usual_[key] = quantile(all, 0.2);
+    for (const auto& [key, ofKey] : runs) usual_[key] = usualSpeedOf(ofKey, key.second == Fabric::kSameLeaf);
   }
 
   double shareOf(const Measurement& run) const {
@@ -32,13 +54,18 @@ class UsualSpeeds {
     return run.figure(Metric::Busbw) ? run.busbw() / usual->second : 0;
   }
 
+  bool mayShareUplinks(const NodePair& pair) const {
+    return fabric_.distance(pair.first, pair.second, Route::Network) != Fabric::kSameLeaf;
+  }
+
  private:
   using Key = std::pair<std::pair<Route, int>, int>;
   Key keyOf(const Measurement& run) const {
-    return {{run.route, run.gpus[0]}, fabric_.distance(run.nodes[0], run.nodes[1], run.route)};
+    return {{run.route, railsDiffer_ ? run.gpus[0] : 0}, fabric_.distance(run.nodes[0], run.nodes[1], run.route)};
   }
 
   Fabric fabric_;
+  bool railsDiffer_;
   std::map<Key, double> usual_;
 };
 
@@ -65,22 +92,32 @@ void addToIntervals(const Measurement& run, double duration, SoakLog& log) {
 // One pair's runs in one round.
 struct PairLog {
   std::map<int, double> lastShare{};  // by rail
+  std::map<int, double> bestShare{};
   std::set<int> dippedRails{};
   Dip dip{};
 
   void add(const Measurement& run, double share) {
     const int rail = run.gpus[0];
+    bestShare[rail] = std::max(bestShare[rail], share);
     const double before = std::exchange(lastShare.try_emplace(rail, 1).first->second, share);
     if (share >= kDipShare || (share >= kStallShare && before >= kDipShare)) return;
     if (dippedRails.empty()) dip = {run.startSeconds, 0, {}, share};
     dip.share = std::min(dip.share, share);
     dippedRails.insert(rail);
   }
+
+  // Where routes collide, some rails are slow for as long as their connections last. That is no dip.
+  void forgiveSteadyRails() {
+    if (dippedRails.size() == bestShare.size() || dip.share == 0) return;
+    for (const auto& [rail, best] : bestShare) {
+      if (best < kDipShare) dippedRails.erase(rail);
+    }
+  }
 };
 
 void keepFailures(const std::vector<Measurement>& ofRound, Evidence& evidence) {
   size_t kept = 0;
-  for (auto last = evidence.measurements.rbegin(); last != evidence.measurements.rend() && isFromSoak(*last); ++last)
+  for (auto last = evidence.measurements.rbegin(); last != evidence.measurements.rend() && last->isFromSoak(); ++last)
     ++kept;
   std::set<NodePair> pairs;
   for (const Measurement& run : ofRound) {
@@ -112,6 +149,7 @@ void foldIntoSoak(const std::vector<Measurement>& ofRound, double secondsUnderLo
       addToIntervals(*run, evidence.method.soakSeconds, log);
   }
   for (auto& [nodes, pair] : pairs) {
+    if (usual.mayShareUplinks(nodes)) pair.forgiveSteadyRails();
     pair.dip.rails = {pair.dippedRails.begin(), pair.dippedRails.end()};
     for (const auto& [node, partner] : {nodes, NodePair(nodes.second, nodes.first)}) {
       NodeSoak& own = log.nodes[node];

@@ -12,9 +12,11 @@ void Threshold::holdTo(const Standard& standard, std::vector<double> bests) {
   slowerPeers_ = bests[std::max<size_t>(1, bests.size() / 4)];
 }
 
-bool Threshold::standsApart(double busbw) const {
+double Threshold::slowUnder() const {
   constexpr double kShareOfRepeat = 0.975;  // the peers must meet the floor with this much to spare
-  return busbw < kApartShare * slowerPeers_ && !missesFloor(kShareOfRepeat * slowerPeers_);
+  const double byPeers = peers_ * (1 - tolerance_);
+  if (!floor_ || missesFloor(kShareOfRepeat * slowerPeers_)) return byPeers;
+  return std::max(byPeers, std::min(floor_->limit, kApartShare * slowerPeers_));
 }
 
 Comparison Threshold::compare(double busbw) const {

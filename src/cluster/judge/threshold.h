@@ -22,14 +22,13 @@ class Threshold {
   bool missesFloor(double busbw) const { return floor_ && busbw < floor_->limit; }
   bool lagsPeers(double busbw) const { return busbw < peers_ * (1 - tolerance_); }
   // Where all are near the floor, noise would pick those that miss it. So a part must also stand apart.
-  bool isSlow(double busbw) const { return lagsPeers(busbw) || (missesFloor(busbw) && standsApart(busbw)); }
+  double slowUnder() const;
+  bool isSlow(double busbw) const { return busbw < slowUnder(); }
 
   // Against the peers if it lags them, and otherwise against the floor.
   Comparison compare(double busbw) const;
 
  private:
-  bool standsApart(double busbw) const;
-
   double peers_ = 0;
   double slowerPeers_ = 0;
   double tolerance_ = 0;

@@ -6,7 +6,8 @@
 namespace busbar::cluster {
 
 std::optional<double> Finding::oversubscription() const {
-  const bool isRatio = component.kind == ComponentKind::Spine && symptom == Symptom::Slow && comparison;
+  const bool isRatio = component.kind == ComponentKind::Spine && symptom == Symptom::Slow && comparison &&
+                       pattern != Pattern::Collisions;
   if (!isRatio || comparison->measured <= 0) return std::nullopt;
   return comparison->expected / comparison->measured;
 }

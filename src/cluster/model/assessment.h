@@ -39,7 +39,6 @@ enum class GapKind {
   RateBeyondChannels,
   UplinksWithoutTopology,
   UplinksAtFullLoad,
-  HostsBehindCongestion,
   Unconfirmed,  // slow, with no round left to confirm it
   Jitter,       // slow, but by no more than the figures jitter
   AlltoallBetweenSlices,

@@ -1,7 +1,10 @@
 // What a cluster is held to.
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <map>
+#include <numeric>
 
 #include "cluster/model/inventory.h"
 #include "model/options.h"
@@ -22,10 +25,14 @@ struct Baseline {
   std::optional<Inventory> inventory{};          // of the node with this name, or else of a typical one
 };
 
+constexpr size_t kMostTiers = 8;  // with a ratio of their own
+
 struct Criteria {
   double tolerance = 0.15;
   double minLineShare = 0.7;
+  // Without upperRatios it holds for the whole path, at every tier. With them it is the ratio of the leaves.
   double oversubscription = 1;
+  std::vector<double> upperRatios{};  // of each tier above the leaves
   // See gates.h.
   std::optional<double> nodeGbps{};
   std::optional<double> minIntraBusbw{};
@@ -37,8 +44,14 @@ struct Criteria {
   RequiredTransport requiredTransport = RequiredTransport::Any;
   std::optional<Baseline> baseline{};
 
+  // How many times less than the hosts below them the uplinks of this tier may carry. The leaves are tier 0.
+  double ratioUpTo(int tier) const {
+    const auto tiersAbove = static_cast<ptrdiff_t>(std::min<size_t>(tier, upperRatios.size()));
+    return std::accumulate(upperRatios.begin(), upperRatios.begin() + tiersAbove, oversubscription,
+                           std::multiplies<>());
+  }
   // How many times less than its rails a node may get through the whole fabric.
-  double spineRatio() const { return oversubscription; }
+  double spineRatio() const { return ratioUpTo(static_cast<int>(upperRatios.size())); }
 };
 
 }  // namespace busbar::cluster

@@ -33,7 +33,6 @@ struct Component {
 
 // The record's `kind`. The first five are those of 0.1.0.
 enum class Symptom { Slow, Transport, Hang, WrongData, Inventory, Latency, Unsteady, Lost, Errors };
-constexpr int kSymptoms = 9;
 
 // What a figure was held to.
 enum class Reference {
@@ -67,18 +66,20 @@ enum class Pattern {
   Alike,           // a group whose members have the same fault: each of them, or a switch that they share
   Split,           // a group that is slow only with the nodes outside it
   CommonToPairs,   // a group of which one member is in every bad pair
-  Unconfirmed,     // hosts that were always slow, but never tested without others in the way
   LeftDomain,      // a tray that has no NVLink to its domain
   ShunsRdma,       // TCP, though RDMA ports are there
   MissesRequired,  // --require-transport
   Binding,         // too few cores explain the slow figures
   NotInTopology,   // hosts that the topology lacks
   NeverJoined,
+  TooSmall,         // the probes measured the cores more than the link
   PlainSockets,     // between nodes of NVLink boards
   NoGpuDirect,      // on any node
   PortsUnderOffer,  // their rates add up to less than --node-gbps
   FailedLog,        // a run of which not all hosts are known
-  Occasional,       // pairs that failed in a few of their runs only
+  Collisions,       // flows that were routed onto one uplink; a warning
+  Congestion,       // other traffic on the uplinks
+  WrongTopology,    // the figures contradict where the topology puts these hosts
 };
 
 struct Finding {
@@ -101,6 +102,8 @@ struct Finding {
 
   int ranks = 0;                 // for Scope::Cluster
   bool withoutCulprits = false;  // likewise
+
+  std::vector<Component> alternatives{};  // what else could be at fault; such a finding is never `blamed`
 
   // For an oversubscribed spine: 2 for 2:1.
   std::optional<double> oversubscription() const;

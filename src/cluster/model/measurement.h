@@ -41,6 +41,11 @@ enum class Route : char { Network, Nvlink };
 
 enum class ProbeStatus : char { Ok, Error, Hang, WrongData };  // from best to worst
 
+inline const Text& soakSetting() {
+  static const Text setting(std::string("soak"));
+  return setting;
+}
+
 struct Measurement {
   Scope scope = Scope::Node;
   Route route = Route::Network;
@@ -65,6 +70,9 @@ struct Measurement {
   void setFigure(Metric metric, std::optional<double> value) { figures[static_cast<size_t>(metric)] = value; }
   double busbw() const { return figure(Metric::Busbw).value_or(0); }
   bool endedWell() const { return status == ProbeStatus::Ok; }
+  bool isBetweenTwoNodes() const { return scope == Scope::Rail || scope == Scope::Duplex || scope == Scope::Pair; }
+  // A failure that the soak kept.
+  bool isFromSoak() const { return setting == soakSetting(); }
 };
 
 // The way that a measurement between nodes took, or should have.

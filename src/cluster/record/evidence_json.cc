@@ -197,6 +197,7 @@ Method readMethod(const JsonField& record) {
 Json criteriaJson(const Criteria& criteria) {
   KeyWriter writer;
   visitCriteria(criteria, writer);
+  writer("upper_oversubscription", Json::array(criteria.upperRatios));
   writer("baseline", criteria.baseline ? baselineJson(*criteria.baseline) : Json());
   return writer.object;
 }
@@ -205,6 +206,10 @@ Criteria readCriteria(const JsonField& field) {
   Criteria criteria;
   KeyReader reader(field);
   visitCriteria(criteria, reader);
+  for (const JsonField& ratio : field["upper_oversubscription"].items())
+    criteria.upperRatios.push_back(ratio.number(1, 1000));
+  if (criteria.upperRatios.size() >= kMostTiers)
+    field["upper_oversubscription"].refuse(format("under %zu tiers", kMostTiers));
   if (field["baseline"]) criteria.baseline = readStoredBaseline(field["baseline"]);
   return criteria;
 }

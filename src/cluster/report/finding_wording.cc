@@ -1,4 +1,5 @@
 // A finding's line: where the fault is, and then what was seen.
+#include "cluster/report/alternatives.h"
 #include "cluster/report/inventory_wording.h"
 #include "cluster/report/wording.h"
 #include "util/text.h"
@@ -23,7 +24,7 @@ std::string subjectOf(const Finding& finding, const Evidence& evidence) {
     case ComponentKind::Leaf:
       return "leaf " + component.name + members;
     case ComponentKind::Uplinks:
-      return "uplinks of " + component.name + members;
+      return component.name.empty() ? "uplinks on the way to " + names[0] : "uplinks of " + component.name + members;
     case ComponentKind::Domain:
       return "NVLink domain " + component.name + members;
     case ComponentKind::Group:
@@ -54,7 +55,7 @@ std::string placeOf(const Finding& finding, const Evidence& evidence) {
     return subjectOf(finding, evidence) + ", " + *finding.test;
   if (finding.scope == Scope::Cluster)
     return *finding.test + " over " + (finding.withoutCulprits ? "the other " : "all ") + counted(finding.ranks, "GPU");
-  std::string place = subjectOf(finding, evidence);
+  std::string place = subjectOf(finding, evidence) + alternativesOf(finding, evidence);
   if (finding.scope == Scope::Node) place += ", inside the node";
   if (finding.scope == Scope::Loop) place += ", from NIC to NIC";
   if (component.route == Route::Nvlink && component.kind != ComponentKind::Domain) place += ", over NVLink";
@@ -166,9 +167,15 @@ std::string summaryOf(const Finding& finding, const Evidence& evidence) {
                                                  8 * finding.comparison->measured, 8 * finding.comparison->expected);
   }
   const std::string symptom = symptomOf(finding, evidence);
-  if (finding.pattern == Pattern::Occasional)
-    return "now and then, the pairs " + somePairs(finding, evidence) + ": " + symptom;
   const std::string line = placeOf(finding, evidence) + ": ";
+  if (finding.pattern == Pattern::Collisions) {
+    const Comparison& load = finding.comparison.value();
+    return line +
+           format(
+               "routes collide, which costs %.0f%% of a full load, as hashing puts several flows on one uplink. Ask "
+               "for adaptive routing, or raise NCCL_IB_QPS_PER_CONNECTION",
+               100 * (1 - load.measured / load.expected));
+  }
   if (const auto ratio = finding.oversubscription())
     return line + format("oversubscribed about %.1f:1; ", *ratio) + symptom;
   switch (finding.pattern) {
@@ -176,6 +183,10 @@ std::string summaryOf(const Finding& finding, const Evidence& evidence) {
       return line + "slow with the other group (" + hostList(finding.otherNodes, evidence) + "): " + symptom;
     case Pattern::CommonToPairs:
       return line + "common to all of the pairs " + somePairs(finding, evidence) + ": " + symptom;
+    case Pattern::Congestion:
+      return line + "congestion, as from other tenants: " + symptom;
+    case Pattern::WrongTopology:
+      return line + "the topology may be wrong, as it has the fault of that leaf: " + symptom;
     case Pattern::Alike:
       return line + "all alike, " + symptom;
     default:

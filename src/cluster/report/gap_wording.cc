@@ -38,10 +38,8 @@ std::string describe(const Gap& gap, const Evidence& evidence) {
       return "each switch's uplinks at their full load; that takes --topology";
     case GapKind::UplinksAtFullLoad:
       return "the full load of the uplinks above " + hosts + ", as too few hosts are under other leaves";
-    case GapKind::HostsBehindCongestion:
-      return "the full speed of " + hosts + ", which the fabric always slowed; give --topology";
     case GapKind::Unconfirmed:
-      return "whether these are slow, as no round was left to confirm it: " + these;
+      return "whether these are slow, as too few runs show it: " + these;
     case GapKind::Jitter:
       return "whether these are slow, as repeats of one probe differ widely: " + these +
              "; stop other work, or raise -b, -n or --tolerance";

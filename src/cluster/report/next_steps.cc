@@ -1,4 +1,5 @@
 // What to do about a finding.
+#include "cluster/report/alternatives.h"
 #include "cluster/report/inventory_wording.h"
 #include "cluster/report/wording.h"
 #include "util/text.h"
@@ -13,10 +14,18 @@ std::string stepForPattern(Pattern pattern) {
     case Pattern::Split:
       return "No host is at fault. Ask the provider about the uplinks between the two groups; --topology names them.";
     case Pattern::CommonToPairs:
-    case Pattern::Occasional:
       return "They do well with other partners. Check the switches, routes and firewall between these pairs.";
-    case Pattern::Unconfirmed:
-      return "The fabric could not be ruled out. Run again with --topology, or with these hosts and two good ones.";
+    case Pattern::Collisions:
+      return "Ask the provider for adaptive routing, or raise NCCL_IB_QPS_PER_CONNECTION.";
+    case Pattern::Congestion:
+      return "Keep the hosts. Ask the provider who shares these uplinks, and for nodes under fewer leaves. A --soak "
+             "shows "
+             "how often it happens.";
+    case Pattern::WrongTopology:
+      return "Nobody is excluded. Check which switch this host is cabled to, mend the topology, and judge again.";
+    case Pattern::TooSmall:
+      return "Probes this small measure the hosts' cores more than a link, so nobody is excluded. Run again with a "
+             "larger -b.";
     case Pattern::LeftDomain:
       return "Check nvidia-imex and its channel, and the fabric state and clique in nvidia-smi -q.";
     case Pattern::Binding:
@@ -95,6 +104,7 @@ std::string nextStepOf(const Finding& finding, const Evidence& evidence) {
   const Vendor& vendor = *evidence.method.vendor;
   if (finding.inventory) return inventoryNextStepOf(finding, vendor);
   if (std::string step = stepForPattern(finding.pattern); !step.empty()) return step;
+  if (!finding.alternatives.empty()) return decidingTestOf(finding, evidence);
   if (finding.scope == Scope::Node) return stepInsideNode(finding, vendor);
   if (finding.scope == Scope::Cluster && !evidence.method.ranProbes())
     return "A run on many nodes cannot show which is at fault. Run cluster_check on them, or the same test in pairs.";

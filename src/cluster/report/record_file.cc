@@ -26,6 +26,10 @@ Json findingJson(const Finding& finding, const Evidence& evidence) {
   const Component& component = finding.component;
   const auto identifier = [&](const Part& part) { return describe(std::vector{part}, nodes); };
   const auto pairJson = [&](const std::pair<int, int>& pair) { return hostsJson({pair.first, pair.second}, nodes); };
+  const auto alternativeJson = [&](const Component& other) {
+    return Json::object(
+        {{"kind", name(other.kind)}, {"name", Json::textOrNull(other.name)}, {"hosts", hostsJson(other.nodes, nodes)}});
+  };
   Json json = Json::object({{"kind", name(finding.symptom)},
                             {"summary", summaryOf(finding, evidence)},
                             {"next_step", nextStepOf(finding, evidence)},
@@ -34,6 +38,7 @@ Json findingJson(const Finding& finding, const Evidence& evidence) {
                                                         {"route", name(component.route)}})},
                             {"hosts", hostsJson(component.nodes, nodes)},
                             {"blamed", finding.blamed},
+                            {"alternatives", Json::array(finding.alternatives, alternativeJson)},
                             {"gpus", Json::array(component.gpus)},
                             {"rails", Json::array(component.rails)},
                             {"direction", component.direction ? Json(name(*component.direction)) : Json()},

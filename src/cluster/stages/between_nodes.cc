@@ -1,12 +1,22 @@
 // Pairs of nodes on all their rails: a survey, all pairs if that is asked for, and retests of what is in doubt.
-#include "cluster/judge/links/link_assessment.h"
+#include "cluster/blame/findings.h"
+#include "cluster/judge/link_summary.h"
 #include "cluster/stages/pairing/retests.h"
 #include "cluster/stages/stage.h"
 
 namespace busbar::cluster::between_nodes {
 namespace {
 
-constexpr int kMostRounds = 10;  // --all-pairs aside
+constexpr int kMostRounds = 12;  // those of --all-pairs aside, which have no exchanges
+
+int roundsWithExchanges(const Evidence& evidence) {
+  int rounds = 0;
+  int latest = 0;
+  for (const Measurement& run : evidence.measurements) {
+    if (run.scope == Scope::Duplex && std::exchange(latest, run.round) != run.round) ++rounds;
+  }
+  return rounds;
+}
 
 std::vector<Round> plan(const Evidence& evidence) {
   const Fabric fabric(evidence);
@@ -20,26 +30,26 @@ std::vector<Round> plan(const Evidence& evidence) {
   if (done < surveyed + allPairs)
     return {roundOfPairs(allPairsRound(fabric, done - surveyed), evidence, PairTests::SendsOnly)};
 
-  // After all pairs, each pair may need all of its retests.
-  const int roundsLeft = kMostRounds + kSlowRunsToBelieve * allPairs - done;
+  const int roundsLeft = kMostRounds - roundsWithExchanges(evidence);
   if (roundsLeft <= 0) return {};
+  const blame::Analysis speeds(blame::observeSpeeds(evidence, fabric), evidence, fabric);
   std::vector<Round> rounds;
-  for (const PlannedRound& pairs :
-       planRetests(LinkAnalysis(evidence), evidence, done - surveyed - allPairs, roundsLeft))
-    rounds.push_back(roundOfPairs(pairs, evidence));
+  if (allPairs > 0 && done == surveyed + allPairs) {
+    for (const PlannedRound& pairs : planSecondLooks(speeds))
+      rounds.push_back(roundOfPairs(pairs, evidence, PairTests::SendsOnly));
+    if (!rounds.empty()) return rounds;
+  }
+  const blame::Analysis latencies(blame::observeLatencies(evidence, fabric), evidence, fabric);
+  if (const std::optional<Round> round = planRetest(speeds, latencies, evidence, roundsLeft)) rounds.push_back(*round);
   return rounds;
 }
 
 void judge(const Evidence& evidence, Assessment& assessment) {
-  const LinkAnalysis links(evidence);
-  if (links.graphs.empty()) {
-    if (evidence.roundsOf(Scope::Loop) == 0 && evidence.nodeCount() == 1)
-      assessment.gaps.push_back({GapKind::NetworkOfOneNode});
-    return;
-  }
-  addLinkFindings(links, evidence, assessment);
-  addLinkRungs(links, assessment);
-  addLinkGaps(links, evidence, assessment);
+  const Fabric fabric(evidence);
+  for (const auto observe : {blame::observeSpeeds, blame::observeLatencies, blame::observeLogs})
+    report(blame::Analysis(observe(evidence, fabric), evidence, fabric), evidence, assessment);
+  addLinkRungs(evidence, fabric, assessment);
+  addLinkGaps(evidence, fabric, assessment);
 }
 
 }  // namespace

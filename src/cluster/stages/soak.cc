@@ -1,6 +1,7 @@
 // The burn-in: exchanges between changing pairs, for as long as --soak says.
 #include <algorithm>
 
+#include "cluster/blame/findings.h"
 #include "cluster/judge/soak_summary.h"
 #include "cluster/stages/pairing/survey.h"
 #include "cluster/stages/stage.h"
@@ -36,7 +37,13 @@ void summarise(const std::vector<Measurement>& ofRound, Evidence& evidence) {
 }
 
 void judge(const Evidence& evidence, Assessment& assessment) {
-  if (evidence.soak) judgeSoak(evidence, assessment);
+  if (!evidence.soak) return;
+  // What is always slow has its finding already, and drags its partners down.
+  std::set<int> named;
+  for (const Finding& finding : assessment.findings)
+    named.insert(finding.component.nodes.begin(), finding.component.nodes.end());
+  const Fabric fabric(evidence);
+  report(blame::Analysis(blame::observeSoak(evidence, fabric, named), evidence, fabric), evidence, assessment);
 }
 
 }  // namespace

@@ -104,8 +104,9 @@ Round roundOfPairs(const std::vector<PlannedPair>& pairs, const Evidence& eviden
         planned.push_back({Scope::Rail, route, ProbeStatus::Ok, 0, send, {}, {a, b}, {rail}});
         planned.push_back({Scope::Rail, route, ProbeStatus::Ok, 0, send, {}, {b, a}, {rail}});
       }
-      if (tests != PairTests::SendsOnly)
-        planned.push_back({Scope::Duplex, route, ProbeStatus::Ok, 0, exchange, {}, {a, b}, {rail}});
+      const Measurement bothWays{Scope::Duplex, route, ProbeStatus::Ok, 0, exchange, {}, {a, b}, {rail}};
+      if (tests != PairTests::SendsOnly) planned.push_back(bothWays);
+      if (tests == PairTests::ExchangeTwice) planned.push_back(bothWays);
     }
   }
   return round;

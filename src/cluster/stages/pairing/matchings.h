@@ -26,7 +26,7 @@ struct PlannedPair {
   Route route = Route::Network;
 };
 
-enum class PairTests { All, SendsOnly, ExchangeOnly };
+enum class PairTests { All, SendsOnly, ExchangeOnly, ExchangeTwice };
 
 // A pair always runs all its rails at once, so that rails that share a NIC or a PCIe switch always meet the same load.
 Round roundOfPairs(const std::vector<PlannedPair>& pairs, const Evidence& evidence, PairTests tests = PairTests::All);

@@ -1,319 +1,260 @@
-// Suspects first meet each other: two that are fast together are both healthy, and were slowed by their uplink. Those
-// that remain meet good hosts, inside their leaf if that is known, and otherwise in rounds too quiet to fill an uplink.
 #include "cluster/stages/pairing/retests.h"
 
 #include <algorithm>
-#include <limits>
 
+#include "cluster/judge/standards.h"
 #include "cluster/judge/statistics.h"
-#include "cluster/stages/pairing/partners.h"
+#include "cluster/stages/pairing/pair_chooser.h"
 
 namespace busbar::cluster {
 namespace {
 
-constexpr int kFellowRounds = 2;
+using blame::Analysis;
+using blame::kAllRails;
+using blame::Meeting;
+using blame::Part;
+using blame::PartKind;
+using blame::Run;
+using blame::Shortfall;
+using blame::Theory;
 
-class RoundBuilder {
- public:
-  explicit RoundBuilder(const Fabric& fabric) : fabric_(fabric) {}
+constexpr int kMostLongHolds = 3;
+// A host may be dead on three paths and well on all others.
+constexpr size_t kPartnersToConvict = 4;
 
-  // From now on only so many pairs may leave their leaf.
-  void limitCrossings(int most) { mostCrossings_ = std::min(mostCrossings_, most); }
+bool hasUnexplainedRun(const Meeting& meeting, const Analysis& analysis) {
+  bool found = false;
+  forRuns(meeting, kAllRails, blame::kAllTests,
+          [&](const Run& run) { found |= run.share < analysis.observations.slow * run.limit; });
+  return found;
+}
 
-  bool add(int a, int b, Route route) {
-    const bool crosses = fabric_.distance(a, b, route) != Fabric::kSameLeaf;
-    if (busy.count(a) > 0 || busy.count(b) > 0 || (crosses && crossings >= mostCrossings_)) return false;
-    busy.insert({a, b});
-    crossings += crosses ? 1 : 0;
-    pairs.push_back({a, b, route});
-    return true;
+// Where load slowed hardly any flow, retests may be as many as they like.
+int roomOf(const Analysis& speeds) {
+  constexpr double kFewFlows = 0.05;
+  RunningMean slowed;
+  for (const Meeting& meeting : speeds.observations.meetings) {
+    if (!meeting.isLoaded) continue;
+    forRuns(meeting, kAllRails, blame::kExchangeOnly,
+            [&](const Run& run) { slowed.add(run.share < speeds.observations.slow * run.limit ? 1 : 0); });
   }
-
-  PlannedRound pairs;
-  std::set<int> busy;
-  int crossings = 0;
-
- private:
-  const Fabric& fabric_;
-  int mostCrossings_ = std::numeric_limits<int>::max();
-};
+  const bool isLoadHarmless =
+      slowed.value() < kFewFlows && !speeds.uplinks.levelOfCollisions && speeds.uplinks.shortfalls.empty();
+  return isLoadHarmless ? speeds.scene.fabric.size() : blame::quietPairsOf(speeds.scene.fabric);
+}
 
 class RetestPlanner {
  public:
-  RetestPlanner(const LinkAnalysis& links, const Evidence& evidence)
-      : links_(links), evidence_(evidence), fabric_(links.fabric) {
-    std::set<int> seen;
-    for (const Suspects& suspects : links.suspects) {
-      std::map<int, OpenCase> byNode;
-      for (const Suspect& suspect : suspects.all()) {
-        if (!needsRetest(suspect, suspects.graph()) || seen.count(suspect.end->node) > 0) continue;
-        byNode.try_emplace(suspect.end->node, OpenCase{&suspects}).first->second.suspects.push_back(&suspect);
-      }
-      const auto first = static_cast<ptrdiff_t>(cases_.size());
-      for (auto& [node, open] : byNode) {
-        std::stable_sort(open.suspects.begin(), open.suspects.end(), isMoreUrgent);
-        cases_.push_back(std::move(open));
-        seen.insert(node);
-      }
-      std::stable_sort(cases_.begin() + first, cases_.end(),
-                       [](const OpenCase& a, const OpenCase& b) { return isMoreUrgent(&a.first(), &b.first()); });
-    }
-  }
+  RetestPlanner(const Analysis& speeds, const Evidence& evidence, int roundsLeft)
+      : speeds_(speeds),
+        evidence_(evidence),
+        roundsLeft_(roundsLeft),
+        room_(roomOf(speeds)),
+        chooser_(speeds, room_),
+        loads_(speeds.uplinks.shortfalls) {}
 
-  std::vector<PlannedRound> plan(int retestsDone, int roundsLeft) const {
-    const PlannedRound load = loadAgain(retestsDone);
-    if (!load.empty() && roundsLeft <= 2) return {load};
-    RoundBuilder round(fabric_);
-    if (retestsDone < kFellowRounds) addFellows(round);
-    if (retestsDone < kFellowRounds) addFormerPartners(round);
-    if (round.pairs.empty() && needsUnloadedFigure()) return {typicalPairAlone()};
-    if (round.pairs.empty()) addQuietRetests(round);
-    for (const OpenCase& open : cases_) {
-      if (needsGoodPartner(open)) addWithPartner(open, round);
+  std::optional<Round> plan(const Analysis& latencies) {
+    for (const Analysis* analysis : {&speeds_, &latencies}) {
+      for (const Theory& theory : analysis->accepted) {
+        if (theory.part->kind != PartKind::Pair) chooser_.distrust(theory.part->nodes);
+      }
     }
-    addWrongData(round);
-    if (retestsDone == 0) addLastSeenUnderLoad(round);
-    std::vector<PairToRetest> waiting = links_.badPairs.unconfirmed;
-    // Each retest brings new marginal figures, on the pair's other rails.
-    const auto isGivenUp = [&](const PairToRetest& pair) {
-      return pair.isMarginal && (retestsDone >= kSlowRunsToBelieve || evidence_.method.allPairs);
-    };
-    waiting.erase(std::remove_if(waiting.begin(), waiting.end(), isGivenUp), waiting.end());
-    waiting = addPairs(waiting, round);
-    if (round.pairs.empty()) round.pairs = load;
-    if (round.pairs.empty()) return {};
+    clearUnjudged();
+    bool holds = false;
+    for (const Theory& theory : speeds_.accepted) holds |= retest(theory);
+    for (const Theory& theory : latencies.accepted) retest(theory);
+    revisitLastSeenUnderLoad();
+    if (chooser_.pairs().empty()) addControl();
 
-    std::vector<PlannedRound> rounds{round.pairs};
-    // Judging all pairs again takes seconds, so the doubtful ones all run before that.
-    while (evidence_.method.allPairs && !waiting.empty()) {
-      RoundBuilder more(fabric_);
-      waiting = addPairs(waiting, more);
-      rounds.push_back(more.pairs);
-    }
-    return rounds;
+    // Loads in doubt take turns with the rest.
+    const auto load =
+        std::find_if(loads_.begin(), loads_.end(), [](const Shortfall& one) { return one.score < blame::kSure; });
+    if (load != loads_.end() && (chooser_.pairs().empty() || roundsLeft_ % 2 == 0))
+      return roundOf(pairsToLoad(*load), 0);
+    if (chooser_.pairs().empty()) return roundOf(searchForFasterPair(), 0);
+    return roundOf(chooser_.pairs(),
+                   holds && longHolds() < kMostLongHolds ? blame::kBurstsPerHold * blame::kBurstSeconds : 0);
   }
 
  private:
-  // Whether it is the host or its leaf depends on the others there, so they take turns at the quiet rounds.
-  static ptrdiff_t turnsTaken(const Suspect& suspect) {
-    const std::vector<const LinkRun*>& faults = suspect.faults;
-    const auto isInsideLeaf = [](const LinkRun* run) { return run->distance == Fabric::kSameLeaf; };
-    if (suspect.hasSoundLeafMate || std::none_of(faults.begin(), faults.end(), isInsideLeaf)) return 0;
-    return std::count_if(faults.begin(), faults.end(),
-                         [&](const LinkRun* run) { return !isInsideLeaf(run) && run->isQuiet(); });
+  // A second exchange in the same connections shows collisions, and jitter.
+  std::optional<Round> roundOf(const PlannedRound& pairs, double holdSeconds) const {
+    if (pairs.empty()) return std::nullopt;
+    Round round = roundOfPairs(pairs, evidence_, PairTests::ExchangeTwice);
+    round.holdSeconds = holdSeconds;
+    return round;
   }
 
-  static bool isMoreUrgent(const Suspect* a, const Suspect* b) {
-    if (turnsTaken(*a) != turnsTaken(*b)) return turnsTaken(*a) < turnsTaken(*b);
-    if (a->wasEverGood != b->wasEverGood) return b->wasEverGood;
-    if (a->wasEverGood && a->faults.size() != b->faults.size()) return a->faults.size() > b->faults.size();
-    return a->bestShare < b->bestShare;
-  }
-
-  bool needsRetest(const Suspect& suspect, const LinkGraph& graph) const {
-    if (fabric_.size() == 2) return !suspect.isBelievable && graph.isDirected();
-    if (suspect.standing == Standing::Open) return graph.isDirected() || !suspect.badPaths->areTheRule;
-    if (suspect.standing != Standing::SharedFault) return false;
-    return !suspect.isBorneOut || (suspect.sharedSet == Partition::kNone && suspect.fellowsMet < kFellowRounds);
-  }
-
-  // One that shares its fault with others needs to meet them, and no good partner.
-  static bool needsGoodPartner(const OpenCase& open) {
-    return open.first().standing == Standing::Open || !open.first().isBorneOut;
-  }
-
-  // Chance is the likeliest cause of one slow run, and a round of any size can show that.
-  bool isNewlySlow(const OpenCase& open) const {
-    return open.first().wasEverGood && open.first().faults.size() < 2 &&
-           !fabric_.localSets(open.route()).has(open.node());
-  }
-
-  // Suspects of one rail, in the order of their speed: the nearer two are, the likelier they share a switch.
-  void addFellows(RoundBuilder& round) const {
-    std::map<std::pair<const Suspects*, int>, std::vector<const OpenCase*>> byRail;
-    for (const OpenCase& open : cases_) {
-      const bool isPlaced = fabric_.localSets(open.route()).has(open.node());
-      if (isPlaced || open.first().wasEverGood || open.first().symptom == Symptom::Transport) continue;
-      // Hosts behind one uplink are slow on many rails, and on different ones.
-      const bool onSeveralRails = open.suspects.size() > 2;
-      byRail[{open.graphSuspects, onSeveralRails ? kAllRails : open.first().end->rail}].push_back(&open);
+  int longHolds() const {
+    std::set<int> rounds;
+    for (const Meeting& meeting : meetings_) {
+      if (meeting.slice > 0) rounds.insert(meeting.round);
     }
-    for (const auto& [rail, fellows] : byRail) {
-      for (size_t i = 0; i < fellows.size(); ++i) {
-        const OpenCase& open = *fellows[i];
-        for (size_t other = i + 1; other < fellows.size() && round.busy.count(open.node()) == 0; ++other) {
-          const int fellow = fellows[other]->node();
-          if (!haveMet(open, fellow) && fabric_.canPair(open.node(), fellow, open.route()))
-            round.add(open.node(), fellow, open.route());
-        }
-      }
-    }
+    return static_cast<int>(rounds.size());
   }
 
-  // A host that was good once and slow since may merely have left its leaf. If so, its old partner is a suspect too.
-  void addFormerPartners(RoundBuilder& round) const {
-    const bool areMany =
-        std::count_if(cases_.begin(), cases_.end(), [](const OpenCase& open) { return open.first().wasEverGood; }) > 2;
-    for (const OpenCase& open : cases_) {
-      const bool isPlaced = fabric_.localSets(open.route()).has(open.node());
-      if (areMany && !isPlaced && open.first().owesFormerPartner())
-        round.add(open.node(), *open.first().formerPartner, open.route());
-    }
-  }
-
-  static bool haveMet(const OpenCase& open, int other) {
-    const std::vector<const LinkRun*>& runs = open.first().end->runs;
-    return std::any_of(runs.begin(), runs.end(),
-                       [&](const LinkRun* run) { return run->partnerOf(open.node()) == other; });
-  }
-
-  // If every round so far was crowded, what looks like the rails' speed may be that of a congested spine.
-  bool needsUnloadedFigure() const {
-    const LinkGraph* exchanges = links_.graphOf(Scope::Duplex, Route::Network);
-    if (exchanges == nullptr) return false;
-    std::vector<double> shares;
-    for (const LinkRun& run : exchanges->runs()) {
-      if (run.isQuiet() || run.distance == Fabric::kSameLeaf) return false;
-      const double sendPeers = links_.graphOf(Scope::Rail, Route::Network)->threshold(run.rail).peers();
-      if (run.share > 0 && sendPeers > 0) shares.push_back(run.measurement->busbw() / sendPeers);
-    }
-    return !shares.empty() && median(shares) < 1 - evidence_.criteria.tolerance;
-  }
-
-  PlannedRound typicalPairAlone() const {
-    std::vector<const LinkRun*> runs;
-    for (const LinkRun& run : links_.graphOf(Scope::Rail, Route::Network)->runs()) {
-      if (run.share > 0) runs.push_back(&run);
-    }
-    const auto typical = runs.begin() + static_cast<ptrdiff_t>(runs.size() / 2);
-    std::nth_element(runs.begin(), typical, runs.end(), [](const LinkRun* a, const LinkRun* b) {
-      return std::pair(a->share, a) < std::pair(b->share, b);
-    });
-    return {{(*typical)->from, (*typical)->to, Route::Network}};
-  }
-
-  // Those that cannot be settled inside their leaf.
-  void addQuietRetests(RoundBuilder& round) const {
-    std::map<int, int> suspectsOfRail;
-    for (const OpenCase& open : cases_) {
-      const Suspect& suspect = open.first();
-      if (isNewlySlow(open) || !needsGoodPartner(open)) continue;
-      const std::optional<int> partner = choosePartner(open, fabric_, takenOr(round));
-      if (!partner || fabric_.distance(open.node(), *partner, open.route()) == Fabric::kSameLeaf) continue;
-      const bool wantsRoom = suspect.companyWanted == Company::Alone;
-      if (wantsRoom && round.crossings > 0) continue;
-      round.limitCrossings(wantsRoom ? 1 : mostQuietPairs(fabric_));
-      std::set<int> rails;
-      for (const Suspect* each : open.suspects) rails.insert(each->end->rail);
-      const auto isFull = [&](int rail) { return suspectsOfRail[rail] + 1 >= fabric_.fewestToSuggestSwitch(); };
-      if (std::any_of(rails.begin(), rails.end(), isFull)) {
-        round.busy.insert(open.node());
-      } else if (round.add(open.node(), *partner, open.route())) {
-        for (const int rail : rails) ++suspectsOfRail[rail];
-      }
-    }
-  }
-
-  // A host with a finding, or one that waits for a retest of its own, makes a poor partner.
-  std::set<int> takenOr(const RoundBuilder& round) const {
-    std::set<int> taken = round.busy;
-    if (2 * static_cast<int>(cases_.size()) >= fabric_.size()) return taken;
-    for (const OpenCase& open : cases_) taken.insert(open.node());
-    return taken;
-  }
-
-  void addWithPartner(const OpenCase& open, RoundBuilder& round) const {
-    if (round.busy.count(open.node()) > 0) return;
-    std::optional<int> partner = choosePartner(open, fabric_, takenOr(round));
-    if (!partner) partner = choosePartner(open, fabric_, round.busy);
-    for (size_t skip = 0; skip <= open.first().faults.size() && !partner; ++skip) {
-      partner = anyPartner(open.node(), open.route(), round, skip);
-      if (partner && open.first().hasMet(*partner)) partner.reset();
-    }
-    if (partner) round.add(open.node(), *partner, open.route());
-  }
-
-  // The free node that is `skip` places on among those that it can meet.
-  std::optional<int> anyPartner(int node, Route route, const RoundBuilder& round, size_t skip) const {
-    std::vector<int> free;
-    for (int step = 1; step < fabric_.size() && free.size() <= skip; ++step) {
-      const int other = fabric_.nodes()[(fabric_.placeOf(node) + step) % fabric_.size()];
-      if (round.busy.count(other) == 0 && fabric_.canPair(node, other, route)) free.push_back(other);
-    }
-    if (free.empty()) return std::nullopt;
-    return free[skip % free.size()];
-  }
-
-  // A leaf of odd size left a host out of its last round. If the uplinks slowed that one, it may have turned slow
-  // unseen.
-  void addLastSeenUnderLoad(RoundBuilder& round) const {
-    const LinkGraph* sends = links_.graphOf(Scope::Rail, Route::Network);
-    if (sends == nullptr || links_.fabricFaults.paths.empty()) return;
-    for (const NodeSet& leaf : fabric_.localSets(Route::Network).sets()) {
-      for (const int node : leaf.nodes) {
-        const std::vector<const LinkRun*>& runs = sends->ends()[sends->indexOf(node, 0, Direction::Send)].runs;
-        if (runs.empty() || runs.back()->distance == Fabric::kSameLeaf) continue;
-        for (const int mate : leaf.nodes) {
-          if (fabric_.canPair(node, mate, Route::Network) && round.add(node, mate, Route::Network)) break;
-        }
-      }
-    }
-  }
-
-  // Wrong data in one pair: each of the two meets others, to see whom it follows.
-  void addWrongData(RoundBuilder& round) const {
-    constexpr int kRoundsToRecur = 3;
-    int firstRound = 0;
-    for (const Measurement& run : evidence_.measurements) {
-      if (links_.wrongData.pairsToRetest.empty()) return;
-      if (firstRound == 0 && run.status == ProbeStatus::WrongData && isBetweenTwoNodes(run)) firstRound = run.round;
-    }
-    const int done = evidence_.roundsOf(Scope::Rail);
-    if (fabric_.size() == 2 ||
-        done >= std::max(firstRound, static_cast<int>(surveyRounds(fabric_).size())) + kRoundsToRecur)
-      return;
-    for (const PairToRetest& pair : links_.wrongData.pairsToRetest) {
-      for (const auto& [node, other] : {pair.nodes, NodePair(pair.nodes.second, pair.nodes.first)}) {
-        const bool wasFree = round.busy.insert(other).second;
-        const std::optional<int> partner = anyPartner(node, pair.route, round, done);
-        if (wasFree) round.busy.erase(other);
-        if (partner) round.add(node, *partner, pair.route);
-      }
-    }
-  }
-
-  // Returns those that found no room.
-  static std::vector<PairToRetest> addPairs(const std::vector<PairToRetest>& pairs, RoundBuilder& round) {
-    std::vector<PairToRetest> waiting;
-    for (const PairToRetest& pair : pairs) {
-      if (!round.add(pair.nodes.first, pair.nodes.second, pair.route)) waiting.push_back(pair);
-    }
-    return waiting;
-  }
-
-  // A round that was slow under load once.
-  PlannedRound loadAgain(int retestsDone) const {
-    const FabricFaults& faults = links_.fabricFaults;
-    if (faults.tierToReload) return loadRound(fabric_, *faults.tierToReload, 2 + retestsDone);
+  PlannedRound pairsToLoad(const Shortfall& load) const {
+    if (load.roundToRepeat == 0) return loadRound(fabric_, load.tier, 1 + roundsLeft_);
     PlannedRound pairs;
-    if (!faults.roundToRepeat) return pairs;
-    for (const LinkRun& run : links_.graphOf(Scope::Duplex, Route::Network)->runs()) {
-      if (run.round == *faults.roundToRepeat && run.rail == 0) pairs.push_back({run.from, run.to, Route::Network});
+    for (const Meeting& meeting : meetings_) {
+      if (meeting.round == load.roundToRepeat && meeting.slice == 0 &&
+          fabric_.canPair(meeting.nodes[0], meeting.nodes[1], meeting.route))
+        pairs.push_back({meeting.nodes[0], meeting.nodes[1], meeting.route});
     }
     return pairs;
   }
 
-  const LinkAnalysis& links_;
+  void visit(int node, Route route) {
+    const Part host{PartKind::Host, route, {node}};
+    chooser_.separate(host, nullptr, Theory{&host});
+  }
+
+  void clearUnjudged() {
+    std::set<int> accused;  // they get their own retests
+    for (const Theory& theory : speeds_.accepted) {
+      if (theory.part->kind == PartKind::Host && !theory.isSettled()) accused.insert(theory.part->nodes[0]);
+    }
+    const std::vector<int> unjudged = speeds_.unjudged(Route::Network);
+    chooser_.distrust(unjudged);
+    // A fast run clears its hosts under any load, so many first meet each other, as far as the declared ratio has room.
+    if (static_cast<int>(unjudged.size()) > 2 * room_ && roundsLeft_ > 2) {
+      const double nodesPerPair = 2 * std::max(2.0, evidence_.criteria.spineRatio()) + 1;
+      const auto most = static_cast<size_t>(std::max<double>(room_, fabric_.size() / nodesPerPair));
+      for (const auto& [a, b] : pairFarApart(unjudged, roundsLeft_)) {
+        if (chooser_.pairs().size() < most) chooser_.add(a, b, Route::Network);
+      }
+    }
+    for (const Route route : {Route::Network, Route::Nvlink}) {
+      for (const int node : speeds_.unjudged(route)) {
+        if (accused.count(node) == 0) visit(node, route);
+      }
+    }
+  }
+
+  // The survey may leave a host out of its last round, and so last see it slowed by load.
+  void revisitLastSeenUnderLoad() {
+    if (meetings_.empty() || meetings_.back().round != static_cast<int>(surveyRounds(fabric_).size())) return;
+    std::map<int, const Meeting*> latest;
+    for (const Meeting& meeting : meetings_) latest[meeting.nodes[0]] = latest[meeting.nodes[1]] = &meeting;
+    for (const auto& [node, meeting] : latest) {
+      if (meeting->isLoaded && meeting->distance > 0 && hasUnexplainedRun(*meeting, speeds_))
+        visit(node, meeting->route);
+    }
+  }
+
+  bool hasMetEnough(const Theory& theory) const {
+    const Part& part = *theory.part;
+    if (part.kind != PartKind::Host || fabric_.localSets(part.route).has(part.nodes[0])) return true;
+    std::set<int> partners;
+    for (const Meeting* meeting : part.meetings) partners.insert(meeting->partnerOf(part.nodes[0]));
+    return partners.size() >= std::min<size_t>(kPartnersToConvict, fabric_.size() - 1);
+  }
+
+  // Returns whether the round should be held, as only time tells a steady fault from one that comes and goes.
+  bool retest(const Theory& theory) {
+    constexpr double kAmpleScore = 4;  // times what is sure
+    const Part& part = *theory.part;
+    if (theory.isSettled() && hasMetEnough(theory)) return false;
+    if (theory.mayShareSwitch() && theory.score() >= kAmpleScore * blame::kSure) return false;
+    // What showed only under load, in a wide part, needs that load again.
+    const bool isWide = part.kind != PartKind::Leaf && part.kind != PartKind::Pair && part.nodes.size() != 1;
+    const auto isLoaded = [](const blame::Witness& witness) { return witness.meeting->isLoaded; };
+    if (!theory.isSure() && isWide && !theory.isSteady() &&
+        std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isLoaded)) {
+      loads_.push_back({0, blame::kWholeTier, kAllRails, theory.level, 0, theory.witnesses[0].meeting->round});
+      return false;
+    }
+    bool isPlanned = false;
+    if (!theory.rivals.empty() && theory.rivals[0]->kind != PartKind::Hidden) {
+      isPlanned |= chooser_.separate(part, theory.rivals[0], theory);
+      isPlanned |= chooser_.separate(*theory.rivals[0], &part, theory);
+    }
+    // A host that is alone under its leaf can never be told from it.
+    const auto isInseparable = [&](const Part* rival) {
+      return rival->kind == PartKind::Leaf && rival->nodes == part.nodes;
+    };
+    if (theory.isSure() && std::any_of(theory.rivals.begin(), theory.rivals.end(), isInseparable)) return false;
+    const bool isOfOneHost = part.kind == PartKind::Host || part.kind == PartKind::Hidden;
+    if (isOfOneHost || (!isPlanned && (!theory.isSure() || theory.mayBeTenants)))
+      isPlanned |= chooser_.separate(part, nullptr, theory);
+    return theory.mayBeTenants && isPlanned;
+  }
+
+  // What looks like the fabric's limit may be the rails' own, or jitter. A few runs without load tell.
+  void addControl() {
+    constexpr int kQuietRunsWanted = 4;
+    int quietRuns = 0;
+    for (const Meeting& meeting : meetings_) {
+      if (!meeting.isLoaded && meeting.rails[0][blame::kExchange].again > 0)
+        quietRuns += std::min(meeting.railCount(), 2);
+    }
+    const bool needsOne = !speeds_.observations.knowsExchangeRate ||
+                          (!speeds_.uplinks.shortfalls.empty() && quietRuns < kQuietRunsWanted);
+    if (!needsOne) return;
+    const Part cluster{PartKind::Cluster};
+    chooser_.separate(cluster, nullptr, Theory{&cluster});
+  }
+
+  // If even the best pair is short of its line rate, most hosts may be slow. Only two healthy ones that meet show that.
+  PlannedRound searchForFasterPair() const {
+    const Measurement* best = nullptr;
+    for (const Meeting& meeting : meetings_) {
+      forRuns(meeting, kAllRails, blame::kSendsOnly, [&](const Run& run) {
+        if (meeting.route == Route::Network && (best == nullptr || run.measurement->busbw() > best->busbw()))
+          best = run.measurement;
+      });
+    }
+    if (best == nullptr || fabric_.size() < 4) return {};
+    const std::optional<Limit> capacity = capacityOf(*best, evidence_);
+    if (!capacity) return {};
+    const double share = best->busbw() / capacity->expected;
+    if (share >= speeds_.observations.slow * kHealthyShareOfLine || share < capacity->margin.fails) return {};
+    PlannedRound pairs = allPairsRound(fabric_, roundsLeft_);
+    pairs.erase(std::remove_if(pairs.begin(), pairs.end(),
+                               [](const PlannedPair& pair) { return pair.route != Route::Network; }),
+                pairs.end());
+    return pairs;
+  }
+
+  const Analysis& speeds_;
   const Evidence& evidence_;
-  const Fabric& fabric_;
-  std::vector<OpenCase> cases_;  // the most urgent first
+  const Fabric& fabric_ = speeds_.scene.fabric;
+  const std::deque<Meeting>& meetings_ = speeds_.observations.meetings;
+  const int roundsLeft_;
+  const int room_;
+  PairChooser chooser_;
+  std::vector<Shortfall> loads_;
 };
 
 }  // namespace
 
-std::vector<PlannedRound> planRetests(const LinkAnalysis& links, const Evidence& evidence, int retestsDone,
-                                      int roundsLeft) {
-  return RetestPlanner(links, evidence).plan(retestsDone, roundsLeft);
+std::optional<Round> planRetest(const Analysis& speeds, const Analysis& latencies, const Evidence& evidence,
+                                int roundsLeft) {
+  return RetestPlanner(speeds, evidence, roundsLeft).plan(latencies);
+}
+
+std::vector<PlannedRound> planSecondLooks(const Analysis& speeds) {
+  const std::deque<Meeting>& meetings = speeds.observations.meetings;
+  std::vector<PlannedPair> waiting;
+  for (const Meeting& meeting : meetings) {
+    const bool onlySent = !meeting.rails[0][blame::kExchange].ran();
+    const bool canMeet = speeds.scene.fabric.canPair(meeting.nodes[0], meeting.nodes[1], meeting.route);
+    if (onlySent && canMeet && hasUnexplainedRun(meeting, speeds))
+      waiting.push_back({meeting.nodes[0], meeting.nodes[1], meeting.route});
+  }
+  // So many are the load's doing.
+  if (waiting.size() > std::max<size_t>(speeds.scene.fabric.size(), meetings.size() / 5)) return {};
+  std::vector<PlannedRound> rounds;
+  std::vector<std::set<int>> busy;
+  for (const PlannedPair& pair : waiting) {
+    size_t round = 0;
+    while (round < rounds.size() && busy[round].count(pair.a) + busy[round].count(pair.b) > 0) ++round;
+    rounds.resize(std::max(rounds.size(), round + 1));
+    busy.resize(rounds.size());
+    rounds[round].push_back(pair);
+    busy[round].insert({pair.a, pair.b});
+  }
+  return rounds;
 }
 
 }  // namespace busbar::cluster

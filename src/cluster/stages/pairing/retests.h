@@ -1,13 +1,16 @@
-// Plans the rounds that settle what the survey left open.
+// The rounds after the survey. Each open theory gets a pair that passes its part and not its rival's, and the reverse.
 #pragma once
 
-#include "cluster/judge/links/link_analysis.h"
+#include "cluster/blame/analysis.h"
 #include "cluster/stages/pairing/survey.h"
 
 namespace busbar::cluster {
 
-// One round, or none if nothing is open. After --all-pairs it is as many as the doubtful pairs need.
-std::vector<PlannedRound> planRetests(const LinkAnalysis& links, const Evidence& evidence, int retestsDone,
-                                      int roundsLeft);
+// None once nothing is open.
+std::optional<Round> planRetest(const blame::Analysis& speeds, const blame::Analysis& latencies,
+                                const Evidence& evidence, int roundsLeft);
+
+// After --all-pairs, which sends only once each way: the pairs with a slow send that nothing explains.
+std::vector<PlannedRound> planSecondLooks(const blame::Analysis& speeds);
 
 }  // namespace busbar::cluster

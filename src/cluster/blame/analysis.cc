@@ -1,0 +1,68 @@
+#include "cluster/blame/analysis.h"
+
+#include "cluster/blame/contest.h"
+
+namespace busbar::cluster::blame {
+namespace {
+
+std::set<Symptom, std::greater<>> symptomsIn(const Observations& observations) {
+  std::set<Symptom, std::greater<>> symptoms;
+  for (const Meeting& meeting : observations.meetings) {
+    forRuns(meeting, kAllRails, kAllTests, [&](const Run& run) {
+      if (run.share < observations.slow) symptoms.insert(run.symptom);
+    });
+  }
+  return symptoms;
+}
+
+}  // namespace
+
+Analysis::Analysis(Observations observed, const Evidence& evidence, const Fabric& fabric)
+    : observations(std::move(observed)),
+      background(observations, evidence.nodeCount()),
+      scene{observations, background, fabric, evidence.criteria},
+      parts(listParts(observations, fabric)) {
+  const Observations::Origin origin = observations.origin;
+  const bool showsLoad = origin == Observations::Origin::Speeds || origin == Observations::Origin::Logs;
+  for (const Symptom symptom : symptomsIn(observations)) {
+    Contest contest(listTheories(parts, symptom, scene), scene, accepted);
+    contest.acceptSteadyAndSure();
+    if (symptom == Symptom::Slow && showsLoad && fabric.size() > 2) {
+      if (fabric.tiers().empty()) weighUnknownUplinks(scene, uplinks);
+      weighKnownUplinks(scene, uplinks);
+    }
+    contest.acceptRest();
+  }
+  weighHiddenCauses(*this);
+  findTwins(*this);
+}
+
+std::vector<int> Analysis::unjudged(Route route) const {
+  // A host is accounted for once it has been slow with a proven partner.
+  std::vector<bool> isAccountedFor(background.lanes());
+  for (const Theory& theory : accepted) {
+    if (!theory.isSteady() || !theory.isSure() || theory.part->route != route) continue;
+    const bool needsPartner = theory.part->nodes.size() > 1 && theory.part->kind != PartKind::Pair;
+    for (const Witness& witness : theory.witnesses) {
+      for (const int node : witness.meeting->nodes) {
+        for (int rail = 0; rail < observations.rails && theory.part->has(node); ++rail) {
+          const bool hadPartner = background.isProven(witness.meeting->partnerOf(node), route, rail);
+          if (theory.isOn(rail) && (hadPartner || !needsPartner))
+            isAccountedFor[background.laneOf(node, route, rail)] = true;
+        }
+      }
+    }
+  }
+  std::vector<int> nodes;
+  for (const int node : scene.fabric.nodes()) {
+    bool isOpen = false;
+    for (int rail = 0; rail < observations.rails; ++rail) {
+      for (const End& end : background.endsOf(node, route, rail))
+        isOpen |= end.best >= 0 && end.fastRuns == 0 && !isAccountedFor[background.laneOf(node, route, rail)];
+    }
+    if (isOpen) nodes.push_back(node);
+  }
+  return nodes;
+}
+
+}  // namespace busbar::cluster::blame

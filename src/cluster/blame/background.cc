@@ -1,0 +1,103 @@
+#include "cluster/blame/background.h"
+
+#include <algorithm>
+
+namespace busbar::cluster::blame {
+namespace {
+
+constexpr int kSpansOfTests = 3;  // the exchange; with one send; with both
+constexpr int kSortsOfCompany = 2 * kSpansOfTests;
+
+// What the node on this side sent, and what it received. Without sends, the exchange stands for both.
+std::array<float, 2> sharesOf(const std::array<Run, 3>& runs, int side) {
+  if (!runs[kThere].ran() && !runs[kBack].ran()) return {runs[kExchange].share, runs[kExchange].share};
+  return {runs[side].share, runs[1 - side].share};
+}
+
+// In a soak, a node's meeting with itself is its half of so many meetings.
+double countOf(const Meeting& meeting) { return meeting.nodes[0] == meeting.nodes[1] ? meeting.weight / 2 : 1; }
+
+}  // namespace
+
+Background::Background(Observations& observations, int nodes)
+    : observations_(observations),
+      ends_(static_cast<size_t>(nodes) * 2 * observations.rails),
+      sorts_(static_cast<size_t>(observations.companies) * kSortsOfCompany) {
+  for (const Meeting& meeting : observations.meetings) noteEnds(meeting);
+  for (Meeting& meeting : observations.meetings) noteIfHealthy(meeting);
+  for (Sort& sort : sorts_) std::sort(sort.slowOnes.begin(), sort.slowOnes.end());
+}
+
+size_t Background::laneOf(int node, Route route, int rail) const {
+  return (static_cast<size_t>(node) * 2 + static_cast<size_t>(route)) * observations_.rails + rail;
+}
+
+bool Background::isProven(int node, Route route, int rail) const {
+  const std::array<End, 2>& ends = endsOf(node, route, rail);
+  return ends[0].fastRuns > 0 && ends[1].fastRuns > 0;
+}
+
+int Background::sortOf(const Meeting& meeting, int rail, Tests tests) {
+  const int sends = static_cast<int>((tests >> kThere & 1) + (tests >> kBack & 1));
+  return meeting.company * kSortsOfCompany + (rail == kAllRails ? kSpansOfTests : 0) + sends;
+}
+
+void Background::noteEnds(const Meeting& meeting) {
+  for (int rail = 0; rail < meeting.railCount(); ++rail) {
+    for (const int side : {0, 1}) {
+      const std::array<float, 2> shares = sharesOf(meeting.rails[rail], side);
+      std::array<End, 2>& ends = ends_[laneOf(meeting.nodes[side], meeting.route, rail)];
+      for (const int direction : {0, 1}) {
+        ends[direction].best = std::max(ends[direction].best, shares[direction]);
+        if (shares[direction] >= observations_.slow) ends[direction].fastRuns += meeting.weight;
+      }
+    }
+  }
+}
+
+void Background::noteIfHealthy(Meeting& meeting) {
+  const double slow = observations_.slow;
+  const auto isProvenElsewhere = [&](int side, int rail) {
+    const std::array<float, 2> here = sharesOf(meeting.rails[rail], side);
+    const std::array<End, 2>& ends = endsOf(meeting.nodes[side], meeting.route, rail);
+    return ends[0].fastRuns > (here[0] >= slow ? 1 : 0) && ends[1].fastRuns > (here[1] >= slow ? 1 : 0);
+  };
+  meeting.isOfProvenHosts.resize(meeting.rails.size());
+  for (int rail = 0; rail < meeting.railCount(); ++rail)
+    meeting.isOfProvenHosts[rail] = isProvenElsewhere(0, rail) && isProvenElsewhere(1, rail);
+
+  for (int rail = kAllRails; rail < meeting.railCount(); ++rail) {
+    if (!meeting.showsHealthyHosts(rail)) continue;
+    for (Tests sends = 0; sends <= kSendsOnly; ++sends) {
+      const Tests tests = sends | kExchangeOnly;
+      const float best = lookAt(meeting, rail, tests, Symptom::Slow, observations_).best;
+      if (best < 0) continue;
+      Sort& sort = sorts_[sortOf(meeting, rail, tests)];
+      sort.looks += countOf(meeting);
+      if (best < slow) sort.slowOnes.push_back(best);
+    }
+  }
+}
+
+double Background::chanceOf(const Look& look, double level, const std::vector<Look>& own) const {
+  const double slow = observations_.slow;
+  const auto near = static_cast<float>(std::min(slow, level / slow));
+  const Sort& sort = sorts_[look.sort];
+  auto asSlow =
+      static_cast<double>(std::upper_bound(sort.slowOnes.begin(), sort.slowOnes.end(), near) - sort.slowOnes.begin());
+  double all = sort.looks;
+  for (const Look& each : own) {
+    if (each.sort != look.sort || !each.meeting->showsHealthyHosts(each.rail)) continue;
+    all -= countOf(*each.meeting);
+    if (each.best <= near && each.best < slow) --asSlow;
+  }
+  const bool isOfOneSend = look.sort % kSpansOfTests == 1;
+  const double looksOfMeeting = (look.rail == kAllRails ? 1 : observations_.rails) * (isOfOneSend ? 2 : 1);
+  // Under load, nothing is a surprise until others have done better.
+  const double prior = looksOfMeeting * kChanceOfRun;
+  const double seen = look.meeting->isLoaded ? (asSlow + prior) / (all + prior) : asSlow / (all + looksOfMeeting);
+  if (observations_.origin == Observations::Origin::Soak) return std::max(kChanceOfDip, seen);
+  return std::max(look.runs > 1 ? kChanceOfMeeting : kChanceOfRun, seen);
+}
+
+}  // namespace busbar::cluster::blame

@@ -1,0 +1,107 @@
+// A route lasts as long as its connection. So where routes collide, flows that share their switches differ, yet each
+// repeats its own speed. On one full link they are alike, or trade places. It takes a load that ran twice to tell.
+#include <algorithm>
+
+#include "cluster/blame/uplinks.h"
+#include "cluster/judge/statistics.h"
+
+namespace busbar::cluster::blame {
+namespace {
+
+using RepeatedFlows = std::map<std::pair<int, int>, std::vector<const Run*>>;
+
+// By round, and by switch or else by pair.
+RepeatedFlows repeatedFlowsOf(int tier, const Scene& scene) {
+  const std::vector<Partition>& tiers = scene.fabric.tiers();
+  RepeatedFlows groups;
+  for (const Meeting& flow : scene.observations.meetings) {
+    if (!flow.isLoaded || flow.slice > 0 || (!tiers.empty() && flow.distance <= tier)) continue;
+    const std::pair group(flow.round, tiers.empty() ? flow.nodes[0] : tiers[tier].indexOf(flow.nodes[0]));
+    forRuns(flow, kAllRails, kExchangeOnly, [&](const Run& run) {
+      if (run.again > 0 && run.limit == 1) groups[group].push_back(&run);
+    });
+  }
+  return groups;
+}
+
+// How each flow differs from the rest of its group, in its first repeat and in its second.
+struct Spread {
+  std::vector<double> levels{};  // of each group
+  RunningMean differ{};
+  double firstSquares = 0;
+  double secondSquares = 0;
+  double products = 0;
+
+  void add(const std::vector<const Run*>& group) {
+    constexpr double kMostCounted = 0.15;  // so that one run which chance halved does not decide
+    std::vector<double> firsts;
+    std::vector<double> seconds;
+    RunningMean level;
+    for (const Run* run : group) {
+      firsts.push_back(run->measurement->busbw());
+      seconds.push_back(run->measurement->busbw() * run->again);
+      level.add(run->share);
+    }
+    levels.push_back(level.value());
+    const double usualFirst = mean(firsts);
+    const double usualSecond = mean(seconds);
+    for (size_t flow = 0; flow < group.size() && group.size() > 1; ++flow) {
+      const double first = std::clamp(firsts[flow] / usualFirst - 1, -kMostCounted, kMostCounted);
+      const double second = std::clamp(seconds[flow] / usualSecond - 1, -kMostCounted, kMostCounted);
+      differ.add(std::min(std::abs(first), std::abs(second)) > kRepeatability / 2 ? 1 : 0);
+      firstSquares += first * first;
+      secondSquares += second * second;
+      products += first * second;
+    }
+  }
+
+  double correlation() const { return products == 0 ? 0 : products / std::sqrt(firstSquares * secondSquares); }
+};
+
+enum class Routes { Collide, ArePooled, Unknown };
+
+// The correlation of the two repeats must be clear of its standard error, on one side or the other.
+Routes routesOf(const Spread& spread) {
+  constexpr double kDividingCorrelation = 0.4;
+  constexpr double kLeastShareThatDiffers = 0.1;
+  constexpr int kAmpleFlows = 64;
+  if (spread.levels.empty()) return Routes::Unknown;
+  if (spread.differ.value() < kLeastShareThatDiffers) return Routes::ArePooled;
+  const double correlation = spread.correlation();
+  const double error = spread.differ.count >= kAmpleFlows ? 0 : 1.5 / std::sqrt(spread.differ.count);
+  if (correlation > kDividingCorrelation + error) return Routes::Collide;
+  return correlation < kDividingCorrelation - error || spread.levels.size() >= kAmpleFlows / 4 ? Routes::ArePooled
+                                                                                               : Routes::Unknown;
+}
+
+}  // namespace
+
+void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
+  const bool hasTopology = !scene.fabric.tiers().empty();
+  Observations& observations = scene.observations;
+  Spread spread;
+  for (const auto& [group, runs] : repeatedFlowsOf(found.tier, scene)) spread.add(runs);
+  // Without a topology the mean has flows in it that passed no uplink.
+  const double level = hasTopology || spread.levels.empty() ? found.level : quantile(spread.levels, 0.1);
+  const double allowed = scene.allowedShare(hasTopology ? found.tier + 1 : Fabric::kUnknown);
+  const bool mayCollide =
+      observations.origin == Observations::Origin::Speeds && found.level > kHashedShare * allowed / observations.slow;
+  const Routes routes = mayCollide ? routesOf(spread) : Routes::ArePooled;
+  if (routes == Routes::Unknown) found.score = std::min(found.score, 0.0);
+  // Collisions spare no rail.
+  const bool collides = routes == Routes::Collide && (found.rail == kAllRails || spread.differ.value() > 0.5);
+  if (collides) {
+    faults.levelOfCollisions = std::min(found.level, faults.levelOfCollisions.value_or(1));
+    found.rail = kAllRails;
+  } else {
+    faults.shortfalls.push_back(found);
+  }
+  const bool isOfLogs = observations.origin == Observations::Origin::Logs;
+  const std::optional<double> left = found.rail == kAllRails && !isOfLogs ? std::optional(level) : std::nullopt;
+  for (Meeting& flow : observations.meetings) {
+    if (flow.isLoaded || ((isOfLogs || collides) && flow.isExposed()))
+      observations.limit(flow, found.rail, kAllTests, Symptom::Slow, left);
+  }
+}
+
+}  // namespace busbar::cluster::blame

@@ -1,0 +1,144 @@
+#include "cluster/blame/contest.h"
+
+#include <algorithm>
+#include <climits>
+#include <queue>
+
+namespace busbar::cluster::blame {
+
+Contest::Contest(std::deque<Theory> theories, const Scene& scene, std::vector<Theory>& accepted)
+    : theories_(std::move(theories)), scene_(scene), accepted_(accepted) {
+  for (Theory& theory : theories_) {
+    const PartKind kind = theory.part->kind;
+    if (kind == PartKind::Cluster && !theory.isSteady()) continue;  // a last resort, and nobody's rival
+    for (const Witness& witness : theory.witnesses) {
+      byWitness_[witness.meeting].push_back(&theory);
+      if (kind == PartKind::Host && theory.isSteady() && theory.isSure()) haveCulprit_.insert(witness.meeting);
+    }
+  }
+}
+
+void Contest::acceptRest() {
+  play(Pass::Unbeaten);
+  play(Pass::Any);
+}
+
+bool Contest::mustWait(const Theory& theory, Pass pass) const {
+  const Part& part = *theory.part;
+  // "Something somewhere, now and then" fits everything, so it gets what nothing else explains.
+  if (part.kind == PartKind::Cluster && !theory.isSteady()) return pass != Pass::Any;
+  if (pass != Pass::SteadyAndSure) return false;
+  // Retests choose their pairs, which can make a wide part look as if it had turned slow.
+  const bool isLate = part.nodes.size() != 1 && theory.since > part.meetings[0]->round;
+  // Without a topology, a host in doubt is retested before its flows count against the uplinks.
+  const bool goesFirst = part.kind == PartKind::Host && theory.way != Way::Exchange && scene_.fabric.tiers().empty();
+  return !theory.isSteady() || isLate || !(theory.isSure() || goesFirst);
+}
+
+// Accepting a theory can only lower the others, so each is fitted again when its turn comes. A part that its rivals
+// beat waits for the next pass, as one wide theory would otherwise swallow several narrow ones.
+void Contest::play(Pass pass) {
+  constexpr double kTie = 1e-6;
+  std::set<const Part*> beaten;
+  std::priority_queue<std::pair<double, int>> queue;  // of equals, the first in the list
+  for (int index = 0; index < static_cast<int>(theories_.size()); ++index) {
+    if (!theories_[index].witnesses.empty()) queue.emplace(theories_[index].score(), -index);
+  }
+  while (!queue.empty()) {
+    const auto [score, place] = queue.top();
+    queue.pop();
+    Theory& theory = theories_[-place];
+    if (mustWait(theory, pass) || beaten.count(theory.part) > 0) continue;
+    fit(theory, scene_);
+    if (theory.witnesses.empty()) continue;
+    if (theory.score() < score) {
+      queue.emplace(theory.score(), place);
+      continue;
+    }
+    findRivals(theory);
+    const bool wins = theory.rivals.empty() || theory.margin > -kTie;
+    if (wins || pass == Pass::Any || (pass == Pass::SteadyAndSure && !theory.isSure())) {
+      accept(theory);
+    } else {
+      beaten.insert(theory.part);
+    }
+  }
+}
+
+void Contest::accept(Theory& theory) {
+  // Behind a steady fault a second one can still show. Uplinks limit a sum, so they leave each flow no set level.
+  std::optional<double> level;
+  if (theory.isSteady() && theory.part->kind != PartKind::Uplinks) level = theory.level;
+  for (Meeting* meeting : theory.part->meetings) {
+    const bool isStruck = theory.isSteady() ? meeting->round >= theory.since : theory.witnessIn(*meeting) != nullptr;
+    if (isStruck) scene_.observations.limit(*meeting, theory.rail, theory.testsOf(*meeting), theory.symptom, level);
+  }
+  accepted_.push_back(theory);
+  theory.witnesses.clear();
+  theory.fittedAt = INT_MAX;
+}
+
+// The margin is what the best explanation without this part loses: other parts, or chance, take its witnesses.
+void Contest::findRivals(Theory& theory) {
+  std::vector<const Theory*> others;
+  std::vector<const Theory*> steady;
+  std::set<const Theory*> seen;
+  for (const Witness& witness : theory.witnesses) {
+    for (Theory* other : byWitness_[witness.meeting]) {
+      if (other->part == theory.part || !other->isOn(theory.rail) || !seen.insert(other).second) continue;
+      fit(*other, scene_);
+      if (other->witnesses.empty()) continue;
+      others.push_back(other);
+      if (other->isSteady()) steady.push_back(other);
+    }
+  }
+  theory.margin = INFINITY;
+  theory.mayBeTenants = false;
+  handOver(theory, others);
+  handOver(theory, steady);  // several steady parts may do better than the one that takes most
+}
+
+// Gives the theory's witnesses to the others, the best taker first, and keeps the outcome if it narrows the margin.
+void Contest::handOver(Theory& theory, const std::vector<const Theory*>& others) const {
+  std::vector<bool> isTaken(theory.witnesses.size());
+  // What a rival gains elsewhere pays for it, but is no gain here.
+  const auto gainOf = [&](const Theory& other) {
+    double here = 0;
+    double elsewhere = other.evidence;
+    for (const Witness& theirs : other.witnesses) {
+      const Meeting& meeting = *theirs.meeting;
+      const Witness* own = theory.witnessIn(meeting);
+      if (own != nullptr || (!other.isSteady() && haveCulprit_.count(&meeting) > 0)) elsewhere -= theirs.evidence;
+      if (own == nullptr || isTaken[own - theory.witnesses.data()]) continue;
+      const bool coversIt = (theory.testsOf(meeting) & ~other.testsOf(meeting)) == 0;
+      if (coversIt) here += own->evidence + std::log(other.duty / theory.duty) * (1 - std::exp(-own->evidence));
+    }
+    return here + std::min(0.0, elsewhere - other.cost);
+  };
+
+  std::vector<const Part*> rivals;
+  double margin = theory.score();
+  while (margin > -kSure) {
+    const Theory* best = nullptr;
+    double most = 0;
+    for (const Theory* other : others) {
+      const double gain = gainOf(*other);
+      const bool isOnlyLessSteady = !other->isSteady() && theory.isSteady() && theory.symptom == Symptom::Slow;
+      theory.mayBeTenants |= isOnlyLessSteady && gain > std::max(0.0, theory.score() - kSure);
+      if (gain <= most) continue;
+      most = gain;
+      best = other;
+    }
+    if (best == nullptr) break;
+    margin -= most;
+    rivals.push_back(best->part);
+    for (const Witness& theirs : best->witnesses) {
+      if (const Witness* own = theory.witnessIn(*theirs.meeting)) isTaken[own - theory.witnesses.data()] = true;
+    }
+  }
+  if (margin >= theory.margin) return;
+  theory.margin = margin;
+  theory.rivals = rivals;
+}
+
+}  // namespace busbar::cluster::blame

@@ -1,0 +1,237 @@
+// The component, the figures and the alternatives of one theory or shortfall.
+#include <algorithm>
+
+#include "cluster/blame/findings.h"
+#include "cluster/blame/symptoms.h"
+#include "cluster/blame/two_groups.h"
+
+namespace busbar::cluster::blame {
+namespace {
+
+using Runs = std::vector<const Run*>;
+
+// The uplinks of only two switches cannot be told from each other.
+Component uplinksOf(const NodeSet& set, int tier, const Fabric& fabric) {
+  if (fabric.tiers()[tier].sets().size() == 2) return {ComponentKind::Spine};
+  Component component{ComponentKind::Uplinks, set.nodes, set.name};
+  std::sort(component.nodes.begin(), component.nodes.end());
+  return component;
+}
+
+Component componentOf(const Part& part, const Fabric& fabric) {
+  Component component{ComponentKind::Cluster, part.nodes, part.name};
+  switch (part.kind) {
+    case PartKind::Host:
+      component.kind = ComponentKind::Host;
+      break;
+    case PartKind::Leaf:
+      component.kind = part.route == Route::Nvlink ? ComponentKind::Domain : ComponentKind::Leaf;
+      break;
+    case PartKind::Uplinks:
+      return uplinksOf({part.name, part.nodes}, part.nearest - 1, fabric);
+    case PartKind::Route:
+    case PartKind::Hidden:
+      component.kind = ComponentKind::Uplinks;
+      break;
+    case PartKind::Pair:
+      component.kind = ComponentKind::Pair;
+      break;
+    case PartKind::Cluster:
+      break;
+  }
+  component.route = part.route;
+  return component;
+}
+
+// From the run of median share. In logs, from those of one kind.
+void addFigures(Runs runs, const Evidence& evidence, Finding& finding) {
+  const auto middle = runs.begin() + static_cast<ptrdiff_t>(runs.size() / 2);
+  std::nth_element(runs.begin(), middle, runs.end(), [](const Run* a, const Run* b) { return a->share < b->share; });
+  const Run& typical = **middle;
+  const Measurement& run = *typical.measurement;
+  finding.scope = run.scope;
+  finding.test = run.test;
+  finding.setting = run.setting;
+  finding.transport = run.transport;
+  finding.detail = run.detail;
+  finding.runs = finding.failures = static_cast<int64_t>(runs.size());
+  if (finding.symptom == Symptom::Transport) {
+    finding.pattern = patternOfTransport(run, evidence);
+    finding.comparison = {Metric::Busbw, run.busbw(), run.busbw()};
+  } else if (finding.symptom == Symptom::Latency) {
+    const double latency = run.figure(Metric::Latency).value();
+    finding.comparison = {Metric::Latency, latency, latency * typical.share};
+  } else if (typical.symptom == Symptom::Slow) {
+    finding.comparison = {Metric::Busbw, run.busbw(), typical.share > 0 ? run.busbw() / typical.share : 0};
+  }
+}
+
+// Sends show a fault of one direction best, and runs near its level show it without the load.
+Runs runsThatShow(const Theory& theory, double slow) {
+  Runs sends;
+  Runs exchanges;
+  for (const Witness& witness : theory.witnesses) {
+    forRuns(*witness.meeting, theory.rail, theory.testsOf(*witness.meeting), [&](const Run& run) {
+      if (run.symptom != theory.symptom || (theory.isSteady() && run.share < slow * slow * theory.level)) return;
+      (run.measurement->scope == Scope::Rail ? sends : exchanges).push_back(&run);
+    });
+  }
+  if (theory.symptom != Symptom::Slow) sends.insert(sends.end(), exchanges.begin(), exchanges.end());
+  return sends.empty() ? exchanges : sends;
+}
+
+void addRails(int rail, const Analysis& analysis, Component& component) {
+  if (analysis.observations.origin == Observations::Origin::Logs) return;
+  for (int each = 0; each < analysis.observations.rails; ++each) {
+    if (rail == kAllRails || rail == each) component.rails.push_back(each);
+  }
+}
+
+void addTimes(const Theory& theory, Finding& finding) {
+  finding.runs = static_cast<int64_t>(theory.part->meetings.size());
+  finding.failures = static_cast<int64_t>(theory.witnesses.size());
+  std::set<double> seconds;
+  for (const Witness& witness : theory.witnesses) {
+    double start = INFINITY;
+    forRuns(*witness.meeting, theory.rail, kAllTests,
+            [&](const Run& run) { start = std::min<double>(start, run.measurement->startSeconds); });
+    if (seconds.size() < kMostDipsKept) seconds.insert(start);
+  }
+  finding.seconds = {seconds.begin(), seconds.end()};
+}
+
+// The hosts of one bad pair are as likely as each other.
+bool cannotTellFromPartner(const Theory& theory) {
+  if (theory.part->kind != PartKind::Host || theory.margin > kCostOfDetail / 2) return false;
+  const std::array<int, 2>& pair = theory.witnesses[0].meeting->nodes;
+  const auto isOfPair = [&](const Witness& witness) { return witness.meeting->nodes == pair; };
+  const auto isHost = [](const Part* rival) { return rival->kind == PartKind::Host; };
+  return std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isOfPair) &&
+         std::any_of(theory.rivals.begin(), theory.rivals.end(), isHost);
+}
+
+void addAlternatives(const Theory& theory, const Fabric& fabric, Finding& finding) {
+  constexpr size_t kMostAlternatives = 4;
+  if (cannotTellFromPartner(theory)) {
+    const std::array<int, 2>& pair = theory.witnesses[0].meeting->nodes;
+    if (finding.component.nodes[0] != pair[0] && theory.way != Way::Both && theory.way != Way::Exchange)
+      finding.component.direction = theory.way == Way::Send ? Direction::Receive : Direction::Send;
+    finding.component.kind = ComponentKind::Pair;
+    finding.component.nodes = {pair[0], pair[1]};
+    return;
+  }
+  if (theory.twinLeaf != nullptr) {
+    finding.pattern = Pattern::WrongTopology;
+    finding.alternatives.push_back(componentOf(*theory.twinLeaf, fabric));
+  }
+  if (theory.margin >= kSure || theory.twinLeaf != nullptr) return;
+  for (const Part* rival : theory.rivals) {
+    const Component other = componentOf(*rival, fabric);
+    const bool isSame = other.kind == finding.component.kind && other.nodes == finding.component.nodes;
+    if (!isSame && finding.alternatives.size() < kMostAlternatives) finding.alternatives.push_back(other);
+  }
+  // Nothing but the fabric at large is left.
+  if (finding.alternatives.empty() && theory.part->kind == PartKind::Host)
+    finding.alternatives.push_back({ComponentKind::Spine});
+}
+
+bool isInShortfall(const Meeting& meeting, const Shortfall& shortfall, const Fabric& fabric) {
+  if (fabric.tiers().empty()) return meeting.isLoaded || meeting.round == 0;
+  const Partition& switches = fabric.tiers()[shortfall.tier];
+  const auto isOwn = [&](int node) { return shortfall.set == kWholeTier || switches.indexOf(node) == shortfall.set; };
+  return meeting.distance > shortfall.tier && (isOwn(meeting.nodes[0]) || isOwn(meeting.nodes[1]));
+}
+
+// Makes it a finding about a group, if the slow flows part the nodes into two.
+void nameSlowGroup(const Shortfall& shortfall, const Analysis& analysis, const Evidence& evidence, Finding& finding) {
+  const Observations& observations = analysis.observations;
+  std::set<int> faulty;
+  for (const Theory& theory : analysis.accepted) {
+    if (theory.part->kind == PartKind::Host && theory.isSteady() && theory.isSure())
+      faulty.insert(theory.part->nodes[0]);
+  }
+  std::vector<Flow> flows;
+  Runs slowRuns;
+  for (const Meeting& meeting : observations.meetings) {
+    const auto [a, b] = meeting.nodes;
+    if (!isInShortfall(meeting, shortfall, analysis.scene.fabric) || faulty.count(a) + faulty.count(b) > 0) continue;
+    Load load;
+    const bool hasExchanges = meeting.round == 0 || meeting.rails[0][kExchange].ran();
+    forRuns(meeting, shortfall.rail, hasExchanges ? kExchangeOnly : kSendsOnly, [&](const Run& run) {
+      if (run.symptom != Symptom::Slow) return;
+      load += {1, run.share};
+      if (run.share < observations.slow) slowRuns.push_back(&run);
+    });
+    // Sends alone are half a load, so only slow ones tell.
+    const bool isSlow = load.level() < observations.slow;
+    if (load.asked > 0 && (hasExchanges || isSlow)) flows.push_back({a, b, isSlow});
+  }
+  const std::vector<int> group = findSlowGroup(flows, evidence.nodeCount());
+  if (group.empty() || slowRuns.empty()) return;
+  addFigures(slowRuns, evidence, finding);
+  finding.comparison->reference = Reference::Unloaded;
+  finding.pattern = Pattern::Split;
+  finding.component.kind = ComponentKind::Group;
+  finding.component.nodes = group;
+  for (const int node : evidence.probedNodes()) {
+    if (!std::binary_search(group.begin(), group.end(), node)) finding.otherNodes.push_back(node);
+  }
+}
+
+}  // namespace
+
+Finding findingOf(const Theory& theory, const Analysis& analysis, const Evidence& evidence) {
+  const Observations& observations = analysis.observations;
+  const Fabric& fabric = analysis.scene.fabric;
+  Finding finding{theory.symptom, componentOf(*theory.part, fabric)};
+  if (observations.origin == Observations::Origin::Soak) {
+    finding.symptom = Symptom::Unsteady;
+  } else {
+    if (observations.origin == Observations::Origin::Latencies) finding.symptom = Symptom::Latency;
+    addFigures(runsThatShow(theory, observations.slow), evidence, finding);
+    addRails(theory.rail, analysis, finding.component);
+    if (!finding.component.rails.empty() && finding.component.kind != ComponentKind::Spine)
+      finding.component.direction =
+          std::array{Direction::Both, Direction::Send, Direction::Receive, Direction::Both}.at(
+              static_cast<size_t>(theory.way));
+  }
+  const bool isOfUplinks =
+      finding.component.kind == ComponentKind::Uplinks || finding.component.kind == ComponentKind::Spine;
+  if (isOfUplinks && finding.symptom == Symptom::Slow) finding.comparison->reference = Reference::Unloaded;
+  if (finding.symptom == Symptom::Slow && !theory.isSteady() && observations.origin == Observations::Origin::Speeds) {
+    finding.symptom = Symptom::Unsteady;
+    finding.scope = Scope::Rail;
+    addTimes(theory, finding);
+  }
+  const bool mayBeOthersTraffic = theory.part->isShared() || theory.part->kind == PartKind::Cluster;
+  if (finding.symptom == Symptom::Unsteady && mayBeOthersTraffic) finding.pattern = Pattern::Congestion;
+  addAlternatives(theory, fabric, finding);
+  const bool isMeasurable = !observations.probesAreTooSmall || theory.symptom != Symptom::Slow;
+  if (!isMeasurable && finding.pattern == Pattern::Plain) finding.pattern = Pattern::TooSmall;
+  finding.blamed =
+      theory.part->kind == PartKind::Host && theory.isSettled() && !theory.mayShareSwitch() && isMeasurable;
+  return finding;
+}
+
+Finding findingOf(const Shortfall& shortfall, const Analysis& analysis, const Evidence& evidence) {
+  const Fabric& fabric = analysis.scene.fabric;
+  Finding finding{Symptom::Slow, {ComponentKind::Spine}};
+  if (shortfall.set != kWholeTier)
+    finding.component = uplinksOf(fabric.tiers()[shortfall.tier].sets()[shortfall.set], shortfall.tier, fabric);
+  addRails(shortfall.rail, analysis, finding.component);
+  Runs flows;
+  for (const Meeting& meeting : analysis.observations.meetings) {
+    if (!isInShortfall(meeting, shortfall, fabric)) continue;
+    forRuns(meeting, shortfall.rail, kExchangeOnly, [&](const Run& run) {
+      if (run.symptom == Symptom::Slow && run.share > 0) flows.push_back(&run);
+    });
+  }
+  if (flows.empty()) return finding;
+  addFigures(flows, evidence, finding);
+  const double unloaded = finding.comparison->expected;
+  finding.comparison = {Metric::Busbw, shortfall.level * unloaded, unloaded, Reference::Unloaded};
+  if (fabric.tiers().empty()) nameSlowGroup(shortfall, analysis, evidence, finding);
+  return finding;
+}
+
+}  // namespace busbar::cluster::blame

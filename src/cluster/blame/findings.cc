@@ -1,0 +1,256 @@
+// One fault gives one finding, though it may take several theories.
+#include "cluster/blame/findings.h"
+
+#include <algorithm>
+
+#include "cluster/judge/merging.h"
+
+namespace busbar::cluster::blame {
+namespace {
+
+void unite(std::vector<int>& numbers, const std::vector<int>& more) {
+  std::set<int> all(numbers.begin(), numbers.end());
+  all.insert(more.begin(), more.end());
+  numbers = {all.begin(), all.end()};
+}
+
+bool overlap(const std::vector<int>& some, const std::vector<int>& others) {
+  return std::find_first_of(some.begin(), some.end(), others.begin(), others.end()) != some.end();
+}
+
+// A host has a finding for each of its faults. A switch has one, and so have congestion and pairs that fail.
+bool areOneFault(const Finding& known, const Finding& next) {
+  const Component& one = known.component;
+  const Component& other = next.component;
+  if (one.route != other.route) return false;
+  if (known.pattern == next.pattern) {
+    if (known.pattern == Pattern::Congestion) return true;
+    if (known.pattern == Pattern::CommonToPairs) return known.symptom == next.symptom;
+    if (known.pattern == Pattern::Alike) return known.symptom == next.symptom && overlap(one.nodes, other.nodes);
+  }
+  if (one.kind != other.kind || one.nodes != other.nodes) return false;
+  return one.kind != ComponentKind::Host || (known.symptom == next.symptom && one.direction == other.direction);
+}
+
+void merge(Finding& known, const Finding& next) {
+  Component& component = known.component;
+  unite(component.rails, next.component.rails);
+  if (component.direction != next.component.direction && component.direction) component.direction = Direction::Both;
+  known.blamed |= next.blamed;
+  if (known.blamed) known.alternatives.clear();
+  std::set<NodePair> pairs(known.pairs.begin(), known.pairs.end());
+  pairs.insert(next.pairs.begin(), next.pairs.end());
+  known.pairs = {pairs.begin(), pairs.end()};
+  if (component.nodes == next.component.nodes) return;
+  known.runs += next.runs;
+  known.failures += next.failures;
+  known.alternatives.clear();
+  if (known.pattern == Pattern::Congestion) {
+    component = {ComponentKind::Spine, {}, "", {}, component.rails};
+  } else {
+    component.kind = ComponentKind::Group;
+    unite(component.nodes, next.component.nodes);
+  }
+}
+
+// A host that fails with several partners, and works with the others, has bad paths.
+bool isCommonToPairs(const Theory& theory) {
+  const bool isFailure = theory.symptom == Symptom::Hang;
+  return theory.part->kind == PartKind::Host && isFailure && !theory.isSteady() && theory.margin <= 0;
+}
+
+class Reporter {
+ public:
+  Reporter(const Analysis& analysis, const Evidence& evidence, Assessment& assessment)
+      : analysis_(analysis), evidence_(evidence), assessment_(assessment) {}
+
+  void run() {
+    for (const Theory& theory : analysis_.accepted) addTheory(theory);
+    for (const Shortfall& shortfall : analysis_.uplinks.shortfalls) {
+      if (shortfall.score >= kSure) {
+        add(findingOf(shortfall, analysis_, evidence_));
+      } else {
+        isInDoubt_ = true;
+      }
+    }
+    for (Finding& finding : findings_) {
+      Component& component = finding.component;
+      const bool isOfSomeRails = component.kind == ComponentKind::Host && !component.rails.empty() &&
+                                 static_cast<int>(component.rails.size()) < evidence_.nodes[component.nodes[0]].gpus();
+      if (isOfSomeRails) component.kind = ComponentKind::Rail;
+      if (isOfSoak()) describeDips(finding);
+      addUnlessExplained(finding, assessment_);
+    }
+    warnOfCollisions();
+    if (isOfSoak()) return warnOfOtherDips();
+    addDoubts();
+  }
+
+ private:
+  bool isOfSoak() const { return analysis_.observations.origin == Observations::Origin::Soak; }
+
+  void add(const Finding& finding) {
+    const auto isSame = [&](const Finding& known) { return areOneFault(known, finding); };
+    const auto known = std::find_if(findings_.begin(), findings_.end(), isSame);
+    if (known == findings_.end()) return findings_.push_back(finding);
+    merge(*known, finding);
+  }
+
+  // Others' traffic may take what the declared ratio allows.
+  bool isAllowed(const Theory& theory) const {
+    const auto isWithinRatio = [&](const Witness& witness) {
+      const double allowed = analysis_.scene.allowedShare(witness.meeting->distance);
+      return witness.meeting->isExposed() && allowed < analysis_.observations.slow && theory.level >= allowed;
+    };
+    return theory.symptom == Symptom::Slow && !theory.isSteady() && theory.part->kind != PartKind::Host &&
+           std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isWithinRatio);
+  }
+
+  bool othersDipToo(const Theory& theory) const {
+    return std::any_of(analysis_.accepted.begin(), analysis_.accepted.end(), [&](const Theory& other) {
+      return other.part->isShared() && other.part != theory.part && !other.isSteady() && other.score() > 0;
+    });
+  }
+
+  // Fixed routes can put several rails of one pair on one uplink, even with no other load.
+  bool isCollision(const Theory& theory) const {
+    constexpr double kLeastLevel = 0.25;  // four flows on a link
+    const PartKind kind = theory.part->kind;
+    const auto isBeside = [&](const Theory& other) { return other.part == theory.part && other.rail != theory.rail; };
+    const auto isExposed = [](const Witness& witness) { return witness.meeting->isExposed(); };
+    const bool isOfPath = kind == PartKind::Route || kind == PartKind::Pair || theory.part->isShared();
+    return analysis_.uplinks.levelOfCollisions && isOfPath && theory.symptom == Symptom::Slow &&
+           theory.rail != kAllRails && theory.level >= kLeastLevel &&
+           std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isExposed) &&
+           (!theory.isSure() || std::any_of(analysis_.accepted.begin(), analysis_.accepted.end(), isBeside));
+  }
+
+  void addTheory(const Theory& theory) {
+    if (isCollision(theory)) return;
+    if (isAllowed(theory)) {
+      if (theory.isSure() && !std::exchange(hasWarnedOfTraffic_, true))
+        assessment_.warnings.push_back(findingOf(theory, analysis_, evidence_));
+      return;
+    }
+    if (theory.symptom == Symptom::Slow && !theory.isSure()) {
+      const bool isOpen =
+          theory.score() > (theory.isSteady() && theory.part->kind != PartKind::Pair ? kWorthRetest : 0);
+      isInDoubt_ |= isOpen;
+      if (isOpen && theory.part->nodes.size() <= 2)
+        suspects_.insert(theory.part->nodes.begin(), theory.part->nodes.end());
+      return;
+    }
+    Finding finding = findingOf(theory, analysis_, evidence_);
+    // If only one host ever dips, it is as likely the cause as the traffic behind it.
+    if (theory.part->kind == PartKind::Hidden && !othersDipToo(theory)) {
+      finding.alternatives = {finding.component};
+      finding.component.kind = ComponentKind::Host;
+      finding.pattern = Pattern::Plain;
+    }
+    if (!theory.twins.empty() && theory.twinLeaf == nullptr && finding.component.kind == ComponentKind::Host) {
+      finding.pattern = Pattern::Alike;
+      finding.alternatives.clear();
+      finding.component.kind = ComponentKind::Group;
+      unite(finding.component.nodes, theory.twins);
+    }
+    if (isCommonToPairs(theory) && finding.component.kind != ComponentKind::Pair) {
+      finding.pattern = Pattern::CommonToPairs;
+      finding.alternatives.clear();
+      finding.component.kind = ComponentKind::Group;
+      finding.component.nodes = theory.part->nodes;
+      finding.component.direction.reset();
+      std::set<NodePair> pairs;
+      for (const Witness& witness : theory.witnesses)
+        pairs.emplace(witness.meeting->nodes[0], witness.meeting->nodes[1]);
+      finding.pairs = {pairs.begin(), pairs.end()};
+    }
+    add(finding);
+  }
+
+  void warnOfCollisions() {
+    const std::optional<double> level = analysis_.uplinks.levelOfCollisions;
+    if (!level) return;
+    Finding warning = findingOf(Shortfall{0, kWholeTier, kAllRails, *level}, analysis_, evidence_);
+    warning.component = {ComponentKind::Spine};
+    warning.otherNodes.clear();
+    warning.pattern = Pattern::Collisions;
+    if (warning.comparison) warning.comparison->measured = *level * warning.comparison->expected;
+    assessment_.warnings.push_back(warning);
+  }
+
+  void addDoubts() {
+    const Observations& observations = analysis_.observations;
+    for (const Route route : {Route::Network, Route::Nvlink}) {
+      for (const int node : analysis_.unjudged(route)) suspects_.insert(node);
+    }
+    for (const Finding& finding : assessment_.findings) {
+      for (const int node : finding.component.nodes) suspects_.erase(node);
+    }
+    if (!suspects_.empty() || (isInDoubt_ && findings_.empty()))
+      assessment_.gaps.push_back({GapKind::Unconfirmed, {suspects_.begin(), suspects_.end()}});
+    if (!observations.jitters) return;
+    // Those that the tolerance alone would have taken for slow.
+    Gap excused{GapKind::Jitter};
+    for (const int node : analysis_.scene.fabric.nodes()) {
+      bool lags = false;
+      for (int rail = 0; rail < observations.rails; ++rail) {
+        for (const End& end : analysis_.background.endsOf(node, Route::Network, rail))
+          lags |= end.fastRuns > 0 && end.best < 1 - evidence_.criteria.tolerance;
+      }
+      if (lags) excused.nodes.push_back(node);
+    }
+    if (!excused.nodes.empty()) assessment_.gaps.push_back(excused);
+  }
+
+  // The rails and the times are in the soak's own log.
+  void describeDips(Finding& finding) const {
+    finding.scope = Scope::Duplex;
+    finding.runs = finding.failures = 0;
+    std::set<double> seconds;
+    for (const int node : finding.component.nodes.empty() ? evidence_.probedNodes() : finding.component.nodes) {
+      const NodeSoak& own = evidence_.soak->nodes[node];
+      finding.runs = std::max(finding.runs, own.meetings);
+      finding.failures = std::max(finding.failures, own.dippedMeetings);
+      for (const Dip& dip : own.firstDips) {
+        unite(finding.component.rails, dip.rails);
+        if (seconds.size() < kMostDipsKept) seconds.insert(dip.startSeconds);
+      }
+    }
+    finding.seconds = {seconds.begin(), seconds.end()};
+  }
+
+  void warnOfOtherDips() {
+    std::set<NodePair> pairs;
+    std::vector<int> nodes;
+    for (const Meeting& meeting : analysis_.observations.meetings) {
+      const std::vector<int> pair(meeting.nodes.begin(), meeting.nodes.end());
+      const auto namesOne = [&](const Finding& finding) {
+        return finding.component.nodes.empty() || overlap(finding.component.nodes, pair);
+      };
+      if (meeting.rails[0][kExchange].share > 0 || std::any_of(findings_.begin(), findings_.end(), namesOne)) continue;
+      pairs.emplace(pair[0], pair[1]);
+      unite(nodes, pair);
+    }
+    if (pairs.empty()) return;
+    Finding warning{Symptom::Unsteady, {nodes.size() == 2 ? ComponentKind::Pair : ComponentKind::Group, nodes}};
+    warning.pairs = {pairs.begin(), pairs.end()};
+    describeDips(warning);
+    assessment_.warnings.push_back(warning);
+  }
+
+  const Analysis& analysis_;
+  const Evidence& evidence_;
+  Assessment& assessment_;
+  std::vector<Finding> findings_;
+  std::set<int> suspects_;
+  bool isInDoubt_ = false;
+  bool hasWarnedOfTraffic_ = false;
+};
+
+}  // namespace
+
+void report(const Analysis& analysis, const Evidence& evidence, Assessment& assessment) {
+  Reporter(analysis, evidence, assessment).run();
+}
+
+}  // namespace busbar::cluster::blame

@@ -1,0 +1,15 @@
+// Turns an analysis into findings, warnings and doubts.
+#pragma once
+
+#include "cluster/blame/analysis.h"
+#include "cluster/model/assessment.h"
+
+namespace busbar::cluster::blame {
+
+void report(const Analysis& analysis, const Evidence& evidence, Assessment& assessment);
+
+// All of a finding that follows from the theory alone.
+Finding findingOf(const Theory& theory, const Analysis& analysis, const Evidence& evidence);
+Finding findingOf(const Shortfall& shortfall, const Analysis& analysis, const Evidence& evidence);
+
+}  // namespace busbar::cluster::blame

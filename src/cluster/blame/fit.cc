@@ -1,0 +1,169 @@
+// A fault is steady, begins midway, or comes and goes. A theory takes the form that scores best.
+#include <algorithm>
+
+#include "cluster/blame/theory.h"
+
+namespace busbar::cluster::blame {
+namespace {
+
+class Fitter {
+ public:
+  Fitter(Theory& theory, const Scene& scene) : theory_(theory), scene_(scene) {}
+
+  void run() {
+    theory_.evidence = 0;
+    theory_.cost = INFINITY;
+    theory_.witnesses.clear();
+    if (takeLooks() < (theory_.symptom == Symptom::Slow ? 2 : 1)) return;
+    shareVotes();
+    // A hidden part that is steady cannot be told from its host.
+    if (kind_ != PartKind::Hidden) trySteady();
+    tryComingAndGoing();
+  }
+
+ private:
+  // Returns the number of runs that nothing explains yet.
+  int takeLooks() {
+    constexpr size_t kMostLooks = 4096;  // the latest; more would change no verdict
+    const std::vector<Meeting*>& meetings = theory_.part->meetings;
+    int freshRuns = 0;
+    for (size_t index = meetings.size() - std::min(meetings.size(), kMostLooks); index < meetings.size(); ++index) {
+      Meeting& meeting = *meetings[index];
+      Look look = lookAt(meeting, theory_.rail, theory_.testsOf(meeting), theory_.symptom, scene_.observations);
+      if (look.best < 0) continue;
+      look.sort = Background::sortOf(meeting, theory_.rail, look.tests);
+      looks_.push_back(look);
+      if (look.isFresh) freshRuns += look.runs;
+      noteOwnLooks(look);
+    }
+    return freshRuns;
+  }
+
+  // Where a host or a switch is slow on several rails, those must not make each other look usual.
+  void noteOwnLooks(const Look& look) {
+    own_.push_back(look);
+    if (look.best >= slow_ || theory_.rail == kAllRails || kind_ == PartKind::Cluster || theory_.part->isShared())
+      return;
+    for (int rail = 0; rail < look.meeting->railCount(); ++rail) {
+      Look beside = lookAt(*look.meeting, rail, look.tests, theory_.symptom, scene_.observations);
+      beside.sort = look.sort;
+      if (rail != theory_.rail && beside.best >= 0) own_.push_back(beside);
+    }
+  }
+
+  // Flows that load one switch at one time share their luck, and so one vote. Those of the whole cluster share some.
+  void shareVotes() {
+    if (theory_.symptom != Symptom::Slow || kind_ == PartKind::Host) return;
+    for (auto first = looks_.begin(); first != looks_.end();) {
+      const int round = first->meeting->round;
+      const auto last =
+          std::find_if(first, looks_.end(), [&](const Look& look) { return look.meeting->round != round; });
+      const auto isFlow = [](const Look& look) { return look.meeting->isLoaded && look.meeting->slice == 0; };
+      const auto flows = static_cast<float>(std::max<ptrdiff_t>(1, std::count_if(first, last, isFlow)));
+      for (; first != last; ++first) {
+        if (first->meeting->isLoaded) first->vote = 1 / (kind_ == PartKind::Cluster ? std::sqrt(flows) : flows);
+      }
+    }
+  }
+
+  double baseCost() const {
+    int details = 0;
+    if (theory_.rail != kAllRails) ++details;
+    if (theory_.way != Way::Both) ++details;
+    if (kind_ == PartKind::Route) ++details;
+    if (kind_ == PartKind::Pair && scene_.fabric.size() > 2) details += 2;
+    return kCostOfPart + details * kCostOfDetail;
+  }
+
+  // From each round on after which the part was never fast.
+  void trySteady() {
+    float best = 0;
+    for (size_t first = looks_.size(); first-- > 0;) {
+      best = std::max(best, looks_[first].best);
+      if (best >= slow_) return;
+      if (first == 0) {
+        tryForm(0, best, 1, baseCost());
+      } else if (looks_[first - 1].meeting->round != looks_[first].meeting->round) {
+        tryForm(first, best, 1, baseCost() + kCostOfDetail);
+      }
+    }
+  }
+
+  // That is rare in a host, and common where tenants share. They are away half of the time or more.
+  void tryComingAndGoing() {
+    constexpr double kLowestLevel = 0.1;
+    const double cost = baseCost() + (theory_.part->isShared() ? 0 : kCostOfDetail);
+    const double step = std::min(slow_ * slow_, 0.75);
+    double all = 0;
+    for (const Look& look : looks_) all += look.meeting->weight;
+    for (double level = slow_; hitsAt(level) > 0; level *= step) {
+      const double hits = hitsAt(level);
+      const bool isLast = level < kLowestLevel || theory_.symptom != Symptom::Slow;
+      if (!isLast && hitsAt(level * step) == hits) continue;
+      tryForm(0, level, kTenantDuty, cost);
+      const double duty = (hits - 1) / all;
+      if (duty > 0 && (duty < kTenantDuty || kind_ == PartKind::Host)) tryForm(0, level, duty, cost + kCostOfDetail);
+      if (isLast) return;
+    }
+  }
+
+  double hitsAt(double level) const {
+    const auto isHit = [&](const Look& look) { return look.isFresh && look.best <= level; };
+    return static_cast<double>(std::count_if(looks_.begin(), looks_.end(), isHit));
+  }
+
+  // The fault strikes a share `duty` of the looks from `first` on.
+  void tryForm(size_t first, double level, double duty, double cost) {
+    const bool isSteady = duty == 1;
+    // What the declared ratio allows says nothing of uplinks. It casts doubt on a host, but does not settle it.
+    const bool heedsAllowed =
+        isSteady && theory_.way != Way::Exchange && (kind_ == PartKind::Host || kind_ == PartKind::Leaf);
+    std::map<std::pair<int, bool>, double> evidenceBySort;
+    std::vector<Witness> witnesses;
+    double sum = 0;
+    for (size_t index = first; index < looks_.size(); ++index) {
+      const Look& look = looks_[index];
+      if (look.best > level) sum += look.vote * std::log(1 - duty);
+      // Far under a steady fault's level, something else is at work.
+      if (look.best > level || !look.isFresh || (isSteady && look.best < slow_ * slow_ * level)) continue;
+      const auto [known, isNew] = evidenceBySort.try_emplace({look.sort, look.runs > 1});
+      if (isNew) known->second = std::log(1 - duty + duty / chanceOf(look, level));
+      const bool isAllowed = look.meeting->isLoaded && look.best >= scene_.allowedShare(look.meeting->distance);
+      witnesses.push_back({look.meeting, isAllowed && !heedsAllowed ? 0 : look.vote * known->second});
+      sum += witnesses.back().evidence;
+    }
+    // One slow run is dropped at once, and a dip once the odds are long.
+    const bool isWorthKeeping = isSteady ? sum > 1.001 * kOneRun : sum - cost > kWorthRetest;
+    if (!isWorthKeeping || sum - cost <= theory_.score()) return;
+    theory_.level = level;
+    theory_.duty = duty;
+    theory_.since = looks_[first].meeting->round;
+    theory_.evidence = sum;
+    theory_.cost = cost;
+    theory_.witnesses = std::move(witnesses);
+  }
+
+  double chanceOf(const Look& look, double level) const {
+    if (theory_.symptom != Symptom::Slow) return kChanceOfFailure;
+    return scene_.background.chanceOf(look, level, own_);
+  }
+
+  Theory& theory_;
+  const Scene& scene_;
+  const PartKind kind_ = theory_.part->kind;
+  const double slow_ = scene_.observations.slow;
+  std::vector<Look> looks_;
+  std::vector<Look> own_;  // those, and the other rails of the slow ones
+};
+
+}  // namespace
+
+void fit(Theory& theory, const Scene& scene) {
+  const std::vector<Meeting*>& meetings = theory.part->meetings;
+  const auto hasChanged = [&](const Meeting* meeting) { return meeting->changedAt > theory.fittedAt; };
+  if (theory.fittedAt >= scene.observations.clock || std::none_of(meetings.begin(), meetings.end(), hasChanged)) return;
+  theory.fittedAt = scene.observations.clock;
+  Fitter(theory, scene).run();
+}
+
+}  // namespace busbar::cluster::blame

@@ -1,0 +1,140 @@
+// Causes that no part stands for, and that can make a healthy host look bad. Each caps the margin of a host's theory.
+#include <algorithm>
+
+#include "cluster/blame/analysis.h"
+#include "cluster/judge/statistics.h"
+
+namespace busbar::cluster::blame {
+namespace {
+
+// The load that the declared ratio allows.
+double marginOverLoad(const Theory& host, const Scene& scene) {
+  double margin = host.score();
+  for (const Witness& witness : host.witnesses) {
+    Meeting& meeting = *witness.meeting;
+    const float best = lookAt(meeting, host.rail, host.testsOf(meeting), host.symptom, scene.observations).best;
+    if (meeting.isLoaded && best >= scene.allowedShare(meeting.distance)) margin -= witness.evidence;
+  }
+  return margin;
+}
+
+// A fault that strikes pairs all over the cluster.
+double marginOverCluster(const Theory& host, const std::vector<const Theory*>& ofCluster) {
+  double margin = INFINITY;
+  for (const Theory* wide : ofCluster) {
+    if (wide->symptom == host.symptom && wide->isOn(host.rail))
+      margin =
+          std::min(margin, static_cast<double>(host.witnesses.size()) * std::log(host.duty / wide->duty) - host.cost);
+  }
+  return margin;
+}
+
+// A host that does well with some partners and badly with others, but never both with the same, has bad paths.
+bool followsPartners(const Theory& host, const Scene& scene) {
+  const int node = host.part->nodes[0];
+  std::set<int> fast;
+  std::set<int> bad;
+  for (Meeting* meeting : host.part->meetings) {
+    const Look look = lookAt(*meeting, host.rail, host.testsOf(*meeting), host.symptom, scene.observations);
+    const Witness* witness = host.witnessIn(*meeting);
+    if (look.best >= scene.observations.slow) fast.insert(meeting->partnerOf(node));
+    if (witness != nullptr && (!meeting->isLoaded || witness->evidence > kOneRun)) bad.insert(meeting->partnerOf(node));
+  }
+  return !fast.empty() && std::none_of(fast.begin(), fast.end(), [&](int partner) { return bad.count(partner) > 0; });
+}
+
+// Routes that are fixed by the destination can put several of a host's rails on one uplink, whoever sends to it.
+bool mayCollideWithItself(const Theory& host, const std::vector<Theory>& accepted) {
+  const auto isBeside = [&](const Theory& other) {
+    return other.part == host.part && other.symptom == Symptom::Slow && other.rail != host.rail && other.isSteady();
+  };
+  return host.symptom == Symptom::Slow && host.way != Way::Both && host.rail != kAllRails &&
+         std::any_of(accepted.begin(), accepted.end(), isBeside);
+}
+
+// What befell proven hosts on their way through uplinks, and was not the check's own load: tenants, or bad paths.
+class Mishaps {
+ public:
+  explicit Mishaps(Analysis& analysis) : analysis_(analysis) {
+    for (const Theory& theory : analysis.accepted) {
+      const bool isOfOwnPart = theory.part->kind == PartKind::Host || theory.part->kind == PartKind::Leaf;
+      if (!isOfOwnPart || !theory.isSteady() || !theory.isSure() || theory.since == theory.part->meetings[0]->round)
+        continue;
+      for (const Witness& witness : theory.witnesses) ofLateFaults_.insert(witness.meeting);
+    }
+  }
+
+  // Bursts may be long, and bad paths come in groups, so all of a host's exposed meetings count as two.
+  double marginOver(const Theory& host) {
+    constexpr double kIndependentMeetings = 2;
+    const int node = host.part->nodes[0];
+    const Record& record = recordOf(host.rail == kAllRails);
+    const double near = host.level / std::sqrt(analysis_.observations.slow);
+    double asSlow = 0;
+    for (const auto& [meeting, best] : record.slowOnes) {
+      if (best <= near && meeting->nodes[0] != node && meeting->nodes[1] != node) ++asSlow;
+    }
+    if (asSlow == 0) return INFINITY;
+    double margin = kIndependentMeetings * std::log(record.looks / asSlow) - host.cost;
+    for (const Witness& witness : host.witnesses) {
+      if (!witness.meeting->isExposed()) margin += witness.evidence;
+    }
+    return margin;
+  }
+
+ private:
+  struct Record {
+    double looks = 0;
+    std::vector<std::pair<const Meeting*, float>> slowOnes{};
+  };
+
+  const Record& recordOf(bool isOfAllRails) {
+    const auto [known, isNew] = records_.try_emplace(isOfAllRails);
+    if (!isNew) return known->second;
+    for (Meeting& meeting : analysis_.observations.meetings) {
+      if (!meeting.isExposed() || ofLateFaults_.count(&meeting) > 0) continue;
+      for (int rail = 0; rail < (isOfAllRails ? 1 : meeting.railCount()); ++rail)
+        note(meeting, isOfAllRails ? kAllRails : rail, known->second);
+    }
+    return known->second;
+  }
+
+  void note(Meeting& meeting, int rail, Record& record) const {
+    if (!meeting.showsHealthyHosts(rail)) return;
+    const Look look = lookAt(meeting, rail, kAllTests, Symptom::Slow, analysis_.observations);
+    ++record.looks;
+    if (look.best < 0 || look.best >= analysis_.observations.slow) return;
+    const bool isOwnLoad = meeting.isLoaded && (analysis_.uplinks.levelOfCollisions.has_value() ||
+                                                look.best >= analysis_.scene.allowedShare(meeting.distance));
+    if (!isOwnLoad) record.slowOnes.emplace_back(&meeting, look.best);
+  }
+
+  Analysis& analysis_;
+  std::set<const Meeting*> ofLateFaults_;  // a host that turned slow was proven too
+  std::map<bool, Record> records_;
+};
+
+}  // namespace
+
+void weighHiddenCauses(Analysis& analysis) {
+  const Scene& scene = analysis.scene;
+  const Observations::Origin origin = analysis.observations.origin;
+  std::vector<const Theory*> ofCluster;
+  for (const Theory& theory : analysis.accepted) {
+    if (theory.part->kind == PartKind::Cluster && theory.isSure() && !theory.isSteady()) ofCluster.push_back(&theory);
+  }
+  Mishaps mishaps(analysis);
+  for (Theory& host : analysis.accepted) {
+    const Part& part = *host.part;
+    if (part.kind != PartKind::Host || !host.isSure() || origin == Observations::Origin::Soak) continue;
+    host.margin = std::min({host.margin, marginOverLoad(host, scene), marginOverCluster(host, ofCluster)});
+    if (host.symptom == Symptom::WrongData) continue;
+    const bool isPlaced = scene.fabric.localSets(part.route).has(part.nodes[0]);
+    if (!isPlaced && (followsPartners(host, scene) || mayCollideWithItself(host, analysis.accepted)))
+      host.margin = std::min(host.margin, 0.0);
+    if (host.symptom == Symptom::Slow && part.route == Route::Network)
+      host.margin = std::min(host.margin, mishaps.marginOver(host));
+  }
+}
+
+}  // namespace busbar::cluster::blame

@@ -1,0 +1,158 @@
+// With a topology, each switch's best round is held to the declared ratio and to its peers.
+#include <algorithm>
+
+#include "cluster/blame/uplinks.h"
+#include "cluster/judge/statistics.h"
+
+namespace busbar::cluster::blame {
+namespace {
+
+using Loads = std::map<int, Load>;  // by round
+
+// The uplinks of one switch or of the whole tier, on one rail or all.
+struct Bundle {
+  int set;
+  int rail;
+
+  bool operator<(const Bundle& other) const { return std::tie(set, rail) < std::tie(other.set, other.rail); }
+  // One rail's peers are the other rails, and a switch's are the other switches.
+  bool isPeerOf(const Bundle& other) const {
+    if ((set == kWholeTier) != (other.set == kWholeTier)) return false;
+    if (rail == kAllRails) return other.rail == kAllRails && other.set != set;
+    return other.rail != kAllRails && other.rail != rail;
+  }
+};
+using Table = std::map<Bundle, Loads>;
+constexpr Bundle kEverything{kWholeTier, kAllRails};
+
+// The best round bounds the capacity.
+Load bestOf(const Loads& loads) {
+  Load best;
+  for (const auto& [round, load] : loads)
+    best = {std::max(best.asked, load.asked), std::max(best.carried, load.carried)};
+  return best;
+}
+
+class TierScale {
+ public:
+  TierScale(int tier, const Scene& scene, UplinkFaults& faults)
+      : tier_(tier), scene_(scene), faults_(faults), switches_(scene.fabric.tiers()[tier]) {}
+
+  void weigh() {
+    for (Table table = tableWithout(kWholeTier); !table.empty(); table = tableWithout(kWholeTier)) {
+      const double ofAll = bestOf(table[kEverything]).level();
+      std::optional<Shortfall> worst = worstLaggard(table);
+      if (worst) worst->score = scoreOf({worst->set, worst->rail}, table);
+      if (ofAll < allowed_ && (!worst || worst->score < 0))
+        return weighSpine({tier_, kWholeTier, kAllRails, ofAll, kSure}, scene_, faults_);
+      if (!worst) return;
+      if (worst->score > kWorthRetest) faults_.shortfalls.push_back(*worst);
+      for (Meeting& flow : scene_.observations.meetings) {
+        if (flow.distance > tier_ && (worst->set == kWholeTier || passes(flow, worst->set)))
+          scene_.observations.limit(flow, worst->rail, kAllTests, Symptom::Slow);
+      }
+    }
+  }
+
+ private:
+  bool passes(const Meeting& flow, int set) const {
+    return switches_.indexOf(flow.nodes[0]) == set || switches_.indexOf(flow.nodes[1]) == set;
+  }
+
+  Table tableWithout(int leftOut) const {
+    Table table;
+    for (const Meeting& flow : scene_.observations.meetings) {
+      if (flow.distance != tier_ + 1 || flow.slice > 0 || (leftOut != kWholeTier && passes(flow, leftOut))) continue;
+      if (flow.rails.empty() || !(flow.rails[0][kExchange].ran() || flow.round == 0)) continue;
+      for (int rail = kAllRails; rail < flow.railCount(); ++rail) {
+        const Load load = loadOf(flow, rail);
+        for (const int set : {kWholeTier, switches_.indexOf(flow.nodes[0]), switches_.indexOf(flow.nodes[1])})
+          table[{set, rail}][flow.round] += load;
+      }
+    }
+    return table;
+  }
+
+  // Of those that lag behind the rest, the one that accounts for most of the loss.
+  std::optional<Shortfall> worstLaggard(const Table& table) const {
+    std::vector<std::pair<Bundle, Load>> bests;
+    for (const auto& [bundle, loads] : table) bests.emplace_back(bundle, bestOf(loads));
+    std::optional<Shortfall> worst;
+    double most = 0;
+    for (const auto& [bundle, best] : bests) {
+      if (best.level() >= slow_) continue;
+      Loads rest = table.at(kEverything);
+      for (const auto& [round, load] : table.at(bundle)) rest[round] += {-load.asked, -load.carried};
+      const Load ofRest = bestOf(rest);
+      const double loss = std::pow(ofRest.level() - best.level(), 2) * best.asked;
+      if (ofRest.asked < 0.5 || loss <= most || best.level() >= ofRest.level()) continue;
+      // Peers vouch for no more than they carried themselves.
+      double proven = 0;
+      for (const auto& [peer, theirs] : bests) {
+        if (bundle.isPeerOf(peer)) proven = std::max(proven, theirs.carried);
+      }
+      if (best.level() >= leastLevel(ofRest.level(), std::min(ofRest.level(), proven / best.asked))) continue;
+      most = loss;
+      worst = Shortfall{tier_, bundle.set, bundle.rail, best.level()};
+    }
+    return worst;
+  }
+
+  // It must meet the declared ratio if the rest do, and stay within the tolerance of them. If it meets the ratio, twice
+  // the tolerance will do.
+  double leastLevel(double ofRest, double ofPeers) const {
+    const double byRatio = ofRest >= allowed_ ? allowed_ : std::min(allowed_, slow_ * ofPeers);
+    return std::max(byRatio, slow_ * slow_ * ofPeers);
+  }
+
+  // Each round counts by how far outside the spread of its peers it is.
+  double scoreOf(const Bundle& bundle, const Table& table) const {
+    const Table others = bundle.rail == kAllRails ? tableWithout(bundle.set) : table;
+    Loads usual;
+    for (const auto& [peer, loads] : others) {
+      if (!bundle.isPeerOf(peer)) continue;
+      for (const auto& [round, load] : loads) usual[round] += load;
+    }
+    RunningMean variance;
+    for (const auto& [peer, loads] : others) {
+      if (!bundle.isPeerOf(peer)) continue;
+      for (const auto& [round, load] : loads) variance.add(std::pow(load.level() - usual[round].level(), 2));
+    }
+    double score = -kCostOfPart - (bundle.rail == kAllRails ? 0 : kCostOfDetail);
+    for (const auto& [round, load] : table.at(bundle)) {
+      const double lag = std::max(0.0, usual[round].level() - load.level());
+      const double bySpread = lag * lag / 2 / std::max(variance.value(), kRepeatability * kRepeatability);
+      // Chance may halve any one flow.
+      const bool lostMoreThanOne = lag * load.asked > 1;
+      const double chance =
+          lostMoreThanOne ? kChanceOfMeeting : std::clamp(load.asked * kChanceOfRun, kChanceOfRun, 1.0);
+      score += std::min(bySpread, -std::log(chance));
+    }
+    return score;
+  }
+
+  const int tier_;
+  const Scene& scene_;
+  UplinkFaults& faults_;
+  const Partition& switches_;
+  const double slow_ = scene_.observations.slow;
+  const double allowed_ = scene_.allowedShare(tier_ + 1);
+};
+
+}  // namespace
+
+Load loadOf(const Meeting& flow, int rail) {
+  Load load;
+  forRuns(flow, rail, kExchangeOnly, [&](const Run& run) {
+    const bool isWhollyExplained = run.limit < 1 && run.limit == run.share;
+    if (run.symptom == Symptom::Slow && !isWhollyExplained) load += {run.limit, std::min(run.share, run.limit)};
+  });
+  return load;
+}
+
+void weighKnownUplinks(const Scene& scene, UplinkFaults& faults) {
+  for (int tier = 0; tier < static_cast<int>(scene.fabric.tiers().size()); ++tier)
+    TierScale(tier, scene, faults).weigh();
+}
+
+}  // namespace busbar::cluster::blame

@@ -1,0 +1,27 @@
+#include "cluster/blame/meetings.h"
+
+#include <algorithm>
+
+namespace busbar::cluster::blame {
+
+bool Meeting::showsHealthyHosts(int rail) const {
+  if (rail != kAllRails) return rail < railCount() && isOfProvenHosts[rail];
+  return std::find(isOfProvenHosts.begin(), isOfProvenHosts.end(), true) != isOfProvenHosts.end();
+}
+
+Meeting& Observations::add(std::array<int, 2> nodes, Route route, int railCount, const Fabric& fabric) {
+  Meeting& meeting = meetings.emplace_back(Meeting{nodes, route, fabric.distance(nodes[0], nodes[1], route)});
+  meeting.index = meetings.size() - 1;
+  meeting.rails.resize(railCount);
+  rails = std::max(rails, railCount);
+  return meeting;
+}
+
+void Observations::limit(Meeting& meeting, int rail, Tests tests, Symptom symptom, std::optional<double> level) {
+  meeting.changedAt = ++clock;
+  forRuns(meeting, rail, tests, [&](Run& run) {
+    if (run.symptom == symptom) run.limit = std::min(run.limit, static_cast<float>(level.value_or(run.share)));
+  });
+}
+
+}  // namespace busbar::cluster::blame

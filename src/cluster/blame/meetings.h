@@ -1,0 +1,96 @@
+// What was measured between nodes, in the one form that blame works on: speed, latency, logs and soaks alike.
+#pragma once
+
+#include <array>
+#include <deque>
+
+#include "cluster/blame/odds.h"
+#include "cluster/judge/fabric.h"
+#include "cluster/model/finding.h"
+
+namespace busbar::cluster::blame {
+
+constexpr int kAllRails = -1;
+
+// The tests of one rail: from the first node, from the second, and both at once. Logs and pings count as the last.
+enum Test { kThere, kBack, kExchange };
+using Tests = unsigned;  // a bit for each
+constexpr Tests kSendsOnly = 1U << kThere | 1U << kBack;
+constexpr Tests kExchangeOnly = 1U << kExchange;
+constexpr Tests kAllTests = kSendsOnly | kExchangeOnly;
+
+struct Run {
+  const Measurement* measurement = nullptr;  // null in a soak
+  float share = -1;                 // of what its ends should reach; 0 for a failure; negative if it did not run
+  float limit = 1;                  // the share that the faults found so far leave it
+  float again = 0;                  // the speed of its second repeat over that of its first; 0 if it ran once
+  Symptom symptom = Symptom::Slow;  // which stands for any run that has a figure
+
+  bool ran() const { return share >= 0; }
+};
+
+// Two nodes, on all their rails, at one time. Its runs share their luck, so it is one witness.
+struct Meeting {
+  std::array<int, 2> nodes{};
+  Route route = Route::Network;
+  int distance = Fabric::kUnknown;
+  int round = 0;
+  int slice = 0;          // a round that is held has a meeting for each stretch of kBurstSeconds
+  bool isLoaded = false;  // the check's own traffic may have slowed it
+  int company = 0;        // meetings with the same number were exposed alike
+  float weight = 1;       // how many meetings it stands for
+  std::vector<std::array<Run, 3>> rails{};
+
+  size_t index = 0;                     // in order of time
+  int changedAt = 0;                    // when a limit was last set, so that theories know when to be fitted again
+  std::vector<bool> isOfProvenHosts{};  // by rail: other meetings show both hosts to be healthy there
+
+  int railCount() const { return static_cast<int>(rails.size()); }
+  int partnerOf(int node) const { return nodes[0] == node ? nodes[1] : nodes[0]; }
+  // To uplinks, and so to load and other tenants.
+  bool isExposed() const { return distance != Fabric::kSameLeaf; }
+  bool showsHealthyHosts(int rail) const;
+};
+
+template <typename SomeMeeting, typename Visit>
+void forRuns(SomeMeeting& meeting, int rail, Tests tests, const Visit& visit) {
+  const int end = rail == kAllRails ? meeting.railCount() : std::min(rail + 1, meeting.railCount());
+  for (int each = std::max(rail, 0); each < end; ++each) {
+    for (const Test test : {kThere, kBack, kExchange}) {
+      auto& run = meeting.rails[each][test];
+      if ((tests >> test & 1) != 0 && run.ran()) visit(run);
+    }
+  }
+}
+
+struct Observations {
+  enum class Origin { Speeds, Latencies, Logs, Soak };
+
+  Origin origin = Origin::Speeds;
+  double slow = 0;  // a share under this is bad
+  int rails = 0;    // in logs, each kind of run counts as a rail
+  int companies = 1;
+  std::deque<Meeting> meetings{};
+  int clock = 0;  // counts the limits that were set
+
+  bool jitters = false;            // repeats differ so widely that `slow` is lower than the tolerance makes it
+  bool probesAreTooSmall = false;  // to measure a link rather than the hosts' cores
+  bool knowsExchangeRate = true;   // false if all exchanges were slow, and none ran without load
+
+  Meeting& add(std::array<int, 2> nodes, Route route, int railCount, const Fabric& fabric);
+  // Marks runs as explained down to `level`, or else wholly.
+  void limit(Meeting& meeting, int rail, Tests tests, Symptom symptom, std::optional<double> level = {});
+  // Whether it is slower than the faults found so far explain.
+  bool isUnexplained(const Run& run) const { return run.share < slow * (run.limit < 1 ? slow * run.limit : 1); }
+};
+
+// The most pairs of a round that cannot fill an uplink.
+inline int quietPairsOf(const Fabric& fabric) { return std::max(1, fabric.size() / kNodesPerQuietPair); }
+
+Observations observeSpeeds(const Evidence& evidence, const Fabric& fabric);
+Observations observeLatencies(const Evidence& evidence, const Fabric& fabric);
+Observations observeLogs(const Evidence& evidence, const Fabric& fabric);
+// Dips with the `named` nodes are left out: those have a finding already.
+Observations observeSoak(const Evidence& evidence, const Fabric& fabric, const std::set<int>& named);
+
+}  // namespace busbar::cluster::blame

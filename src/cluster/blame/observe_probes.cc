@@ -1,0 +1,170 @@
+// Sorts the probes of a check into meetings, and says in what company each ran.
+#include <algorithm>
+#include <unordered_map>
+
+#include "cluster/blame/meetings.h"
+#include "cluster/blame/shares.h"
+#include "cluster/blame/symptoms.h"
+#include "cluster/judge/statistics.h"
+
+namespace busbar::cluster::blame {
+namespace {
+
+Test testOf(const Measurement& run) {
+  if (run.scope == Scope::Duplex) return kExchange;
+  return run.nodes[0] < run.nodes[1] ? kThere : kBack;
+}
+
+// Measurements come round by round, so only the meetings of the latest need to be found again.
+class MeetingFinder {
+ public:
+  MeetingFinder(const Evidence& evidence, const Fabric& fabric, Observations& observations)
+      : evidence_(evidence), fabric_(fabric), observations_(observations) {}
+
+  Meeting& meetingOf(const Measurement& run) {
+    // What a soak kept has no round, and came last.
+    if (run.round != recordedRound_ || run.round == 0) {
+      recordedRound_ = run.round;
+      round_ = std::max(run.round, round_ + 1);
+      ofRound_.clear();
+    }
+    const auto [a, b] = std::minmax(run.nodes[0], run.nodes[1]);
+    const Route route = routeOf(run);
+    Open& open = ofRound_[(int64_t{a} * evidence_.nodeCount() + b) * 2 + static_cast<int>(route)];
+    if (open.meeting != nullptr && !beginsNextSlice(run, open)) return *open.meeting;
+    const int slice = open.meeting == nullptr ? 0 : open.meeting->slice + 1;
+    const int rails = std::min(evidence_.nodes[a].gpus(), evidence_.nodes[b].gpus());
+    open = {&observations_.add({a, b}, route, rails, fabric_), run.startSeconds};
+    open.meeting->round = round_;
+    open.meeting->slice = slice;
+    return *open.meeting;
+  }
+
+ private:
+  struct Open {
+    Meeting* meeting = nullptr;
+    float startSeconds = 0;
+  };
+
+  static bool beginsNextSlice(const Measurement& run, const Open& open) {
+    const bool isRepeat = open.meeting->rails[run.gpus[0]][testOf(run)].ran();
+    return isRepeat && run.startSeconds >= open.startSeconds + kBurstSeconds &&
+           open.meeting->slice + 1 < kBurstsPerHold;
+  }
+
+  const Evidence& evidence_;
+  const Fabric& fabric_;
+  Observations& observations_;
+  int recordedRound_ = -1;
+  int round_ = 0;
+  std::unordered_map<int64_t, Open> ofRound_;
+};
+
+// The topology may be wrong about a pair, so none is safe in a round that is mostly exposed.
+void markLoadedMeetings(const Fabric& fabric, Observations& observations) {
+  std::map<int, RunningMean> exposed;  // by round
+  for (const Meeting& meeting : observations.meetings) {
+    if (meeting.slice == 0) exposed[meeting.round].add(meeting.isExposed() ? 1 : 0);
+  }
+  for (Meeting& meeting : observations.meetings) {
+    const RunningMean& ofRound = exposed[meeting.round];
+    meeting.isLoaded = ofRound.sum > quietPairsOf(fabric) && (meeting.isExposed() || ofRound.value() > 0.5);
+  }
+}
+
+// Each round of the survey loads the fabric in its own way. A later round with few pairs has too few healthy ones to
+// compare with, so it joins the survey's heaviest.
+void assignCompanies(Observations& observations) {
+  constexpr int kRoundsOfOwnCompany = 6;
+  std::map<int, RunningMean> exchanges;  // by round
+  for (const Meeting& meeting : observations.meetings) {
+    if (!meeting.isLoaded || meeting.slice > 0) continue;
+    RunningMean& ofRound = exchanges[meeting.round];
+    forRuns(meeting, kAllRails, kExchangeOnly, [&](const Run& run) { ofRound.add(run.share); });
+  }
+  int fullest = 0;
+  for (const auto& [round, ofRound] : exchanges) fullest = std::max(fullest, ofRound.count);
+  std::set<int> ownCompanies;
+  int heaviest = 0;
+  for (const auto& [round, ofRound] : exchanges) {
+    if (round > kRoundsOfOwnCompany || 4 * ofRound.count < 3 * fullest || ofRound.count == 0) continue;
+    ownCompanies.insert(round);
+    if (heaviest == 0 || ofRound.value() <= exchanges[heaviest].value()) heaviest = round;
+  }
+
+  constexpr int kQuiet = -1;
+  constexpr int kWithoutExchanges = -2;
+  std::map<std::tuple<Route, int, int>, int> companies;
+  for (Meeting& meeting : observations.meetings) {
+    std::tuple company(meeting.route, kQuiet, meeting.isExposed() ? 1 : 0);
+    if (meeting.isLoaded) {
+      int round = ownCompanies.count(meeting.round) > 0 ? meeting.round : heaviest;
+      if (exchanges[meeting.round].count == 0) round = kWithoutExchanges;
+      company = {meeting.route, round, std::max(meeting.distance, 1)};
+    }
+    meeting.company = companies.try_emplace(company, companies.size()).first->second;
+  }
+  observations.companies = static_cast<int>(companies.size());
+}
+
+bool isProbeOfRail(const Measurement& run) {
+  const bool isOfRail = run.scope == Scope::Rail || run.scope == Scope::Duplex;
+  // A stall in a soak is one of its dips.
+  return isOfRail && (!run.isFromSoak() || run.status == ProbeStatus::WrongData);
+}
+
+// The first repeat counts, as only that one starts together with the others' and as the best would hide a dip.
+void addRepeat(const Measurement& repeat, Symptom symptom, Run& run) {
+  if (!run.ran() || symptom > run.symptom) {
+    run = {&repeat, 0, 1, 0, symptom};
+  } else if (run.again == 0 && run.measurement->busbw() > 0) {
+    run.again = static_cast<float>(repeat.busbw() / run.measurement->busbw());
+  }
+}
+
+}  // namespace
+
+Observations observeSpeeds(const Evidence& evidence, const Fabric& fabric) {
+  Observations observations;
+  MeetingFinder finder(evidence, fabric, observations);
+  const Symptoms symptoms(evidence);
+  for (const Measurement& run : evidence.measurements) {
+    if (isProbeOfRail(run)) addRepeat(run, symptoms.of(run), finder.meetingOf(run).rails[run.gpus[0]][testOf(run)]);
+  }
+  markLoadedMeetings(fabric, observations);
+  setSharesOfSpeeds(evidence, observations);
+  assignCompanies(observations);
+  return observations;
+}
+
+// Every switch adds to the latency, so peers are at the same distance. Pings run on idle links.
+Observations observeLatencies(const Evidence& evidence, const Fabric& fabric) {
+  constexpr double kSlowShare = 1.0 / 3;
+  constexpr double kLeastTcpMicroseconds = 1000;  // over TCP the time includes the wait for a core
+  Observations observations{Observations::Origin::Latencies, kSlowShare};
+  MeetingFinder finder(evidence, fabric, observations);
+  std::map<std::pair<Route, int>, std::vector<double>> latencies;
+  bool isOverTcp = false;
+  for (const Measurement& run : evidence.measurements) {
+    const std::optional<double> latency = run.figure(Metric::Latency);
+    if (run.scope != Scope::Duplex || !latency || run.isFromSoak()) continue;
+    Meeting& meeting = finder.meetingOf(run);
+    meeting.rails[run.gpus[0]][kExchange] = {&run, 1};
+    isOverTcp |= run.transport->medium == Medium::Tcp;
+    latencies[{meeting.route, meeting.distance}].push_back(*latency);
+  }
+  std::map<std::pair<Route, int>, double> peers;
+  // Most pairs may pass one late switch, so the best few count. Over TCP those are only the luckiest.
+  for (const auto& [like, figures] : latencies) peers[like] = quantile(figures, isOverTcp ? 0.25 : 0.05);
+  for (Meeting& meeting : observations.meetings) {
+    forRuns(meeting, kAllRails, kExchangeOnly, [&](Run& run) {
+      const double latency = *run.measurement->figure(Metric::Latency);
+      const bool mayBeWaiting = run.measurement->transport->medium == Medium::Tcp && latency < kLeastTcpMicroseconds;
+      if (latency > 0 && !mayBeWaiting)
+        run.share = static_cast<float>(peers[{meeting.route, meeting.distance}] / latency);
+    });
+  }
+  return observations;
+}
+
+}  // namespace busbar::cluster::blame

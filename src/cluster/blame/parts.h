@@ -1,0 +1,35 @@
+// What may be at fault, and the meetings that pass it.
+#pragma once
+
+#include "cluster/blame/meetings.h"
+
+namespace busbar::cluster::blame {
+
+enum class PartKind {
+  Host,
+  Leaf,     // or an NVLink domain
+  Uplinks,  // of one switch
+  Route,    // down to one host, as switches choose it by the destination
+  Hidden,   // uplinks that no topology shows, somewhere behind one host
+  Pair,
+  Cluster,
+};
+
+struct Part {
+  PartKind kind = PartKind::Cluster;
+  Route route = Route::Network;
+  std::vector<int> nodes{};        // in rising order; none for the cluster
+  std::string name{};              // of a switch or a domain
+  int nearest = Fabric::kUnknown;  // nearer pairs do not pass it
+  std::vector<Meeting*> meetings{};
+
+  bool has(int node) const;
+  bool isPassedBy(int a, int b, int distance) const;
+  // Other tenants' traffic passes it too.
+  bool isShared() const { return kind == PartKind::Uplinks || kind == PartKind::Hidden; }
+};
+
+// Hosts come first, which settles ties in their favour.
+std::deque<Part> listParts(Observations& observations, const Fabric& fabric);
+
+}  // namespace busbar::cluster::blame

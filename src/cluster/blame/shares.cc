@@ -1,0 +1,198 @@
+// Chance, tenants and collisions only ever slow a run, so the best meeting shows what all should reach. Whether that is
+// good enough is for the checks to say.
+#include "cluster/blame/shares.h"
+
+#include <algorithm>
+
+#include "cluster/judge/node_design.h"
+#include "cluster/judge/standards.h"
+#include "cluster/judge/statistics.h"
+#include "cluster/judge/threshold.h"
+
+namespace busbar::cluster::blame {
+namespace {
+
+// A node whose ports all run at half the rate of the others' is healthy at half their speed.
+std::vector<double> sharesOfKinds(const Evidence& evidence) {
+  const std::vector<Node>& nodes = evidence.nodes;
+  std::vector<double> gigabits;
+  std::transform(nodes.begin(), nodes.end(), std::back_inserter(gigabits), gigabitsOfFastestPort);
+  const size_t fastest = std::max_element(gigabits.begin(), gigabits.end()) - gigabits.begin();
+  const std::optional<double>& top = nodes[fastest].inventory.lineRate;
+  std::vector<double> shares(nodes.size(), 1);
+  for (size_t node = 0; node < nodes.size() && evidence.method.onGpus; ++node) {
+    const std::optional<double>& own = nodes[node].inventory.lineRate;
+    if (gigabits[node] < gigabits[fastest] && own > 0.0 && own < top) shares[node] = *own / *top;
+  }
+  return shares;
+}
+
+// The rails of one pair can fill a link, and then divide it anew each time. Their sum stays.
+bool tradesPlaces(const Meeting& meeting) {
+  double first = 0;
+  double second = 0;
+  bool differs = false;
+  forRuns(meeting, kAllRails, kExchangeOnly, [&](const Run& run) {
+    first += run.share;
+    second += run.share * run.again;
+    differs |= std::abs(run.again - 1) > kRepeatability;
+  });
+  return meeting.isExposed() && differs && std::abs(second - first) < 2 * kRepeatability * first;
+}
+
+class Shares {
+ public:
+  Shares(const Evidence& evidence, Observations& observations)
+      : evidence_(evidence),
+        observations_(observations),
+        ofKind_(sharesOfKinds(evidence)),
+        railsDiffer_(std::any_of(evidence.nodes.begin(), evidence.nodes.end(), railsDiffer)) {}
+
+  void set() {
+    for (const Meeting& meeting : observations_.meetings) noteBests(meeting);
+    for (auto& [like, best] : bests_) settle(best);
+    for (Meeting& meeting : observations_.meetings) {
+      for (int rail = 0; rail < meeting.railCount(); ++rail) setShares(meeting, rail);
+    }
+    observations_.slow = 1 - evidence_.criteria.tolerance;
+    raiseToFloor();
+    allowForJitter();
+  }
+
+ private:
+  struct Best {
+    double send = 0;
+    double exchange = 0;
+    bool hasQuietExchange = false;
+    const Measurement* example = nullptr;  // one of the best sends
+  };
+
+  // Rails that share NICs may differ, so each is then compared only with itself.
+  bool isRailApart(const Meeting& meeting) const { return railsDiffer_ && meeting.route == Route::Network; }
+  Best& bestFor(const Meeting& meeting, int rail) {
+    return bests_[{meeting.route, isRailApart(meeting) ? rail : kAllRails}];
+  }
+
+  double speedOf(const Run& run, const Meeting& meeting) const {
+    const double kind = std::min(ofKind_[meeting.nodes[0]], ofKind_[meeting.nodes[1]]);
+    return run.measurement->busbw() / (meeting.route == Route::Network ? kind : 1);
+  }
+
+  // By the better quarter of a meeting's runs, so that no single figure sets the standard.
+  double speedOf(const Meeting& meeting, int rail, Tests tests) {
+    speeds_.clear();
+    forRuns(meeting, rail, tests, [&](const Run& run) {
+      if (run.symptom == Symptom::Slow) speeds_.push_back(speedOf(run, meeting));
+    });
+    return speeds_.empty() ? 0 : upperQuartile(speeds_);
+  }
+
+  void noteBests(const Meeting& meeting) {
+    for (int each = 0; each < (isRailApart(meeting) ? meeting.railCount() : 1); ++each) {
+      const int rail = isRailApart(meeting) ? each : kAllRails;
+      Best& best = bestFor(meeting, rail);
+      if (const double send = speedOf(meeting, rail, kSendsOnly); send > best.send) {
+        best.send = send;
+        forRuns(meeting, rail, kSendsOnly, [&](const Run& run) {
+          if (run.symptom == Symptom::Slow) best.example = run.measurement;
+        });
+      }
+      const double exchange = speedOf(meeting, rail, kExchangeOnly);
+      best.exchange = std::max(best.exchange, exchange);
+      best.hasQuietExchange |= exchange > 0 && !meeting.isLoaded;
+    }
+  }
+
+  void settle(Best& best) {
+    constexpr double kLeastShareOfExchange = 0.8;  // of a send, until a run without load shows better
+    constexpr double kShortestOperationSeconds = 50e-6;
+    best.send = std::max(best.send, best.exchange);
+    if (!best.hasQuietExchange && best.exchange > 0 && best.exchange < kLeastShareOfExchange * best.send) {
+      best.exchange = kLeastShareOfExchange * best.send;
+      observations_.knowsExchangeRate = false;
+    }
+    const auto bytes = static_cast<double>(evidence_.method.probeBytes);
+    observations_.probesAreTooSmall |= bytes < kShortestOperationSeconds * best.send * 1e9;
+  }
+
+  void setShares(Meeting& meeting, int rail) {
+    const Best& best = bestFor(meeting, rail);
+    std::array<Run, 3>& runs = meeting.rails[rail];
+    for (Run& run : runs) {
+      if (run.ran() && run.symptom == Symptom::Slow && best.send > 0)
+        run.share = static_cast<float>(speedOf(run, meeting) / best.send);
+    }
+    // Both ways at once costs a little, so an exchange is credited with that, up to its own sends.
+    Run& exchange = runs[kExchange];
+    if (exchange.share <= 0) return;
+    const auto credited = static_cast<float>(exchange.share * best.send / best.exchange);
+    exchange.share = std::max(exchange.share, std::min({credited, runs[kThere].share, runs[kBack].share}));
+  }
+
+  // Of each rail of each node, over the network.
+  std::vector<double> bestSends() const {
+    std::vector<double> bests(evidence_.nodes.size() * observations_.rails);
+    for (const Meeting& meeting : observations_.meetings) {
+      for (int rail = 0; rail < meeting.railCount() && meeting.route == Route::Network; ++rail) {
+        for (const Test test : {kThere, kBack}) {
+          double& best = bests[meeting.nodes[test] * observations_.rails + rail];
+          best = std::max<double>(best, meeting.rails[rail][test].share);
+        }
+      }
+    }
+    bests.erase(std::remove(bests.begin(), bests.end(), 0), bests.end());
+    return bests;
+  }
+
+  // A host that misses a floor which its peers meet is slow, even within the tolerance.
+  void raiseToFloor() {
+    const auto found = bests_.find({Route::Network, kAllRails});
+    if (found == bests_.end() || found->second.example == nullptr) return;
+    const Best& best = found->second;
+    std::vector<double> speeds = bestSends();
+    for (double& speed : speeds) speed *= best.send;
+    Threshold threshold(best.send, evidence_.criteria.tolerance);
+    threshold.holdTo(standardOfSend(*best.example, evidence_), speeds);
+    observations_.slow = threshold.slowUnder() / best.send;
+  }
+
+  // On busy cores a probe differs widely from its own repeat, even without load. A part must then lag by two such
+  // swings.
+  void allowForJitter() {
+    constexpr size_t kFewestSamples = 3;
+    constexpr double kSteadyRatio = 0.88;
+    std::vector<double> ratios;
+    std::map<int, size_t> unsteadyOfNode;
+    size_t unsteady = 0;
+    for (const Meeting& meeting : observations_.meetings) {
+      if (meeting.isLoaded || tradesPlaces(meeting)) continue;
+      forRuns(meeting, kAllRails, kExchangeOnly, [&](const Run& run) {
+        if (run.again == 0 || ratios.emplace_back(std::min(run.again, 1 / run.again)) >= kSteadyRatio) return;
+        ++unsteady;
+        for (const int node : meeting.nodes) ++unsteadyOfNode[node];
+      });
+    }
+    if (unsteady < kFewestSamples || 3 * unsteady < ratios.size()) return;
+    // One host's own jitter is its fault.
+    const auto isInAll = [&](const auto& node) { return node.second == unsteady; };
+    if (evidence_.nodeCount() > 2 && std::any_of(unsteadyOfNode.begin(), unsteadyOfNode.end(), isInAll)) return;
+    const double swing = quantile(ratios, 0.1);
+    observations_.jitters = swing * swing < observations_.slow;
+    observations_.slow = std::min(observations_.slow, swing * swing);
+  }
+
+  const Evidence& evidence_;
+  Observations& observations_;
+  const std::vector<double> ofKind_;  // by node
+  const bool railsDiffer_;
+  std::map<std::pair<Route, int>, Best> bests_;
+  std::vector<double> speeds_;
+};
+
+}  // namespace
+
+void setSharesOfSpeeds(const Evidence& evidence, Observations& observations) {
+  if (!observations.meetings.empty()) Shares(evidence, observations).set();
+}
+
+}  // namespace busbar::cluster::blame

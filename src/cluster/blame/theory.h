@@ -1,0 +1,68 @@
+// "This part, on these rails and in this direction, is at fault." Its score is the logarithm of the odds on that: how
+// seldom healthy parts look so bad in like company, less how rare such a fault is.
+#pragma once
+
+#include "cluster/blame/background.h"
+#include "cluster/blame/parts.h"
+
+namespace busbar::cluster::blame {
+
+enum class Way { Both, Send, Receive, Exchange };
+
+struct Witness {
+  Meeting* meeting;
+  double evidence;
+};
+
+struct Theory {
+  const Part* part = nullptr;
+  Symptom symptom = Symptom::Slow;
+  int rail = kAllRails;
+  Way way = Way::Both;
+
+  // From fitting it.
+  double level = 0;  // the share that the part lets through
+  int since = 0;     // the round in which it began
+  double duty = 1;   // the share of the time that it strikes
+  double evidence = 0;
+  double cost = INFINITY;
+  std::vector<Witness> witnesses{};  // in order of time
+  int fittedAt = -1;
+
+  // From the contest.
+  double margin = INFINITY;           // over the best explanation without this part
+  std::vector<const Part*> rivals{};  // the parts of that explanation
+  bool mayBeTenants = false;          // something that comes and goes would do nearly as well
+  std::vector<int> twins{};           // hosts with the same fault, with which this host may share a switch
+  const Part* twinLeaf = nullptr;     // a leaf with the same fault, under which it may really be
+
+  double score() const { return evidence - cost; }
+  bool isSteady() const { return duty == 1; }
+  bool isSure() const { return score() >= kSure; }
+  bool isSettled() const { return isSure() && margin >= kSure; }
+  bool mayShareSwitch() const { return !twins.empty() || twinLeaf != nullptr; }
+  bool isOn(int someRail) const { return rail == kAllRails || rail == someRail; }
+  // Those of the meeting's tests that pass the part.
+  Tests testsOf(const Meeting& meeting) const;
+  // Null if it is none.
+  const Witness* witnessIn(const Meeting& meeting) const;
+};
+
+// What theories are fitted against.
+struct Scene {
+  Observations& observations;
+  const Background& background;
+  const Fabric& fabric;
+  const Criteria& criteria;
+
+  // The share under which the declared ratio no longer excuses a meeting under load.
+  double allowedShare(int distance) const;
+};
+
+// Those that some meeting speaks for, each fitted.
+std::deque<Theory> listTheories(const std::deque<Part>& parts, Symptom symptom, const Scene& scene);
+
+// Finds the level, and the times, at which the theory scores best on what is still unexplained.
+void fit(Theory& theory, const Scene& scene);
+
+}  // namespace busbar::cluster::blame

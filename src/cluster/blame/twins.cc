@@ -1,0 +1,125 @@
+// Hosts with one fault may be behind one switch: any of them if there is no topology, and some if it is wrong.
+#include <algorithm>
+
+#include "cluster/blame/analysis.h"
+
+namespace busbar::cluster::blame {
+namespace {
+
+// Of the faults that hosts have, about this share is like any given one: on all rails, and on one.
+constexpr double kShareAlikeOnAllRails = 0.15;
+constexpr double kShareAlikeOnOneRail = 0.02;
+// Hosts are taken to be alike by chance if that is at least this likely.
+constexpr double kPlausibleChance = 0.03;
+
+class TwinFinder {
+ public:
+  explicit TwinFinder(const Analysis& analysis) : analysis_(analysis), fabric_(analysis.scene.fabric) {
+    for (const Theory& theory : analysis.accepted) {
+      const Part& part = *theory.part;
+      if (part.kind == PartKind::Leaf && theory.isSure()) leaves_.push_back(&theory);
+      if (part.kind != PartKind::Host) continue;
+      hosts_.push_back(&theory);
+      if (theory.isSure()) faultyHosts_.insert(part.nodes[0]);
+      const auto tells = [](const Witness& witness) { return witness.evidence > kOneRun; };
+      if (theory.isSure() && std::any_of(theory.witnesses.begin(), theory.witnesses.end(), tells))
+        measuredHosts_.insert(part.nodes[0]);
+    }
+  }
+
+  void findFor(Theory& host) const {
+    const int node = host.part->nodes[0];
+    const Partition& sets = fabric_.localSets(host.part->route);
+    std::set<int> alike;
+    for (const Theory* other : hosts_) {
+      if (other->part != host.part && areAlike(host, *other)) alike.insert(other->part->nodes[0]);
+    }
+    if (sets.has(node)) return findInTopology(host, sets.setOf(node), alike);
+    addThoseNeverFaster(host, alike);
+    if (!alike.empty() && !areAlikeByChance(host, alike)) host.twins = {alike.begin(), alike.end()};
+  }
+
+ private:
+  bool areAlike(const Theory& one, const Theory& other) const {
+    const bool isSameFault = one.symptom == other.symptom && one.rail == other.rail && one.way == other.way &&
+                             one.part->route == other.part->route;
+    if (one.symptom == Symptom::Hang) return isSameFault;
+    // A fault that comes and goes has no one level.
+    if (!one.isSteady() || !other.isSteady())
+      return isSameFault && other.score() > 0 && one.isSteady() == other.isSteady();
+    return isSameFault && std::min(one.level, other.level) >= slow_ * std::max(one.level, other.level);
+  }
+
+  void findInTopology(Theory& host, const NodeSet& own, const std::set<int>& alike) const {
+    // The topology may have it under the wrong leaf. Of many hosts with that fault, not all can be misplaced.
+    constexpr size_t kMostMisplaced = 3;
+    for (const Theory* leaf : leaves_) {
+      if (areAlike(host, *leaf) && alike.size() < kMostMisplaced) host.twinLeaf = leaf->part;
+    }
+    // Or its leaf is at fault, and the one healthy host that is listed there is misplaced.
+    std::vector<int> mates;
+    std::copy_if(own.nodes.begin(), own.nodes.end(), std::back_inserter(mates),
+                 [&](int mate) { return alike.count(mate) > 0; });
+    const double shareElsewhere = static_cast<double>(alike.size() - mates.size()) / fabric_.size();
+    const bool isAllButOne = !mates.empty() && mates.size() + 2 >= own.nodes.size();
+    if (isAllButOne && (alike.size() - mates.size() <= 1 || std::pow(shareElsewhere, 2) < kPlausibleChance))
+      host.twins = {alike.begin(), alike.end()};
+  }
+
+  // So may a host whose own speed is still unknown, and that was never faster there.
+  void addThoseNeverFaster(const Theory& host, std::set<int>& alike) const {
+    if (!host.isSteady() || host.since > host.part->meetings[0]->round) return;
+    const auto wasNeverFaster = [&](int node) {
+      bool ran = false;
+      for (int rail = 0; rail < analysis_.observations.rails; ++rail) {
+        const std::array<End, 2>& ends = analysis_.background.endsOf(node, host.part->route, rail);
+        for (const int direction : {0, 1}) {
+          if (!host.isOn(rail) || host.way == (direction == 0 ? Way::Receive : Way::Send)) continue;
+          if (ends[direction].fastRuns > 0 || slow_ * ends[direction].best > host.level) return false;
+          ran |= ends[direction].best >= 0;
+        }
+      }
+      return ran;
+    };
+    for (const int other : fabric_.nodes()) {
+      if (other != host.part->nodes[0] && measuredHosts_.count(other) == 0 && wasNeverFaster(other))
+        alike.insert(other);
+    }
+  }
+
+  // Among many hosts with assorted faults, some have the same. Neighbours by name are too likely to share a switch.
+  bool areAlikeByChance(const Theory& host, const std::set<int>& alike) const {
+    constexpr size_t kFewestOthers = 3;
+    const int node = host.part->nodes[0];
+    size_t others = faultyHosts_.size() - faultyHosts_.count(node);
+    for (const int twin : alike) {
+      if (fabric_.areNeighbours(node, twin)) return false;
+      others -= faultyHosts_.count(twin);
+    }
+    const double expected =
+        static_cast<double>(others) * (host.rail == kAllRails ? kShareAlikeOnAllRails : kShareAlikeOnOneRail);
+    const auto count = static_cast<double>(alike.size());
+    return others >= kFewestOthers && count * std::log(expected) - std::lgamma(count + 1) > std::log(kPlausibleChance);
+  }
+
+  const Analysis& analysis_;
+  const Fabric& fabric_;
+  const double slow_ = analysis_.observations.slow;
+  std::vector<const Theory*> hosts_;
+  std::vector<const Theory*> leaves_;
+  std::set<int> faultyHosts_;
+  std::set<int> measuredHosts_;  // of those, the ones that were bad where load cannot explain it
+};
+
+}  // namespace
+
+void findTwins(Analysis& analysis) {
+  const TwinFinder finder(analysis);
+  for (Theory& theory : analysis.accepted) {
+    // No switch spoils data, or chooses a transport.
+    const bool switchCanCause = theory.symptom == Symptom::Slow || theory.symptom == Symptom::Hang;
+    if (theory.part->kind == PartKind::Host && theory.isSure() && switchCanCause) finder.findFor(theory);
+  }
+}
+
+}  // namespace busbar::cluster::blame

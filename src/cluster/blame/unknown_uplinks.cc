@@ -1,0 +1,108 @@
+// Without a topology each round loads other uplinks, so the best round says nothing, and one weak uplink is lost in the
+// mean. A declared ratio is held to the worst round. Where none was declared, few flows may be slow at all.
+#include <algorithm>
+
+#include "cluster/blame/uplinks.h"
+#include "cluster/judge/statistics.h"
+
+namespace busbar::cluster::blame {
+namespace {
+
+using Flows = std::vector<const Meeting*>;
+
+// Logs may have run in any company.
+Flows flowsOf(const Observations& observations) {
+  Flows flows;
+  for (const Meeting& meeting : observations.meetings) {
+    const bool mayShare = meeting.isLoaded || observations.origin == Observations::Origin::Logs;
+    if (mayShare && meeting.slice == 0) flows.push_back(&meeting);
+  }
+  return flows;
+}
+
+std::map<int, Load> loadsByRound(const Flows& flows, int rail) {
+  std::map<int, Load> loads;
+  for (const Meeting* flow : flows) {
+    if (const Load load = loadOf(*flow, rail); load.asked > 0) loads[flow->round] += load;
+  }
+  return loads;
+}
+
+std::pair<int, Load> worstOf(const std::map<int, Load>& loads) {
+  return *std::min_element(loads.begin(), loads.end(),
+                           [](const auto& a, const auto& b) { return a.second.level() < b.second.level(); });
+}
+
+// Once is a doubt, until that round has run again.
+double scoreAgainstRatio(const std::map<int, Load>& loads, double allowed, const Scene& scene) {
+  const auto isLow = [&](const auto& load) { return load.second.level() < allowed; };
+  const auto lowRounds = std::count_if(loads.begin(), loads.end(), isLow);
+  if (lowRounds > 1 || (lowRounds == 1 && scene.observations.origin == Observations::Origin::Logs)) return kSure;
+  const auto wasHeld = [](const Meeting& meeting) { return meeting.isLoaded && meeting.rails[0][kExchange].again > 0; };
+  const std::deque<Meeting>& meetings = scene.observations.meetings;
+  return lowRounds == 1 && std::none_of(meetings.begin(), meetings.end(), wasHeld) ? 0 : -INFINITY;
+}
+
+struct SlowFlows {
+  RunningMean all;
+  RunningMean ofThoseSlowBefore;
+
+  // Against their being chance.
+  double score() const {
+    constexpr int kEnoughRepeats = 4;
+    constexpr double kLeastShareAgain = 0.2;  // a weak uplink would slow them again
+    const double byChance = all.count * kChanceOfRun;
+    const bool wereFastAgain =
+        ofThoseSlowBefore.count >= kEnoughRepeats && ofThoseSlowBefore.value() < kLeastShareAgain;
+    if (wereFastAgain || all.sum <= std::max(1.0, byChance)) return -INFINITY;
+    return all.sum * std::log(all.sum / byChance) - all.sum + byChance - kCostOfPart;
+  }
+};
+
+// Healthy pairs differ by nearly the tolerance, so an exchange is held to its own pair's sends, as far as those are
+// fast.
+std::map<int, SlowFlows> slowFlowsByRail(const Flows& flows, double slow) {
+  std::map<int, SlowFlows> byRail;
+  std::set<std::array<int, 3>> slowBefore;
+  for (const Meeting* flow : flows) {
+    double sends = slow;
+    forRuns(*flow, kAllRails, kSendsOnly, [&](const Run& run) { sends = std::max<double>(sends, run.share); });
+    for (int rail = 0; rail < flow->railCount(); ++rail) {
+      const Run& run = flow->rails[rail][kExchange];
+      if (!run.ran() || run.symptom != Symptom::Slow) continue;
+      const std::array link{flow->nodes[0], flow->nodes[1], rail};
+      const bool isSlow = run.share < slow * std::min<double>(run.limit, sends);
+      for (const int lane : {kAllRails, rail}) {
+        byRail[lane].all.add(isSlow ? 1 : 0);
+        if (slowBefore.count(link) > 0) byRail[lane].ofThoseSlowBefore.add(isSlow ? 1 : 0);
+      }
+      if (isSlow) slowBefore.insert(link);
+    }
+  }
+  return byRail;
+}
+
+}  // namespace
+
+void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults) {
+  const Flows flows = flowsOf(scene.observations);
+  const std::map<int, Load> loads = loadsByRound(flows, kAllRails);
+  if (loads.empty()) return;
+  Shortfall worst;
+  if (scene.criteria.spineRatio() > 1) {
+    worst.score = scoreAgainstRatio(loads, scene.allowedShare(Fabric::kUnknown), scene);
+  } else {
+    for (const auto& [rail, slowFlows] : slowFlowsByRail(flows, scene.observations.slow)) {
+      if (slowFlows.score() <= std::max(worst.score, -kCostOfPart / 2)) continue;
+      worst.score = slowFlows.score();
+      worst.rail = rail;
+    }
+  }
+  if (worst.score == -INFINITY) return;
+  const auto [round, load] = worstOf(loadsByRound(flows, worst.rail));
+  worst.roundToRepeat = round;
+  worst.level = load.level();
+  weighSpine(worst, scene, faults);
+}
+
+}  // namespace busbar::cluster::blame

@@ -1,0 +1,46 @@
+// Uplinks limit the sum of their flows and not each one, so they are weighed apart from the theories.
+#pragma once
+
+#include "cluster/blame/theory.h"
+
+namespace busbar::cluster::blame {
+
+constexpr int kWholeTier = -1;
+
+// Uplinks that carry too little in all.
+struct Shortfall {
+  int tier = 0;
+  int set = kWholeTier;  // the switch's place in its tier
+  int rail = kAllRails;
+  double level = 1;  // the share of a full load that they carry
+  double score = -INFINITY;
+  int roundToRepeat = 0;  // 0 if any full load would do
+};
+
+struct UplinkFaults {
+  std::vector<Shortfall> shortfalls{};
+  std::optional<double> levelOfCollisions{};  // the share of a full load that is left, if routes collide
+};
+
+// What uplinks carried, in flows at full speed.
+struct Load {
+  double asked = 0;
+  double carried = 0;
+
+  double level() const { return asked > 0 ? carried / asked : 1; }
+  void operator+=(const Load& other) {
+    asked += other.asked;
+    carried += other.carried;
+  }
+};
+
+// Of a meeting's exchanges, less what other faults take.
+Load loadOf(const Meeting& flow, int rail);
+
+// Both explain the runs that the shortfalls account for.
+void weighKnownUplinks(const Scene& scene, UplinkFaults& faults);
+void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults);
+// For a shortfall of all uplinks of a tier: whether they are too few, or routes collide on them.
+void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults);
+
+}  // namespace busbar::cluster::blame

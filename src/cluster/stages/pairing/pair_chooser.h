@@ -1,0 +1,40 @@
+// Fills one round with the most telling pairs.
+#pragma once
+
+#include <unordered_map>
+
+#include "cluster/blame/analysis.h"
+#include "cluster/stages/pairing/survey.h"
+
+namespace busbar::cluster {
+
+class PairChooser {
+ public:
+  // `room` is for pairs that may pass an uplink.
+  PairChooser(const blame::Analysis& analysis, int room);
+
+  // These make poor partners.
+  void distrust(const std::vector<int>& nodes);
+  // Returns whether both were free, and could meet.
+  bool add(int a, int b, Route route);
+  // Adds the best pair that passes `part` and not `other`, which may be null. Returns whether there is one.
+  bool separate(const blame::Part& part, const blame::Part* other, const blame::Theory& theory);
+
+  bool hasRoom() const { return room_ > 0; }
+  void setRoom(int room) { room_ = room; }
+  const PlannedRound& pairs() const { return pairs_; }
+
+ private:
+  // By partner: lower for one that it was once fast with, and higher for one that it has already been bad with.
+  std::unordered_map<int, int> historyOf(int node, const blame::Theory& theory) const;
+
+  const Fabric& fabric_;
+  std::vector<std::vector<const blame::Meeting*>> meetingsOf_;  // by node
+  std::vector<int> quietMeetingsOf_;
+  std::vector<bool> isDistrusted_;
+  std::vector<bool> isBusy_;
+  PlannedRound pairs_;
+  int room_;
+};
+
+}  // namespace busbar::cluster

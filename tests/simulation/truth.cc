@@ -1,0 +1,114 @@
+#include "tests/simulation/truth.h"
+
+#include <algorithm>
+
+#include "model/expectations.h"
+
+namespace busbar::cluster::test {
+namespace {
+
+bool isOfNics(const Fault& fault) { return fault.place >= Place::AllRails && fault.place <= Place::Receiving; }
+
+}  // namespace
+
+Truth::Truth(const World& world)
+    : world_(world), design_(world.design()), faultOf_(design_.nodes), healthyHosts_(design_.nodes) {
+  for (const Fault& fault : world.faults) {
+    if (fault.isOfHost() && std::exchange(faultOf_[fault.target], &fault) == nullptr) --healthyHosts_;
+  }
+}
+
+int Truth::healthyAmong(const std::vector<int>& nodes) const {
+  return static_cast<int>(std::count_if(nodes.begin(), nodes.end(), [&](int node) { return isHealthy(node); }));
+}
+
+// The healthy hosts that a bad one can meet by the way that is bad.
+int Truth::healthyPartnersOf(const Fault& fault) const {
+  return isOfNics(fault) ? healthyHosts_ : healthyAmong(world_.membersOf(world_.leafOf(fault.target)));
+}
+
+bool Truth::isLone(int node) const { return world_.membersOf(world_.leafOf(node)).size() == 1; }
+
+bool Truth::standsForSwitch(int node) const {
+  for (const Fault& fault : world_.faults) {
+    const bool isOfItsLeaf = fault.isOfLeaf() && fault.target == world_.leafOf(node);
+    if (isOfItsLeaf && isLone(node)) return true;
+    const bool isOfRoute = fault.place == Place::Spine || (fault.place == Place::Cable && isOfItsLeaf);
+    if (!isOfRoute || design_.routing != Routing::Static) continue;
+    for (int rail = 0; rail < design_.gpus; ++rail) {
+      if (fault.isOn(rail) && world_.clos().spineTo(node, rail) == fault.other) return true;
+    }
+  }
+  return false;
+}
+
+// A fault that is always there, and that any probe of its part would show, counts even if the planner ran none. One
+// that comes and goes must have been met in two rounds, and so must a cable or spine that the hash picks by chance.
+bool Truth::wasMet(const Fault& fault) const {
+  const bool isOfOneSpine = fault.place == Place::Cable || fault.place == Place::Spine;
+  const bool isByHash = isOfOneSpine && design_.routing == Routing::Ecmp && fault.effect == Fault::Effect::Slow;
+  if (fault.spellSeconds > 0 || isByHash) return fault.roundsMet >= 2;
+  return fault.isAlwaysThere() || fault.roundsMet >= 1;
+}
+
+bool Truth::isWithinFloor(const Fault& fault) const {
+  if (fault.effect != Fault::Effect::Slow) return false;
+  if (fault.place == Place::TrayNvlink)
+    return healthyPartnersOf(fault) < 2 && fault.share >= margins::kBetweenTrays.fails;
+  // Of two leaves, every path may pass the bad one.
+  int peers = healthyHosts_;
+  if (fault.place == Place::Leaf || (fault.place == Place::Uplink && design_.nodes == 2)) {
+    peers -= healthyAmong(world_.membersOf(fault.target));
+  } else if (!isOfNics(fault)) {
+    return false;
+  }
+  return peers < 2 && fault.share * kRailRate >= margins::kLineRate.fails * kLineRate;
+}
+
+bool Truth::canBeTold(const Fault& fault) const {
+  if (fault.place == Place::Gpu) return true;
+  if (healthyPartnersOf(fault) < 2) return false;
+  if (!isOfNics(fault)) return true;
+  // Without a topology, hosts with one fault could be the hosts of one switch.
+  if (fault.isOfImage && !design_.givesTopology && world_.faults.size() > 1) return false;
+  const int leaf = world_.leafOf(fault.target);
+  const auto hidesIt = [&](const Fault& other) { return other.place == Place::Leaf && other.target == leaf; };
+  return healthyAmong(world_.membersOf(leaf)) > 0 && std::none_of(world_.faults.begin(), world_.faults.end(), hidesIt);
+}
+
+std::optional<int> Truth::loneHostOf(const Fault& fault) const {
+  const bool isOfWholeLeaf = fault.place == Place::Leaf || fault.place == Place::Uplink;
+  if (!isOfNics(fault) && !isOfWholeLeaf) return std::nullopt;
+  const int node = isOfWholeLeaf ? world_.membersOf(fault.target).front() : fault.target;
+  const int otherHealthy = healthyHosts_ - (isHealthy(node) ? 1 : 0);
+  if (!isLone(node) || otherHealthy < 2 || fault.isOfImage) return std::nullopt;
+  return node;
+}
+
+// That takes two of its hosts that can meet under it.
+bool Truth::canTellLeafFromUplinks(int leaf) const {
+  return healthyAmong(world_.membersOf(leaf)) >= 2 && (design_.wiring != Wiring::Racks || design_.canAvoidNvlink);
+}
+
+bool Truth::hidesSwitches() const {
+  return !design_.givesTopology && (design_.routing != Routing::Adaptive || design_.pathRatio() > 1);
+}
+
+bool Truth::metCongestion() const { return world_.faults.empty() && world_.history().congestedRounds.size() >= 2; }
+
+bool Truth::metCollisions() const {
+  const bool hasNoOtherLoss = world_.faults.empty() && !design_.hasTenants() && design_.pathRatio() == 1;
+  return hasNoOtherLoss && world_.history().leastShareOfLoad < 1 - Criteria{}.tolerance;
+}
+
+// The misplaced host shares the fault of a leaf that it is not listed under.
+bool Truth::contradictsTopology() const {
+  const std::optional<int> node = world_.floorplan().misplacedNode();
+  if (!node || !isHealthy(*node)) return false;
+  return std::any_of(world_.faults.begin(), world_.faults.end(), [&](const Fault& fault) {
+    const bool isOfWholeLeaf = fault.place == Place::Leaf || fault.place == Place::Uplink;
+    return isOfWholeLeaf && fault.target == world_.leafOf(*node) && wasMet(fault);
+  });
+}
+
+}  // namespace busbar::cluster::test

@@ -1,0 +1,202 @@
+#include "tests/worlds/clos.h"
+
+#include <algorithm>
+
+#include "tests/worlds/sharing.h"
+
+namespace busbar::cluster::test {
+namespace {
+
+// A leaf has two cables or more to each spine, unless that would leave it with one spine.
+int spinesOf(const Design& design, int railsPerSwitch) {
+  const auto cables = static_cast<int>(design.leafSize * railsPerSwitch / design.oversubscription);
+  return cables < 2 ? 1 : std::clamp(cables / 2, 2, design.spines);
+}
+
+bool isOfOneSpine(const Fault& fault) { return fault.place == Place::Cable || fault.place == Place::Spine; }
+
+}  // namespace
+
+// The flows of one test, and the links that they use.
+class Clos::Traffic {
+ public:
+  Traffic(const Clos& clos, const Conditions& conditions) : clos_(clos), conditions_(conditions) {
+    const int switches = clos.floorplan_.switches(kLeafTier) + clos.floorplan_.switches(kPodTier);
+    numbers_.assign(static_cast<size_t>(switches) * lanes() * clos.linksPerSwitch_ * 2, kUnused);
+  }
+
+  void add(const Transfer& transfer, int queuePair) {
+    const Path path = clos_.pathOf(transfer, queuePair, conditions_.communicator);
+    const double parts = clos_.flowsOfTransfer_;
+    SharedFlow flow{transfer.rate / parts, transfer.weight / parts, path.hops};
+    for (int hop = 0; hop < path.hops; ++hop) {
+      flow.links[hop] = numberOf(path.links[hop]);
+      flow.rate = std::min(flow.rate, ceilingOn(path.links[hop]) / parts);
+    }
+    flows_.push_back(flow);
+  }
+
+  // The job's flows come first, in the order in which they were added.
+  const std::vector<SharedFlow>& share() {
+    flows_.insert(flows_.end(), ofTenants_.begin(), ofTenants_.end());
+    shareLinks(flows_, capacities_);
+    return flows_;
+  }
+
+ private:
+  static constexpr int kUnused = -1;
+
+  int lanes() const { return clos_.design_.gpus / clos_.railsPerSwitch_; }
+
+  int numberOf(const Link& link) {
+    const int owner = link.owner + link.tier * clos_.floorplan_.switches(kLeafTier);
+    const int lane = link.rail / clos_.railsPerSwitch_;
+    int& number = numbers_[((owner * lanes() + lane) * clos_.linksPerSwitch_ + link.spine) * 2 + (link.isDown ? 1 : 0)];
+    if (number != kUnused) return number;
+    number = static_cast<int>(capacities_.size());
+    capacities_.push_back(clos_.capacityOf(link, conditions_));
+    if (link.tier == kLeafTier) addTenants(link.owner, number);
+    return number;
+  }
+
+  // One flow stands for all of theirs. They ask less of a weak link, as their own jobs slow down.
+  void addTenants(int leaf, int link) {
+    const double load = clos_.tenantLoadAt(leaf, conditions_.seconds);
+    if (load == 0) return;
+    const double nics = load * clos_.railsPerSwitch_ * capacities_[link] / clos_.healthyCapacityOf(kLeafTier);
+    ofTenants_.push_back({nics * kRailRate, nics, 1, {link}});
+  }
+
+  // A bad cable or spine slows even a flow that has it to itself. Adaptive routing avoids it.
+  double ceilingOn(const Link& link) const {
+    double ceiling = kRailRate;
+    if (clos_.design_.routing == Routing::Adaptive) return ceiling;
+    for (const Fault* fault : conditions_.faults) {
+      if (isOfOneSpine(*fault) && clos_.isPartOf(link, *fault)) ceiling = std::min(ceiling, fault->share * kRailRate);
+    }
+    return ceiling;
+  }
+
+  const Clos& clos_;
+  const Conditions& conditions_;
+  std::vector<int> numbers_;
+  std::vector<double> capacities_;
+  std::vector<SharedFlow> flows_;
+  std::vector<SharedFlow> ofTenants_;
+};
+
+Clos::Clos(const Design& design, Floorplan floorplan, int64_t seed)
+    : design_(design),
+      floorplan_(std::move(floorplan)),
+      seed_(seed),
+      railsPerSwitch_(design.wiring == Wiring::RailOptimised ? 1 : design.gpus),
+      spines_(spinesOf(design, railsPerSwitch_)),
+      linksPerSwitch_(design.routing == Routing::Adaptive ? 1 : spines_),
+      flowsOfTransfer_(design.routing == Routing::Ecmp ? design.queuePairs : 1) {}
+
+int Clos::spineTo(int node, int rail) const { return static_cast<int>(chanceOf({seed_, node, rail}) * spines_); }
+
+Clos::Path Clos::pathOf(const Transfer& transfer, int queuePair, int communicator) const {
+  const auto [from, to, rail, rate, weight] = transfer;
+  double choice = 0;
+  if (design_.routing == Routing::Ecmp) choice = chanceOf({seed_, communicator, from, to, rail, queuePair});
+  if (design_.routing == Routing::Static) choice = chanceOf({seed_, to, rail});
+  Path path;
+  const int tiers = floorplan_.tiersBetween(from, to);
+  for (int tier = 0; tier < tiers; ++tier) {
+    // Each tier takes one digit of the choice.
+    choice *= linksPerSwitch_;
+    const auto spine = static_cast<int>(choice);
+    choice -= spine;
+    path.links[path.hops++] = {tier, floorplan_.switchOf(tier, from), rail, spine, false};
+    path.links[path.hops++] = {tier, floorplan_.switchOf(tier, to), rail, spine, true};
+  }
+  return path;
+}
+
+bool Clos::isPartOf(const Link& link, const Fault& fault) const {
+  if (!fault.isOn(link.rail) || link.tier != (fault.place == Place::PodUplink ? kPodTier : kLeafTier)) return false;
+  if (isOfOneSpine(fault) && linksPerSwitch_ > 1 && link.spine != fault.other) return false;
+  // The spines of a fabric of three tiers are those of its first pod.
+  return fault.place == Place::Spine ? floorplan_.podOf(link.owner) == 0 : link.owner == fault.target;
+}
+
+bool Clos::passes(const Transfer& transfer, const Fault& fault, int communicator) const {
+  for (int queuePair = 0; queuePair < flowsOfTransfer_; ++queuePair) {
+    const Path path = pathOf(transfer, queuePair, communicator);
+    for (int hop = 0; hop < path.hops; ++hop) {
+      if (isPartOf(path.links[hop], fault)) return true;
+    }
+  }
+  return false;
+}
+
+// Of all uplinks of one switch together.
+double Clos::healthyCapacityOf(int tier) const {
+  const double ofLeaf = kRailRate * railsPerSwitch_ * design_.leafSize / design_.oversubscription;
+  return tier == kLeafTier ? ofLeaf : ofLeaf * design_.leavesPerPod / design_.podOversubscription;
+}
+
+double Clos::capacityOf(const Link& link, const Conditions& conditions) const {
+  double capacity = healthyCapacityOf(link.tier);
+  for (const Fault* fault : conditions.faults) {
+    if (!isPartOf(link, *fault)) continue;
+    if (isOfOneSpine(*fault)) {
+      capacity *= linksPerSwitch_ > 1 ? fault->share : 1 - (1 - fault->share) / spines_;
+      continue;
+    }
+    // Weak uplinks leave a share of what the job's hosts are due, however much there was to spare.
+    double ratio = link.tier == kLeafTier ? design_.oversubscription : design_.pathRatio();
+    if (design_.spread == Spread::Scattered) ratio = 1;
+    const auto hosts = static_cast<double>(floorplan_.membersOf(link.tier, link.owner).size());
+    capacity = fault->share * std::min(capacity, kRailRate * railsPerSwitch_ * hosts / ratio);
+  }
+  return capacity / linksPerSwitch_;
+}
+
+double Clos::capacityPerRail(int tier, int number, const Conditions& conditions) const {
+  double least = healthyCapacityOf(tier);
+  for (int rail = 0; rail < design_.gpus; rail += railsPerSwitch_) {
+    double sum = 0;
+    for (int spine = 0; spine < linksPerSwitch_; ++spine)
+      sum += capacityOf({tier, number, rail, spine, false}, conditions);
+    least = std::min(least, sum);
+  }
+  return least / railsPerSwitch_;
+}
+
+// How many hosts of other jobs are sending and receiving at full speed.
+double Clos::tenantLoadAt(int leaf, double seconds) const {
+  constexpr double kLeastBusyShare = 0.6;
+  if (!design_.hasTenants()) return 0;
+  const int64_t spell = spellAt(seconds, design_.tenants.spellSeconds, seed_ + leaf);
+  const double draw = chanceOf({seed_, -1, leaf, spell}) / design_.tenants.burstChance;
+  if (draw >= 1) return 0;
+  const int others = design_.leafSize - static_cast<int>(floorplan_.membersOf(kLeafTier, leaf).size());
+  return others * (kLeastBusyShare + (1 - kLeastBusyShare) * draw);
+}
+
+bool Clos::meetsBurst(const Transfer& transfer, double seconds) const {
+  const int from = floorplan_.switchOf(kLeafTier, transfer.from);
+  const int to = floorplan_.switchOf(kLeafTier, transfer.to);
+  return from != to && tenantLoadAt(from, seconds) + tenantLoadAt(to, seconds) > 0;
+}
+
+std::vector<double> Clos::carry(const std::vector<Transfer>& transfers, const Conditions& conditions) const {
+  Traffic traffic(*this, conditions);
+  for (const Transfer& transfer : transfers) {
+    for (int queuePair = 0; queuePair < flowsOfTransfer_; ++queuePair) traffic.add(transfer, queuePair);
+  }
+  auto flow = traffic.share().begin();
+  std::vector<double> rates;
+  rates.reserve(transfers.size());
+  for (const Transfer& transfer : transfers) {
+    // Each queue pair has the same bytes, so the transfer ends with the slowest.
+    double rate = transfer.rate;
+    for (int left = flowsOfTransfer_; left > 0; --left, ++flow) rate = std::min(rate, flow->rate * flowsOfTransfer_);
+    rates.push_back(rate);
+  }
+  return rates;
+}
+
+}  // namespace busbar::cluster::test

@@ -1,0 +1,36 @@
+// Which switches each node hangs from.
+#pragma once
+
+#include <optional>
+
+#include "tests/worlds/design.h"
+#include "tests/worlds/random.h"
+
+namespace busbar::cluster::test {
+
+constexpr int kLeafTier = 0;
+constexpr int kPodTier = 1;
+
+class Floorplan {
+ public:
+  Floorplan(const Design& design, Random& random);
+
+  int switches(int tier) const { return static_cast<int>(members_[tier].size()); }
+  int switchOf(int tier, int node) const { return tier == kLeafTier ? leafOf_[node] : podOf(leafOf_[node]); }
+  const std::vector<int>& membersOf(int tier, int number) const { return members_[tier][number]; }
+  int podOf(int leaf) const { return leaf * switches(kPodTier) / switches(kLeafTier); }
+  // How many tiers of uplinks lie between two nodes.
+  int tiersBetween(int one, int other) const;
+
+  std::optional<int> misplacedNode() const { return misplacedNode_; }
+  // What the topology says.
+  int listedLeafOf(int node) const { return node == misplacedNode_ ? wrongLeaf_ : leafOf_[node]; }
+
+ private:
+  std::vector<int> leafOf_;
+  std::vector<std::vector<int>> members_[2];
+  std::optional<int> misplacedNode_;
+  int wrongLeaf_ = 0;
+};
+
+}  // namespace busbar::cluster::test

@@ -1,0 +1,131 @@
+#include "tests/worlds/kinds.h"
+
+#include <algorithm>
+
+namespace busbar::cluster::test {
+namespace {
+
+int leafSizeFor(int nodes, Random& random) {
+  if (nodes <= 5) return (nodes + 1) / 2;
+  if (nodes <= 8) return random.among({2, 4});
+  if (nodes <= 18) return random.among({3, 6});
+  if (nodes <= 64) return random.among({8, 16});
+  return nodes > 256 ? 32 : random.among({16, 32});
+}
+
+// The uplinks of a leaf carry at least one of its hosts.
+Design plain(Wiring wiring, int ratio, int nodes, Random& random) {
+  Design design{wiring, nodes, 8, std::max(leafSizeFor(nodes, random), ratio), static_cast<double>(ratio)};
+  design.givesTopology = random.coin();
+  design.isShuffled = random.coin();
+  design.isNoisy = true;
+  // Two nodes have no peers, and so need a standard.
+  design.hasInventory = random.coin() || nodes == 2;
+  design.unfairness = random.among({0.0, 0.5, 0.5});
+  return design;
+}
+
+template <Wiring wiring, int ratio>
+Design plainOf(int nodes, Random& random) {
+  return plain(wiring, ratio, nodes, random);
+}
+
+Design nvl72(int nodes, Random& random) {
+  Design design = plain(Wiring::Racks, 1, nodes, random);
+  design.gpus = 4;
+  design.leafSize = 18;
+  design.canAvoidNvlink = random.coin();
+  return design;
+}
+
+Design eitherWiring(int ratio, int nodes, Random& random) {
+  Design design = plain(random.among({Wiring::LeafSpine, Wiring::RailOptimised}), ratio, nodes, random);
+  design.hasInventory = true;
+  return design;
+}
+
+Design routed(Design design, Routing routing, Random& random) {
+  if (routing == Routing::Adaptive) return design;
+  design.routing = routing;
+  design.spines = random.among({4, 8, 16});
+  design.queuePairs = random.among({1, 2, 4, 8});
+  design.unfairness = random.among({0.0, 0.05});
+  return design;
+}
+
+template <Routing routing>
+Design routedBy(int nodes, Random& random) {
+  return routed(eitherWiring(random.among({1, 1, 1, 2}), nodes, random), routing, random);
+}
+
+// There are two pods or more, of two leaves or more.
+Design threeTiers(int nodes, Random& random) {
+  Design design = eitherWiring(random.among({1, 1, 2}), nodes, random);
+  design.leafSize = std::min(design.leafSize, nodes / 4);
+  const int leaves = (nodes + design.leafSize - 1) / design.leafSize;
+  design.leavesPerPod = std::min((leaves + 1) / 2, random.among({3, 4, 8}));
+  design.podOversubscription = random.among({1, 2, 2});
+  return design;
+}
+
+Design unevenLeaves(int nodes, Random& random) {
+  Design design = eitherWiring(random.among({1, 2}), nodes, random);
+  design.spread = Spread::Uneven;
+  design.leafSize = std::max(design.leafSize, 4);
+  return design;
+}
+
+// Its leaves are so large that the job alone cannot fill their uplinks.
+Design scatteredAt(int ratio, int nodes, Random& random) {
+  Design design = eitherWiring(ratio, nodes, random);
+  design.spread = Spread::Scattered;
+  design.leafSize = random.among({16, 32});
+  return routed(design, random.among({Routing::Adaptive, Routing::Adaptive, Routing::Ecmp, Routing::Static}), random);
+}
+
+Design scattered(int nodes, Random& random) { return scatteredAt(1, nodes, random); }
+
+// Tenants can only get in the way where the uplinks are oversubscribed.
+Design withTenants(int nodes, Random& random) {
+  Design design = scatteredAt(random.among({2, 4}), nodes, random);
+  design.tenants = {random.uniform(0.1, 0.4), random.among({5.0, 5.0, 10.0, 30.0})};
+  return design;
+}
+
+Design wrongTopology(int nodes, Random& random) {
+  Design design = eitherWiring(random.among({1, 1, 2}), nodes, random);
+  design.leafSize = std::max(design.leafSize, 4);
+  design.givesTopology = design.misplacesHost = true;
+  return design;
+}
+
+}  // namespace
+
+const std::vector<WorldKind>& worldKinds() {
+  static const std::vector<WorldKind> kinds{
+      {"flat", "flat", 2, plainOf<Wiring::Flat, 1>},
+      {"racks", "NVL72 racks", 2, nvl72},
+      {"leaves1", "leaf and spine, 1:1", 4, plainOf<Wiring::LeafSpine, 1>},
+      {"leaves2", "leaf and spine, 2:1", 4, plainOf<Wiring::LeafSpine, 2>},
+      {"leaves4", "leaf and spine, 4:1", 8, plainOf<Wiring::LeafSpine, 4>},
+      {"rails1", "rail-optimised, 1:1", 4, plainOf<Wiring::RailOptimised, 1>},
+      {"rails2", "rail-optimised, 2:1", 4, plainOf<Wiring::RailOptimised, 2>},
+      {"tiers", "three tiers", 8, threeTiers},
+      {"uneven", "uneven leaves", 3, unevenLeaves},
+      {"ecmp", "ECMP", 4, routedBy<Routing::Ecmp>},
+      {"static", "static routes", 4, routedBy<Routing::Static>},
+      {"scattered", "scattered", 2, scattered},
+      {"tenants", "scattered, with tenants", 2, withTenants},
+      {"misplaced", "a wrong topology", 8, wrongTopology},
+  };
+  return kinds;
+}
+
+const WorldKind* worldKindOf(std::string_view key) {
+  for (const WorldKind& kind : worldKinds()) {
+    if (kind.key == key) return &kind;
+  }
+  return nullptr;
+}
+
+}  // namespace busbar::cluster::test
