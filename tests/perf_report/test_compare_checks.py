@@ -12,6 +12,7 @@ from report_samples import cluster_record, text_log
 
 HOSTS = host_names(12)
 GOOD = check_record(HOSTS)
+LEAF = {"kind": "leaf", "name": "leaf1", "hosts": HOSTS[4:8]}
 ARGUMENTS = ("compare", "base", "new")
 
 
@@ -61,6 +62,57 @@ def test_noise_among_many_rails_fails_nothing_and_hides_no_decline(tool):
     assert tool(*ARGUMENTS, "--strict").code == 1
     outcome = tool(*ARGUMENTS, new=check_record(hosts, rails=8, speed=noisy(2, 0.025, slow_rail("n077", 3, 0.8))))
     assert [line.split(" GB/s")[0].split(",")[0] for line in lines_with("slower", outcome)] == ["n077 rail 3"]
+
+
+def jittery_check(hosts, seed, fault=lambda *_: 1):
+    """As on real nodes, a probe loses 0.2% at the median and 3% at the 95th percentile. One in 200 is also halved."""
+    chance = random.Random(seed)
+
+    def jitter():
+        return (1 - min(0.002 * chance.lognormvariate(0, 1.645), 0.5)) * (0.5 if chance.random() < 0.005 else 1)
+
+    record = json.loads(check_record(hosts, rails=8, steps=(1, 5), speed=fault))
+    probes = record["measurements"]
+    probes += [{**one, "stage": "duplex"} for one in probes if one["stage"] == "rail" and one["hosts"][0] in hosts[::2]]
+    for probe in probes:
+        probe["busbw"] *= jitter()
+        probe["latency_us"] = 10 / jitter()
+    return json.dumps(record)
+
+
+def test_probes_that_are_slow_by_chance_fail_no_large_cluster_and_hide_no_decline(tool):
+    hosts = host_names(256)
+    outcome = tool(*ARGUMENTS, base=jittery_check(hosts, 1), new=jittery_check(hosts, 2))
+    assert (outcome.code, len(lines_with("unclear", outcome)) > 5) == (0, True)
+    outcome = tool(*ARGUMENTS, new=jittery_check(hosts, 2, slow_rail("n077", 3, 0.9)))
+    assert [line.split(" GB/s")[0] for line in lines_with("slower", outcome)] == ["n077 rail 3"]
+
+
+def test_decline_between_two_nodes_fails_and_marks_neither(tool):
+    def record(share):
+        return check_record(HOSTS[:2], steps=[1], speed=slow_rail("n00", 1, share), latency=lambda *_: 9 / share)
+
+    outcome = tool(*ARGUMENTS, base=record(1), new=record(0.75))
+    assert (outcome.code, len(lines_with("unclear", outcome))) == (1, 4)
+    assert lines_with("slower", outcome) == [
+        "(all) rail 1, median host GB/s 48 36 -25.0% 5% slower",
+        "(all) latency, median host us 9 12 +33.3% 15% slower",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("findings", "blame"),
+    [
+        ([], "no host"),
+        ([finding("rail", ["n05"], "n05 is slow")], "n05"),
+        ([finding("rail", ["n05"], "n05 or leaf1", blamed=False, alternatives=[LEAF])], "no host"),
+    ],
+    ids=["passed", "blamed", "undecided"],
+)
+def test_blame_is_the_new_checks_alone(tool, findings, blame):
+    outcome = tool(*ARGUMENTS, base=GOOD, new=check_record(HOSTS, speed=slow_rail("n05", 1, 0.5), findings=findings))
+    assert (outcome.code, f"partners or switches; the new check blames {blame}\n" in outcome.out) == (1, True)
+    assert all(f"Fault: {one['summary']}\n" in outcome.out for one in findings)
 
 
 def test_one_fast_partner_that_was_not_met_again_is_no_decline(tool):

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 from .check import NETWORK, ClusterCheck, Measurement
 
 # The partner in a probe that has none.
 ITSELF = ""
+# Two probes of a real limit agree this well, and two spikes seldom do.
+_STEADY_WITHIN = 0.01
 
 
 @dataclass(frozen=True, order=True)
@@ -42,6 +45,14 @@ class Direction:
     @property
     def best(self) -> float | None:
         return max(self.busbw_by_partner.values(), default=None)
+
+    @property
+    def readings(self) -> list[float]:
+        """Best first: one for each partner, or without partners, the best and the probes that agree with it."""
+        if self.own_rates:
+            least = (1 - _STEADY_WITHIN) * max(self.own_rates)
+            return sorted((rate for rate in self.own_rates if rate >= least), reverse=True)
+        return sorted(self.busbw_by_partner.values(), reverse=True)
 
 
 @dataclass
@@ -113,10 +124,15 @@ def _with_parts(check: ClusterCheck) -> Iterator[tuple[Part, Measurement]]:
             yield Part(False), one
 
 
-def latencies_by_host(check: ClusterCheck, route: str) -> dict[str, list[float]]:
-    latencies: dict[str, list[float]] = {}
+def latencies_by_partner(check: ClusterCheck, route: str) -> dict[str, dict[str, list[float]]]:
+    """By host, then by partner."""
+    latencies: dict[str, dict[str, list[float]]] = {}
     for one in check.measurements:
         if one.latency_us and one.route == route and len(one.hosts) == 2:
-            for host in one.hosts:
-                latencies.setdefault(host, []).append(one.latency_us)
+            for host, partner in zip(one.hosts, reversed(one.hosts)):
+                latencies.setdefault(host, {}).setdefault(partner, []).append(one.latency_us)
     return latencies
+
+
+def latencies_by_host(check: ClusterCheck, route: str) -> dict[str, list[float]]:
+    return {host: list(chain(*times.values())) for host, times in latencies_by_partner(check, route).items()}

@@ -9,9 +9,10 @@ from ..model import ReportError, Status
 from ..wording import counted, first_few, hosts_text, natural_order, size_text, status_text
 from .changes import Change, list_changes
 from .collectives import CollectiveComparison
-from .hosts import HostComparison
+from .host_figures import HostFigures
 from .outcome import Comparison, Rules, Section
 from .pairing import model_of
+from .verdict import Verdict
 
 
 def compare_checks(baseline: ClusterCheck, new: ClusterCheck, rules: Rules) -> Comparison:
@@ -32,11 +33,13 @@ def compare_checks(baseline: ClusterCheck, new: ClusterCheck, rules: Rules) -> C
         if names:
             comparison.notes.append(f"not compared, as only the {side} has them: {hosts_text(names)}")
     new_names = {before[name].name: after[name].name for name in common}
-    hosts = HostComparison(baseline, new, new_names, rules)
+    hosts = HostFigures(baseline, new, new_names, rules)
     collectives = CollectiveComparison(baseline, new, new_names, rules)
     lines = hosts.lines() + collectives.lines()
-    if lost := hosts.lost + collectives.lost():
+    if lost := hosts.lost() + collectives.lost():
         comparison.faults.append(f"the new check did not measure {first_few(lost, ', ')}")
+    if any(line.verdict == Verdict.SLOWER for line in lines):
+        comparison.notes.append(f"a slower figure may be due to partners or switches; {_blame_text(new)}")
     if not lines and not comparison.faults:
         raise ReportError(f"{baseline.run.name} and {new.run.name} have no figure of any host in common")
     comparison.refuse_unless_forced(objections, rules)
@@ -44,6 +47,13 @@ def compare_checks(baseline: ClusterCheck, new: ClusterCheck, rules: Rules) -> C
     changes = list_changes([baseline.run], [new.run]) + _inventory_changes(before, after)
     comparison.sections.append(Section(f"cluster check, {counted(len(common), 'host')}", lines, changes))
     return comparison
+
+
+def _blame_text(new: ClusterCheck) -> str:
+    if new.awaits_judge:
+        return "cluster_check --judge tells who is at fault"
+    blamed = [node.scheduler_name or node.name for node in new.nodes if node.name in new.bad_hosts]
+    return f"the new check blames {hosts_text(blamed) or 'no host'}"
 
 
 def _is_unsound(check: ClusterCheck) -> bool:

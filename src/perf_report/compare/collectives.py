@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..cluster.check import ClusterCheck, Measurement
 from ..wording import hosts_text, size_text
-from .outcome import HostLine, Rules
+from .outcome import ALL_HOSTS, HostLine, Rules
 from .verdict import verdict_of_change
 
 
@@ -47,7 +47,7 @@ class CollectiveComparison:
         return HostLine(self._label(one), f"{one.test}, {one.setting}", "GB/s", earlier, now, self._tolerance, verdict)
 
     def _label(self, one: _Collective) -> str:
-        return "(all)" if one.hosts == self._all_hosts else hosts_text(one.hosts)
+        return ALL_HOSTS if one.hosts == self._all_hosts else hosts_text(one.hosts)
 
 
 def _rates(check: ClusterCheck) -> Iterator[tuple[_Collective, float | None]]:

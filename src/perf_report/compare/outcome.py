@@ -13,6 +13,9 @@ from ..wording import first_few
 from .changes import Change
 from .verdict import Judgement, Verdict
 
+# In place of a host's name.
+ALL_HOSTS = "(all)"
+
 
 @dataclass(frozen=True)
 class Rules:
