@@ -1,5 +1,6 @@
 """Builds the logs of a folder of runs, each of one size."""
 
+import re
 from itertools import combinations
 from pathlib import Path
 
@@ -15,8 +16,10 @@ def log(hosts, busbw=48.0, *, gpus=8, collective="all_reduce", named=True, size=
     places = [(host, gpu) for host in hosts for gpu in range(gpus(host) if callable(gpus) else gpus)]
     share = (len(places) - 1) / len(places)
     algbw = busbw / ({"all_reduce": 2 * share, "sendrecv": 1}.get(collective, share) or 1)
+    count = size // 4
     if collective in ("all_gather", "alltoall"):
         size -= size % (16 * len(places))
+        count = size // 4 // len(places)
     cell = f"  {size / algbw / 1000:.1f}  {algbw:.2f}  {busbw:.2f}"
     redop = "none" if collective in ("all_gather", "alltoall") else "sum"
     in_place = "N/A" if collective in ("alltoall", "sendrecv") else 0
@@ -30,7 +33,7 @@ def log(hosts, busbw=48.0, *, gpus=8, collective="all_reduce", named=True, size=
             ),
             *(f"{hosts[0]}:7:7 [0] NCCL INFO {message}\n" for message in info),
             HEADER,
-            f"  {size}  {size // 4}  float  {redop}  -1{cell}  0{cell}  {in_place}\n",
+            f"  {size}  {count}  float  {redop}  -1{cell}  0{cell}  {in_place}\n",
             footer(busbw),
         ]
     )
@@ -78,7 +81,23 @@ def unnamed_with_slow_node():
     return {f"{host}.log": log([host], busbw, named=False) for host, busbw in zip(FIVE_HOSTS, rates)}
 
 
+def two_unnamed_collectives(name_of, edit=lambda text: text):
+    """all_gather among four hosts, and a far slower alltoall of the first with each. Logs of one name are joined."""
+    logs = {}
+    pairs = list(combinations(FIVE_HOSTS[:4], 2))
+    for collective, busbw, members in (("all_gather", 176, pairs), ("alltoall", 40, pairs[:3])):
+        for pair in members:
+            name = name_of(collective, "_".join(pair))
+            logs[name] = logs.get(name, "") + edit(log(pair, busbw, collective=collective, named=False))
+    return logs
+
+
+def unchecked(text):
+    return re.sub(r"(\.\d\d)  0\b(?!\.)", r"\1  N/A", text).replace("validation: 1", "validation: 0")
+
+
 def write_folder(logs):
     Path("logs").mkdir()
     for name, text in logs.items():
+        Path("logs", name).parent.mkdir(exist_ok=True)
         Path("logs", name).write_text(text)

@@ -15,6 +15,8 @@ from log_samples import (
     all_pairs,
     connection,
     log,
+    two_unnamed_collectives,
+    unchecked,
     unnamed_with_slow_node,
     variable,
     with_dead_node,
@@ -123,6 +125,10 @@ def test_verdict(judge, logs, verdict, bad_hosts):
 
 def test_one_node_at_30_percent_of_nvlink_fails(judge):
     assert judge({"a.log": log(["n1"], 135, size=256 * MIB)}).record["verdict"] == "FAIL"
+
+
+def test_two_unnamed_collectives_give_no_finding(judge):
+    assert judge(two_unnamed_collectives("{}_{}.log".format, unchecked)).record["findings"] == []
 
 
 def test_failure_that_names_no_host_never_passes_and_blames_nobody(judge):

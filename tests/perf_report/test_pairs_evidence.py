@@ -14,6 +14,8 @@ from log_samples import (
     connection,
     died_early,
     log,
+    two_unnamed_collectives,
+    unchecked,
     unnamed_with_slow_node,
     variable,
     with_dead_node,
@@ -74,13 +76,71 @@ def test_run_on_three_nodes(record_of):
         ("all_reduce", 3, 0.31, "all_reduce"),
         ("all_reduce", 2, 300, "unnamed (busbw/algbw 1)"),
         ("sendrecv", 8, 300, "unnamed (busbw/algbw 1, in place unchecked)"),
-        ("all_gather", 8, 300, "unnamed (busbw/algbw (n-1)/n)"),
-        ("all_gather", 7, 3, "unnamed (busbw/algbw (n-1)/n)"),
-        ("alltoall", 8, 300, "unnamed (busbw/algbw (n-1)/n, in place unchecked)"),
+        ("all_gather", 8, 300, "unnamed (busbw/algbw (n-1)/n, count per rank)"),
+        ("all_gather", 7, 3, "unnamed (busbw/algbw (n-1)/n, count per rank)"),
+        ("alltoall", 8, 300, "unnamed (busbw/algbw (n-1)/n, count per rank, in place unchecked)"),
     ],
 )
 def test_unnamed_collective(measurement_of, collective, gpus, busbw, name):
     assert measurement_of(log(["n1"], busbw, gpus=gpus, collective=collective, named=False))["test"] == name
+
+
+def rates_by_test(record):
+    rates = {}
+    for one in record["measurements"]:
+        rates.setdefault(one["test"], set()).add(one["busbw"])
+    return rates
+
+
+def by_number(collective, pair):
+    return f"{len(collective)}-{pair}.log"
+
+
+TWO_COLLECTIVES = {
+    "by the check in place": two_unnamed_collectives(by_number),
+    "only one unchecked": two_unnamed_collectives(by_number, lambda text: unchecked(text) if "N/A" in text else text),
+    "by file": two_unnamed_collectives("{}_{}.log".format, lambda text: text.replace("N/A", "0")),
+    "by folder": two_unnamed_collectives("{}_perf/{}.log".format, unchecked),
+    "by file, whatever the folder": two_unnamed_collectives("allreduce/{1}.{0}.log".format, unchecked),
+    "by place in the file": two_unnamed_collectives("{1}.log".format, unchecked),
+}
+
+
+@pytest.mark.parametrize("logs", TWO_COLLECTIVES.values(), ids=TWO_COLLECTIVES)
+def test_unnamed_collectives_are_kept_apart(record_of, logs):
+    assert {frozenset(rates) for rates in rates_by_test(record_of(logs)).values()} == {
+        frozenset([176]),
+        frozenset([40]),
+    }
+
+
+def test_file_names_give_a_label_and_no_name(record_of):
+    names = ["AllGather.log", "all-gather2.log", "a2a.log", "all_to_all.log", "alltoallv.log", "gathering.log"]
+    record = record_of({name: log(["n1"], collective="all_gather", named=False) for name in names})
+    hints = {one["log"].removeprefix("logs/"): one["test"].rpartition(")")[2] for one in record["measurements"]}
+    assert [hints[name] for name in names] == [
+        *[", filed as all_gather"] * 2,
+        *[", filed as alltoall"] * 2,
+        ", filed as alltoallv",
+        "",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("names", "collective"),
+    [(["alltoall_1.log", "alltoall_2.log"], "alltoall"), (["all_reduce.log", "gather.log"], "all_reduce")],
+    ids=["all agree", "the log proves it"],
+)
+def test_file_names_and_repeats_split_nothing_else(record_of, names, collective):
+    text = unchecked(log(["n1"], collective=collective, named=False))
+    (test,) = values(record_of(dict.fromkeys(names, text * 2)), "test")
+    assert "file" not in test
+
+
+def test_count_tells_sendrecv_from_alltoall_where_ranks_are_too_many_for_the_ratio(record_of):
+    hosts = [f"n{number}" for number in range(32)]
+    logs = {f"{one[0]}.log": log(hosts, collective=one, named=False) for one in ("alltoall", "sendrecv")}
+    assert len(values(record_of(logs), "test")) == 2
 
 
 def test_rounding_does_not_split_unnamed_runs(record_of):

@@ -11,7 +11,7 @@ from functools import cached_property
 from ..compare.pairing import model_of
 from ..model import Run
 from ..wording import counted
-from .collective_names import collective_of
+from .collective_names import collectives_of
 from .jobs import Job, ranks_by_host
 from .restrictions import may_restrict
 
@@ -132,7 +132,7 @@ def _shape(variant: _Variant) -> str:
 
 def _variants(jobs: Sequence[Job]) -> list[_Variant]:
     variables = {name for job in jobs for name in job.like.settings if _STEERS_NCCL.match(name)}
-    shown = [_shown_facts(job, variables) for job in jobs]
+    shown = [_shown_facts(job, test, variables) for job, test in zip(jobs, collectives_of(jobs))]
     usual = _usual_facts(shown)
     variants: dict[tuple[str, ...], _Variant] = {}
     for job, known in zip(jobs, shown):
@@ -149,11 +149,11 @@ def _usual_facts(shown: Sequence[dict[str, str]]) -> dict[str, str]:
     return usual
 
 
-def _shown_facts(job: Job, variables: set[str]) -> dict[str, str]:
+def _shown_facts(job: Job, test: str, variables: set[str]) -> dict[str, str]:
     run = job.like
     facts = {
         "nodes": str(len(job.hosts)),
-        "test": job.run.collective or collective_of(run),
+        "test": test,
         _GPUS: _gpus_text(run),
         "model": model_of(run),
         "NCCL": run.versions.get("nccl", "unknown"),
