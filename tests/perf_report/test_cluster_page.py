@@ -7,6 +7,7 @@ import pytest
 from cluster_samples import check_record, finding, host_names, judged_check, slow_rail, slow_uplink
 from log_samples import died_early, log
 from perf_report.model import ReportError
+from perf_report.page.drawing import ALARM_COLOUR
 from perf_report.read.files import read_file
 from perf_report.wording import hosts_text
 from report_samples import cluster_record, runs_in
@@ -77,7 +78,8 @@ def test_bad_leaf_is_a_block_whatever_its_hosts_are_called(page_of):
     hosts = random.Random(2).sample(HOSTS, len(HOSTS))
     leaf = hosts[4:8]
     speed = lambda sender, receiver, rail: 0.6 if sender in leaf and receiver in leaf else 1  # noqa: E731
-    record = json.loads(check_record(hosts, speed=speed, findings=[finding("leaf", leaf, "leaf1 is slow")]))
+    fault = {**finding("leaf", leaf, "leaf1 is slow"), "component": {"kind": "leaf", "name": "leaf1"}}
+    record = json.loads(check_record(hosts, speed=speed, findings=[fault]))
     record["nodes"].sort(key=lambda node: node["name"])
     page = page_of(check=json.dumps(record))
     assert {place for cell in page.matrix_cells("slower", TILE) for place in cell} == {4, 5, 6, 7}
@@ -101,6 +103,53 @@ def test_allowed_oversubscription_looks_calm(page_of):
         alarms(page_of(check=check_record(hosts, speed=slow_uplink(hosts[:4], 0.5), criteria={"oversubscription": 2})))
         == []
     )
+
+
+def test_each_tier_is_allowed_its_ratio(page_of):
+    def speed(sender, receiver, _):
+        leaves = {HOSTS.index(host) // 4 for host in (sender, receiver)}
+        return 1 if len(leaves) == 1 else 1 / 6 if 2 in leaves else 1 / 2
+
+    criteria = {"oversubscription": 2, "upper_oversubscription": [3]}
+    record = json.loads(check_record(HOSTS, speed=speed, criteria=criteria))
+    for place, node in enumerate(record["nodes"]):
+        node["location"]["switches"][1:] = [f"spine{place // 8}", "core"]
+    page = page_of(check=json.dumps(record))
+    assert (alarms(page), "a spine of 2:1 under 3:1" in page.texts) == ([], True)
+    for node in record["nodes"]:
+        node["location"]["switches"][1] = "spine0"
+    assert len(page_of(check=json.dumps(record)).matrix_cells("slowest", TILE)) == 8
+
+
+ITS_LEAF = [{"kind": "leaf", "name": "leaf1", "hosts": HOSTS[4:8]}]
+UNDECIDED = {
+    "host or leaf": finding("host", ["n05"], "n05 or leaf1", blamed=False, alternatives=ITS_LEAF),
+    "latency": finding("host", ["n05"], "n05 or leaf1", kind="latency", blamed=False, alternatives=ITS_LEAF),
+    "uplinks without a name": {
+        **finding("uplinks", ["n05"], "behind n05"),
+        "component": {"kind": "uplinks", "name": None},
+    },
+    "uplinks or leaf": {
+        **finding("uplinks", HOSTS[4:8], "leaf1 or its uplinks", alternatives=ITS_LEAF),
+        "component": {"kind": "uplinks", "name": "leaf1"},
+    },
+}
+
+
+@pytest.mark.parametrize("fault", UNDECIDED.values(), ids=UNDECIDED)
+def test_nothing_is_painted_as_bad_where_the_judge_did_not_decide(tool, page_of, fault):
+    page = page_of(check=check_record(HOSTS, speed=slow_rail("n05", 1, 0.4), latency=lambda *_: 9, findings=[fault]))
+    assert (page.texts_of("blamed"), page.areas("implied", TILE)) == ([], [])
+    assert not any(ALARM_COLOUR in one.get("style", "") for one in page.elements)
+    assert {f"1. {fault['summary']}", "Hosts, not blamed"} <= set(page.texts)
+    (run,) = json.loads(tool("parse", "check", "--format", "json").out)["runs"]
+    assert run["findings"][0]["alternatives"] == fault.get("alternatives", [])
+
+
+def test_host_that_is_blamed_for_latency_is_marked(page_of):
+    fault = finding("host", ["n05"], "late", kind="latency")
+    page = page_of(check=check_record(HOSTS, latency=lambda *_: 9, findings=[fault]))
+    assert any(ALARM_COLOUR in one.get("style", "") for one in page.elements)
 
 
 def test_page_shows_the_stored_verdict_whatever_the_figures(page_of):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -50,6 +51,15 @@ class Measurement(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Alternative:
+    """Another part that would explain a finding as well."""
+
+    kind: str
+    name: str | None
+    hosts: list[str]
+
+
+@dataclass(frozen=True)
 class Finding:
     kind: str
     hosts: list[str]
@@ -58,11 +68,14 @@ class Finding:
     next_step: str
     # Such as `rail` or `uplinks`; None in a record of 0.1.0.
     component: str | None
+    # Of the switch or domain, if it is known.
+    component_name: str | None
     route: str
     # Of the measurements that show it.
     stage: str | None
     pairs: list[list[str]]
     identifiers: list[str]
+    alternatives: list[Alternative]
 
 
 @dataclass(frozen=True)
@@ -132,9 +145,19 @@ class Criteria:
     tolerance: float
     min_line_share: float | None
     oversubscription: float
+    # The ratio of each tier above the leaves.
+    upper_oversubscription: list[float]
     # The floors and the required transport, by their options.
     gates: dict[str, str]
     has_baseline: bool
+
+    def ratio_between(self, one: Node, other: Node) -> float:
+        """The product over the tiers below their first common switch, or over all if they have none."""
+        if one.leaf == other.leaf:
+            return 1.0
+        ratios = [self.oversubscription, *self.upper_oversubscription]
+        tiers = next((tier for tier, switch in enumerate(one.switches) if switch in other.switches), len(ratios))
+        return math.prod(ratios[: max(tiers, 1)])
 
 
 @dataclass

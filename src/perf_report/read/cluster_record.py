@@ -7,6 +7,7 @@ from functools import cache
 
 from ..cluster.check import (
     NETWORK,
+    Alternative,
     Check,
     ClusterCheck,
     Criteria,
@@ -99,6 +100,7 @@ def _read_criteria(criteria: Fields) -> Criteria:
         tolerance=criteria.number("tolerance") or _DEFAULT_TOLERANCE,
         min_line_share=criteria.number("min_line_share"),
         oversubscription=criteria.number("oversubscription") or 1.0,
+        upper_oversubscription=[ratio or 1.0 for ratio in criteria.numbers("upper_oversubscription")],
         gates={option: value for option, value in gates.items() if value and value != "any"},
         has_baseline=criteria.has("baseline"),
     )
@@ -127,10 +129,15 @@ def _read_finding(finding: Fields, document: Fields) -> Finding:
         summary=finding.text("summary") or "",
         next_step=finding.text("next_step") or "",
         component=component.text("kind"),
+        component_name=component.text("name"),
         route=component.text("route") or NETWORK,
         stage=finding.text("stage"),
         pairs=finding.text_lists("pairs"),
         identifiers=finding.texts("identifiers") if finding.has("identifiers") else _named_gpus(finding, document),
+        alternatives=[
+            Alternative(other.text("kind") or "", other.text("name"), other.texts("hosts"))
+            for other in finding.children("alternatives")
+        ],
     )
 
 

@@ -25,7 +25,7 @@ def latency_parts(check: ClusterCheck, nodes: Sequence[Node]) -> Iterator[Markup
     yield caption(
         "A dot is the median of a host's probes, and its line spans them all. Hosts are in the matrix's order."
     )
-    named = {host for one in check.findings if one.kind == "latency" for host in one.hosts}
+    named = {host for one in check.findings if one.kind == "latency" and one.blamed for host in one.hosts}
     for route, latencies in by_route.items():
         if latencies:
             axes = wide_chart(f"over {route} (\N{MICRO SIGN}s)")

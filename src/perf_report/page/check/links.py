@@ -47,10 +47,10 @@ def _title(probe: Measurement) -> str:
 
 
 def _link_set(title: str, probes: list[Measurement], check: ClusterCheck) -> LinkSet:
-    leaves = {node.name: node.leaf for node in check.nodes}
+    nodes = {node.name: node for node in check.nodes}
 
     def crosses_spine(probe: Measurement) -> bool:
-        return leaves[probe.hosts[0]] != leaves[probe.hosts[1]]
+        return nodes[probe.hosts[0]].leaf != nodes[probe.hosts[1]].leaf
 
     # Under a bad uplink most probes may be slow, so the median would make them look healthy.
     usual = _upper_quartile([one for one in probes if not crosses_spine(one)]) or _upper_quartile(probes)
@@ -65,7 +65,7 @@ def _link_set(title: str, probes: list[Measurement], check: ClusterCheck) -> Lin
     links = {}
     for ends, tries in by_ends.items():
         probe = min(tries if faults.include(*ends) else _best_of_each_rail(tries), key=_rate)
-        expected = usual / check.criteria.oversubscription if crosses_spine(probe) else usual
+        expected = usual / check.criteria.ratio_between(nodes[ends[0]], nodes[ends[1]])
         links[ends] = Link(probe, (probe.busbw or 0.0) / (expected or 1.0) if probe.ended_well else None)
     return LinkSet(title, probes[0].route, usual, links)
 

@@ -18,7 +18,8 @@ _SMALLEST_TILE_WITH_FIGURES = 24
 _SMALLEST_TILE_WITH_MARKS = 9
 _MOST_MATRICES = 24
 _MOST_NODES_WITH_TOOLTIPS = 32
-_BLOCKS = ("leaf", "domain", "uplinks", "group")
+_SWITCHES = ("leaf", "domain", "uplinks")
+_BLOCKS = (*_SWITCHES, "group")
 # For the class `implied`: a pale colour would look like a healthy cell on paper.
 _HATCHING = Markup(
     '<svg class="pattern" width="0" height="0"><pattern id="hatching" width="4" height="4" '
@@ -50,6 +51,8 @@ def _explanation(check: ClusterCheck, frame: Frame, left_out: int) -> str:
         text += f" Here a cell has the worst of {frame.nodes_per_tile} rows and {frame.nodes_per_tile} columns."
     if check.criteria.oversubscription > 1:
         text += f" Between leaves, 1/{check.criteria.oversubscription:g} of that speed counts as 100%."
+    if any(ratio > 1 for ratio in check.criteria.upper_oversubscription):
+        text += " A path through higher tiers is allowed their oversubscription too."
     if any(finding.component in _BLOCKS for finding in check.findings):
         text += " A black frame holds the members of a finding."
     if left_out:
@@ -76,19 +79,22 @@ def _named_switches(findings: Sequence[Finding], frame: Frame) -> set[str]:
     return {
         frame.section_of(host)
         for one in findings
-        if one.component in ("leaf", "domain", "uplinks")
+        if one.component in _SWITCHES and one.component_name and not one.alternatives
         for host in one.hosts
     }
 
 
 def _implied(finding: Finding, frame: Frame) -> Iterator[Markup]:
     """A check has few rounds, so most cells are empty. This gives each finding its shape all the same."""
+    # The cross of a lone host's uplinks would look like that of a bad host.
+    if finding.alternatives or (len(finding.hosts) == 1 and not finding.blamed):
+        return
     spans, whole = frame.spans(finding.hosts), Span(0, frame.side)
     if finding.blamed or finding.component == "uplinks":
         for span in spans:
             yield frame.rectangle(span, whole, "implied")
             yield frame.rectangle(whole, span, "implied")
-    if finding.component in ("leaf", "domain", "uplinks"):
+    if finding.component in _SWITCHES:
         kind = "blank" if finding.component == "uplinks" else "implied"
         yield from (frame.rectangle(rows, columns, kind) for rows in spans for columns in spans)
 

@@ -75,7 +75,8 @@ def rail_parts(check: ClusterCheck, nodes: Sequence[Node]) -> Iterator[Markup]:
     yield element("h3", "Hosts" if check.from_logs else "Hosts and rails")
     yield caption(
         "A cell is a host's busbw in GB/s with its best partner, in the worse direction, shaded against the median of "
-        f"all hosts. So a bad host does not mark its partners. {_SOME_FAILED_MARK} marks a failure with some of them."
+        f"all hosts. So a bad host does not mark its partners. {_SOME_FAILED_MARK} marks a failure with some of them. "
+        "A switch can slow a healthy host too: only a name in red is blamed."
     )
     if len(nodes) <= _MOST_NODES_IN_THE_OPEN:
         yield rails.panels(nodes)

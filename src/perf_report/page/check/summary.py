@@ -92,8 +92,9 @@ def _criteria(check: ClusterCheck) -> Iterator[str]:
         yield f"within {100 * criteria.tolerance:g}% of peers"
     if criteria.min_line_share and any(node.line_rate for node in check.nodes):
         yield f"{100 * criteria.min_line_share:g}% of the line rate"
-    if criteria.oversubscription > 1:
-        yield f"a spine of {criteria.oversubscription:g}:1"
+    ratios = [criteria.oversubscription, *criteria.upper_oversubscription]
+    if max(ratios) > 1:
+        yield "a spine of " + " under ".join(f"{ratio:g}:1" for ratio in ratios)
     yield from (f"{option} {value}" for option, value in criteria.gates.items())
     if criteria.has_baseline:
         yield "a baseline"
