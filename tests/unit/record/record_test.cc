@@ -14,8 +14,8 @@ JudgedCheck checkWithEveryField() {
   Evidence& evidence = check.evidence;
   evidence.method = {Source::Check, false, true, uint64_t{1} << 55 | 1, 7, 12345, true, 1.0 / 3, false, true, true};
   evidence.method.vendor = &kAmd;
-  evidence.criteria = {0.1 + 0.2, 2.0 / 3, 7.0 / 3, 1.0 / 7, 2.0 / 7,
-                       3.0 / 7,   4.0 / 7, 5.0 / 7, 6.0 / 7, RequiredTransport::Gdr};
+  evidence.criteria = {0.1 + 0.2, 2.0 / 3, 7.0 / 3, {8.0 / 3, 1.1},        1.0 / 7, 2.0 / 7, 3.0 / 7,
+                       4.0 / 7,   5.0 / 7, 6.0 / 7, RequiredTransport::Gdr};
   evidence.criteria.baseline = {{{2, 1.0 / 9}},          2.0 / 9, 4.0 / 9,    5.0 / 9, 8.0 / 9, 10.0 / 9, 6,
                                 {{"alltoall", 7.0 / 9}}, 99,      Inventory{}};
   evidence.criteria.baseline->inventory->lineRate = 100.0 / 3;
@@ -52,9 +52,9 @@ auto fieldsOf(const Method& method) {
   return std::tuple(a, b, c, d, e, f, g, h, i, j, k, vendor);
 }
 auto fieldsOf(const Criteria& criteria) {
-  const auto& [a, b, c, d, e, f, g, h, i, j, baseline] = criteria;
+  const auto& [a, b, c, ratios, d, e, f, g, h, i, j, baseline] = criteria;
   const auto& [k, l, m, n, o, p, q, r, s, inventory] = baseline.value();
-  return std::tuple(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, inventory.value().lineRate);
+  return std::tuple(a, b, c, ratios, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, inventory.value().lineRate);
 }
 auto fieldsOf(const Node& node) {
   const auto& [a, b, c, d, inventory, location, e, f, model] = node;
