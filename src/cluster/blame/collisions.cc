@@ -98,8 +98,10 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
   }
   const bool isOfLogs = observations.origin == Observations::Origin::Logs;
   const std::optional<double> left = found.rail == kAllRails && !isOfLogs ? std::optional(level) : std::nullopt;
+  // One pair may be enough to fill an uplink that no topology shows.
+  const bool slowsQuietPairs = isOfLogs || collides || (!hasTopology && found.score >= kSure);
   for (Meeting& flow : observations.meetings) {
-    if (flow.isLoaded || ((isOfLogs || collides) && flow.isExposed()))
+    if (flow.isLoaded || (slowsQuietPairs && flow.isExposed()))
       observations.limit(flow, found.rail, kAllTests, Symptom::Slow, left);
   }
 }

@@ -11,9 +11,10 @@ Contest::Contest(std::deque<Theory> theories, const Scene& scene, std::vector<Th
   for (Theory& theory : theories_) {
     const PartKind kind = theory.part->kind;
     if (kind == PartKind::Cluster && !theory.isSteady()) continue;  // a last resort, and nobody's rival
-    for (const Witness& witness : theory.witnesses) {
-      byWitness_[witness.meeting].push_back(&theory);
-      if (kind == PartKind::Host && theory.isSteady() && theory.isSure()) haveCulprit_.insert(witness.meeting);
+    for (const Witness& witness : theory.witnesses) byWitness_[witness.meeting].push_back(&theory);
+    if (kind != PartKind::Host || !theory.isSteady() || !theory.isSure()) continue;
+    for (const Meeting* meeting : theory.part->meetings) {
+      if (meeting->round >= theory.since) haveCulprit_.insert(meeting);
     }
   }
 }
@@ -30,6 +31,9 @@ bool Contest::mustWait(const Theory& theory, Pass pass) const {
   if (pass != Pass::SteadyAndSure) return false;
   // Retests choose their pairs, which can make a wide part look as if it had turned slow.
   const bool isLate = part.nodes.size() != 1 && theory.since > part.meetings[0]->round;
+  // What only one pair shows may be all that shows of a weak uplink, if no topology says where those are.
+  const bool mayBeUplink = scene_.fabric.tiers().empty() && scene_.fabric.size() > 2 && theory.symptom == Symptom::Slow;
+  if (mayBeUplink && theory.restsOnOnePair() && theory.isSure()) return true;
   // Without a topology, a host in doubt is retested before its flows count against the uplinks.
   const bool goesFirst = part.kind == PartKind::Host && theory.way != Way::Exchange && scene_.fabric.tiers().empty();
   return !theory.isSteady() || isLate || !(theory.isSure() || goesFirst);

@@ -103,10 +103,8 @@ void addTimes(const Theory& theory, Finding& finding) {
 // The hosts of one bad pair are as likely as each other.
 bool cannotTellFromPartner(const Theory& theory) {
   if (theory.part->kind != PartKind::Host || theory.margin > kCostOfDetail / 2) return false;
-  const std::array<int, 2>& pair = theory.witnesses[0].meeting->nodes;
-  const auto isOfPair = [&](const Witness& witness) { return witness.meeting->nodes == pair; };
   const auto isHost = [](const Part* rival) { return rival->kind == PartKind::Host; };
-  return std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isOfPair) &&
+  return theory.restsOnOnePair() &&
          std::any_of(theory.rivals.begin(), theory.rivals.end(), isHost);
 }
 
@@ -124,7 +122,7 @@ void addAlternatives(const Theory& theory, const Fabric& fabric, Finding& findin
     finding.pattern = Pattern::WrongTopology;
     finding.alternatives.push_back(componentOf(*theory.twinLeaf, fabric));
   }
-  if (theory.margin >= kSure || theory.twinLeaf != nullptr) return;
+  if (theory.margin >= (theory.part->kind == PartKind::Host ? kSure : kClear) || theory.twinLeaf != nullptr) return;
   for (const Part* rival : theory.rivals) {
     const Component other = componentOf(*rival, fabric);
     const bool isSame = other.kind == finding.component.kind && other.nodes == finding.component.nodes;
@@ -164,7 +162,7 @@ void nameSlowGroup(const Shortfall& shortfall, const Analysis& analysis, const E
     });
     // Sends alone are half a load, so only slow ones tell.
     const bool isSlow = load.level() < observations.slow;
-    if (load.asked > 0 && (hasExchanges || isSlow)) flows.push_back({a, b, isSlow});
+    if (load.asked > 0 && (hasExchanges || isSlow)) flows.push_back({a, b, isSlow, meeting.round});
   }
   const std::vector<int> group = findSlowGroup(flows, evidence.nodeCount());
   if (group.empty() || slowRuns.empty()) return;

@@ -106,6 +106,15 @@ class Reporter {
            std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isWithinRatio);
   }
 
+  // A part that was fast before, and since then no slower than the declared ratio allows.
+  bool isOnlyLoad(const Theory& theory) const {
+    const auto isWithinRatio = [&](const Witness& witness) {
+      return witness.meeting->isLoaded && theory.level >= analysis_.scene.allowedShare(witness.meeting->distance);
+    };
+    return theory.since > theory.part->meetings[0]->round &&
+           std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isWithinRatio);
+  }
+
   bool othersDipToo(const Theory& theory) const {
     return std::any_of(analysis_.accepted.begin(), analysis_.accepted.end(), [&](const Theory& other) {
       return other.part->isShared() && other.part != theory.part && !other.isSteady() && other.score() > 0;
@@ -133,7 +142,7 @@ class Reporter {
       return;
     }
     if (theory.symptom == Symptom::Slow && !theory.isSure()) {
-      const bool isOpen =
+      const bool isOpen = !isOnlyLoad(theory) &&
           theory.score() > (theory.isSteady() && theory.part->kind != PartKind::Pair ? kWorthRetest : 0);
       isInDoubt_ |= isOpen;
       if (isOpen && theory.part->nodes.size() <= 2)

@@ -13,6 +13,7 @@ constexpr double kChanceOfFailure = 1e-9;  // a hang or wrong data is never chan
 
 // Odds, as natural logarithms.
 inline const double kSure = std::log(1000.0);            // what a finding, and a blame, must win by
+inline const double kClear = std::log(20.0);  // enough to name no alternative to a part that is no host
 inline const double kWorthRetest = std::log(1 / 200.0);  // a dip is retested until the odds on it are this long
 inline const double kCostOfPart = std::log(400.0);       // one host or switch in 400 is faulty
 inline const double kCostOfDetail = std::log(8.0);       // one rail, one direction, a late start, coming and going

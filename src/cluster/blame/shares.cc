@@ -27,17 +27,27 @@ std::vector<double> sharesOfKinds(const Evidence& evidence) {
   return shares;
 }
 
-// The rails of one pair can fill a link, and then divide it anew each time. Their sum stays.
-bool tradesPlaces(const Meeting& meeting) {
-  double first = 0;
-  double second = 0;
-  bool differs = false;
-  forRuns(meeting, kAllRails, kExchangeOnly, [&](const Run& run) {
-    first += run.share;
-    second += run.share * run.again;
-    differs |= std::abs(run.again - 1) > kRepeatability;
-  });
-  return meeting.isExposed() && differs && std::abs(second - first) < 2 * kRepeatability * first;
+// Even a few flows can fill a link, and then divide it anew each time. Their sum stays.
+std::set<int> roundsThatTradePlaces(const Observations& observations) {
+  constexpr double kMostShareInSum = 0.05;  // of the squares of the changes
+  struct Changes {
+    double sum = 0;
+    double squares = 0;
+  };
+  std::map<int, Changes> byRound;
+  for (const Meeting& meeting : observations.meetings) {
+    if (meeting.isLoaded || !meeting.isExposed()) continue;
+    forRuns(meeting, kAllRails, kExchangeOnly, [&](const Run& run) {
+      const double change = run.again > 0 ? run.share * (run.again - 1) : 0;
+      byRound[meeting.round].sum += change;
+      byRound[meeting.round].squares += change * change;
+    });
+  }
+  std::set<int> rounds;
+  for (const auto& [round, changes] : byRound) {
+    if (changes.sum * changes.sum < kMostShareInSum * changes.squares) rounds.insert(round);
+  }
+  return rounds;
 }
 
 class Shares {
@@ -164,8 +174,9 @@ class Shares {
     std::vector<double> ratios;
     std::map<int, size_t> unsteadyOfNode;
     size_t unsteady = 0;
+    const std::set<int> trading = roundsThatTradePlaces(observations_);
     for (const Meeting& meeting : observations_.meetings) {
-      if (meeting.isLoaded || tradesPlaces(meeting)) continue;
+      if (meeting.isLoaded || (meeting.isExposed() && trading.count(meeting.round) > 0)) continue;
       forRuns(meeting, kAllRails, kExchangeOnly, [&](const Run& run) {
         if (run.again == 0 || ratios.emplace_back(std::min(run.again, 1 / run.again)) >= kSteadyRatio) return;
         ++unsteady;

@@ -62,6 +62,11 @@ Tests Theory::testsOf(const Meeting& meeting) const {
   return kExchangeOnly | (isOwn(sender) ? 1U << kThere : 0) | (isOwn(1 - sender) ? 1U << kBack : 0);
 }
 
+bool Theory::restsOnOnePair() const {
+  return std::all_of(witnesses.begin(), witnesses.end(),
+                     [&](const Witness& witness) { return witness.meeting->nodes == witnesses[0].meeting->nodes; });
+}
+
 const Witness* Theory::witnessIn(const Meeting& meeting) const {
   const auto found = std::partition_point(witnesses.begin(), witnesses.end(),
                                           [&](const Witness& each) { return each.meeting->index < meeting.index; });

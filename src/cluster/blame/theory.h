@@ -44,6 +44,7 @@ struct Theory {
   bool isOn(int someRail) const { return rail == kAllRails || rail == someRail; }
   // Those of the meeting's tests that pass the part.
   Tests testsOf(const Meeting& meeting) const;
+  bool restsOnOnePair() const;
   // Null if it is none.
   const Witness* witnessIn(const Meeting& meeting) const;
 };

@@ -1,6 +1,9 @@
 #include "cluster/blame/two_groups.h"
 
 #include <algorithm>
+#include <cmath>
+
+#include "cluster/judge/statistics.h"
 
 namespace busbar::cluster::blame {
 namespace {
@@ -50,6 +53,28 @@ class CutSearch {
   std::vector<std::vector<std::pair<int, int>>> links_;
 };
 
+// In nats: what it takes to say which flows are slow, given how many are in each class.
+template <typename Classify>
+double surpriseOf(const std::vector<Flow>& flows, const Classify& classOf) {
+  std::map<int, RunningMean> classes;
+  for (const Flow& flow : flows) classes[classOf(flow)].add(flow.isSlow ? 1 : 0);
+  double surprise = 0;
+  for (const Flow& flow : flows) {
+    const double shareSlow = classes[classOf(flow)].value();
+    surprise -= std::log(flow.isSlow ? shareSlow : 1 - shareSlow);
+  }
+  return surprise;
+}
+
+// Some cut holds all flows of any two rounds. So it must explain more than the rounds do, and pay for its members.
+bool explainsMoreThanRounds(const std::vector<Flow>& flows, const std::vector<bool>& isInside, double members) {
+  const auto nodes = static_cast<double>(isInside.size());
+  const double byRound = surpriseOf(flows, [](const Flow& flow) { return flow.round; });
+  const double byCut = surpriseOf(flows, [&](const Flow& flow) { return isInside[flow.a] != isInside[flow.b]; });
+  const double choices = std::lgamma(nodes + 1) - std::lgamma(members + 1) - std::lgamma(nodes - members + 1);
+  return byRound - byCut > choices / 2;
+}
+
 }  // namespace
 
 std::vector<int> findSlowGroup(const std::vector<Flow>& flows, int nodes) {
@@ -72,6 +97,7 @@ std::vector<int> findSlowGroup(const std::vector<Flow>& flows, int nodes) {
   });
   if (smaller.size() < 2 || slowAcross < kLeastShareExplained * slow || slowAcross < kLeastShareSlow * across)
     return {};
+  if (!explainsMoreThanRounds(flows, isInside, static_cast<double>(smaller.size()))) return {};
   return {smaller.begin(), smaller.end()};
 }
 

@@ -9,6 +9,7 @@ struct Flow {
   int a;
   int b;
   bool isSlow;
+  int round;
 };
 
 // The smaller of two groups of nodes between which most flows are slow, and inside which few are. Empty if none is.

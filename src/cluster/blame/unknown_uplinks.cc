@@ -59,19 +59,18 @@ struct SlowFlows {
   }
 };
 
-// Healthy pairs differ by nearly the tolerance, so an exchange is held to its own pair's sends, as far as those are
-// fast.
+// Healthy pairs differ by nearly the tolerance, so an exchange is held to its own pair's sends, if those are fast.
 std::map<int, SlowFlows> slowFlowsByRail(const Flows& flows, double slow) {
   std::map<int, SlowFlows> byRail;
   std::set<std::array<int, 3>> slowBefore;
   for (const Meeting* flow : flows) {
-    double sends = slow;
+    double sends = 0;
     forRuns(*flow, kAllRails, kSendsOnly, [&](const Run& run) { sends = std::max<double>(sends, run.share); });
     for (int rail = 0; rail < flow->railCount(); ++rail) {
       const Run& run = flow->rails[rail][kExchange];
       if (!run.ran() || run.symptom != Symptom::Slow) continue;
       const std::array link{flow->nodes[0], flow->nodes[1], rail};
-      const bool isSlow = run.share < slow * std::min<double>(run.limit, sends);
+      const bool isSlow = run.share < slow * std::min<double>(run.limit, sends < slow ? 1 : sends);
       for (const int lane : {kAllRails, rail}) {
         byRail[lane].all.add(isSlow ? 1 : 0);
         if (slowBefore.count(link) > 0) byRail[lane].ofThoseSlowBefore.add(isSlow ? 1 : 0);

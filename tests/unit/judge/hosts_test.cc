@@ -115,16 +115,55 @@ TEST(Hosts, TheToleranceDecidesWhatIsSlow) {
   EXPECT_EQ(verdictAt(0.84, 0.2), Verdict::Pass);
 }
 
-TEST(Hosts, OneSlowRoundIsClearedAndTwoAreAWarning) {
-  const auto slowIn = [](const std::set<int>& rounds) {
-    return [rounds](Measurement& run) { slow(run, isLinkOf(run, 1) && rounds.count(run.round) > 0 ? 0.4 : 1); };
+TEST(Hosts, OneSlowRoundIsClearedAndThreeInFourAreUnsteady) {
+  const auto slowIn = [](const std::function<bool(int)>& isSlow) {
+    return [isSlow](Measurement& run) { slow(run, isLinkOf(run, 1) && isSlow(run.round) ? 0.1 : 1); };
   };
   CheckedWorld once(6, 4);
-  EXPECT_EQ(once.run(slowIn({1})).verdict(), Verdict::Pass);
+  EXPECT_EQ(once.run(slowIn([](int round) { return round == 1; })).verdict(), Verdict::Pass);
   EXPECT_THAT(once.warnings(), IsEmpty());
-  CheckedWorld twice(6, 4);
-  EXPECT_EQ(twice.run(slowIn({1, 2})).verdict(), Verdict::Pass);
-  EXPECT_THAT(twice.warnings(), ElementsAre(StartsWith("host n1: dipped or stalled in 2 of ")));
+  for (int good = 0; good < 4; ++good) {
+    CheckedWorld mostly(6, 4);
+    EXPECT_EQ(mostly.run(slowIn([=](int round) { return round % 4 != good; })).verdict(), Verdict::Fail);
+    EXPECT_THAT(mostly.findings(), ElementsAre(StartsWith("host n1"))) << good;
+    EXPECT_EQ(mostly.assessment.findings.at(0).symptom, Symptom::Unsteady) << good;
+  }
+}
+
+TEST(Hosts, TwoDeadHostsThatAreNoNeighboursAreBothNamed) {
+  CheckedWorld check(32, 2);
+  check.run([](Measurement& run) {
+    if (isLinkOf(run, 5) || isLinkOf(run, 20)) run.status = ProbeStatus::Hang;
+  });
+  EXPECT_THAT(check.blamed(), ElementsAre(5, 20));
+}
+
+TEST(Hosts, ThreeSlowHostsOfALeafOfEightAreAllNamed) {
+  CheckedWorld check(leafAndSpine(32, 2, 8, true));
+  for (const int node : {9, 10, 13}) check.with({Place::AllRails, node});
+  EXPECT_THAT(check.run().blamed(), ElementsAre(9, 10, 13));
+}
+
+TEST(Hosts, FiveOfEightAtHalfSpeedAreNamedAndNoRatioExcusesThem) {
+  for (const bool givesTopology : {true, false}) {
+    for (const double ratio : {1, 2}) {
+      CheckedWorld check(leafAndSpine(8, 2, 8, givesTopology));
+      check.evidence.criteria.oversubscription = ratio;
+      for (const int node : {0, 2, 3, 5, 6}) check.with({Place::AllRails, node});
+      std::set<int> named;
+      for (const Finding& finding : check.run().assessment.findings)
+        named.insert(finding.component.nodes.begin(), finding.component.nodes.end());
+      EXPECT_THAT(named, ElementsAre(0, 2, 3, 5, 6)) << givesTopology << ratio;
+      EXPECT_THAT(check.findings(), Not(Contains(HasSubstr("spine"))));
+    }
+  }
+}
+
+TEST(Hosts, ProbesTooSmallToMeasureALinkBlameNobody) {
+  CheckedWorld check(8, 1);
+  check.evidence.method.probeBytes = 64 << 10;
+  EXPECT_EQ(check.with({Place::AllRails, 3}).run().verdict(), Verdict::Fail);
+  EXPECT_THAT(check.blamed(), IsEmpty());
 }
 
 TEST(Hosts, SeveralSlowHostsAreBlamedUnlessTheyCouldShareASwitch) {

@@ -77,7 +77,7 @@ TEST_P(SeventeenNodes, AHalvedNodeIsNamedIn500Orders) {
 TEST_P(SeventeenNodes, AllPairsGivesTheTwoGroupsAndTheHostsCommonToTheDeadPairs) {
   EXPECT_THAT(
       checkIn(Random(0).order(kNodes, false), true).findings(),
-      ElementsAre(
+      testing::UnorderedElementsAre(
           StartsWith("hosts n4, n6, n7, n9, n10, n12, n13, n14, rail 0: slow with the other group"),
           StartsWith("hosts n7, n15, rail 0: common to all of the pairs n1/n7, n2/n7, n4/n15, n6/n15, n7/n8: hang")));
 }

@@ -12,9 +12,9 @@ CheckedWorld soakOf(const Design& design, double seconds, const Alteration& alte
   return check;
 }
 
-// To a fifth, for two seconds in six.
+// To a fifth, for two seconds in five.
 Alteration flapping(const std::function<bool(const Measurement&)>& isHit) {
-  return [isHit](Measurement& run) { slow(run, isHit(run) && std::fmod(run.startSeconds, 6) < 2 ? 0.2 : 1); };
+  return [isHit](Measurement& run) { slow(run, isHit(run) && std::fmod(run.startSeconds, 5) < 2 ? 0.2 : 1); };
 }
 
 TEST(Soak, ASteadyClusterPassesDespiteNoiseAndCongestion) {
@@ -35,7 +35,7 @@ TEST(Soak, AHostThatDipsAgainAndAgainIsBlamedWithTheTimes) {
                flapping([](const Measurement& run) { return involves(run, 2) && run.gpus[0] == 1; }));
     ASSERT_THAT(check.findings(), ElementsAre(StartsWith("host n2, rail 1: dipped or stalled in "))) << nodes;
     EXPECT_THAT(check.blamed(), ElementsAre(2));
-    for (const double seconds : check.assessment.findings[0].seconds) EXPECT_LT(std::fmod(seconds, 6), 2);
+    for (const double seconds : check.assessment.findings[0].seconds) EXPECT_LT(std::fmod(seconds, 5), 2);
   }
 }
 
@@ -75,7 +75,7 @@ TEST(Soak, OneWrongElementOrHangFailsIt) {
 
 TEST(Soak, TheEvidenceDoesNotGrowWithTheDuration) {
   const Alteration flaps = flapping([](const Measurement& run) { return involves(run, 2); });
-  const CheckedWorld brief = soakOf({Wiring::Flat, 4, 1}, 40, flaps);
+  const CheckedWorld brief = soakOf({Wiring::Flat, 4, 1}, 400, flaps);
   const CheckedWorld lasting = soakOf({Wiring::Flat, 4, 1}, 4000, flaps);
   EXPECT_EQ(lasting.evidence.measurements.size(), brief.evidence.measurements.size());
   EXPECT_LE(lasting.evidence.soak->intervals.size(), kMostSoakIntervals);

@@ -43,6 +43,24 @@ TEST(Switches, AnUplinkAndANicAtOnceAreTwoFindings) {
   }
 }
 
+TEST(Switches, AnUplinkWithOneSlowRailAndOneDeadIsOneFinding) {
+  CheckedWorld check(leafAndSpine(24, 8, 4, true));
+  check.run([&](Measurement& run) {
+    if (!isLink(run) || (check.world.leafOf(run.nodes[0]) == 2) == (check.world.leafOf(run.nodes[1]) == 2)) return;
+    if (run.gpus[0] == 1) slow(run, 0.5);
+    if (run.gpus[0] == 5) run.status = ProbeStatus::Hang;
+  });
+  ASSERT_THAT(check.findings(), ElementsAre(StartsWith("uplinks of leaf2")));
+  EXPECT_THAT(check.assessment.findings[0].component.rails, ElementsAre(1, 5));
+}
+
+TEST(Switches, AHostThatIsAloneUnderItsLeafIsNamedWithItAndNotExcluded) {
+  CheckedWorld check(leafAndSpine(6, 1, 1, true));
+  EXPECT_THAT(check.with({Place::Uplink, 3}).run().findings(),
+              ElementsAre(testing::AllOf(StartsWith("host n3 or "), HasSubstr("leaf3"))));
+  EXPECT_THAT(check.blamed(), IsEmpty());
+}
+
 TEST(Switches, AnOversubscribedSpineIsOneFindingWithItsRatioUnlessItIsAllowed) {
   for (const bool givesTopology : {true, false}) {
     CheckedWorld check(leafAndSpine(256, 2, 32, givesTopology, 2));

@@ -60,8 +60,14 @@ class RetestPlanner {
       }
     }
     clearUnjudged();
+    // Room is scarce, so what may end in a blame goes first.
+    const auto mayBeBlamed = [](const Theory& theory) {
+      return theory.part->kind == PartKind::Host && theory.isSteady() && !theory.restsOnOnePair();
+    };
     bool holds = false;
-    for (const Theory& theory : speeds_.accepted) holds |= retest(theory);
+    for (const bool goesFirst : {true, false}) {
+      for (const Theory& theory : speeds_.accepted) holds |= mayBeBlamed(theory) == goesFirst && retest(theory);
+    }
     for (const Theory& theory : latencies.accepted) retest(theory);
     revisitLastSeenUnderLoad();
     if (chooser_.pairs().empty()) addControl();
