@@ -37,6 +37,13 @@ bool Background::isProven(int node, Route route, int rail) const {
   return ends[0].fastRuns > 0 && ends[1].fastRuns > 0;
 }
 
+bool Background::hasFastRail(int node, Route route) const {
+  for (int rail = 0; rail < observations_.rails; ++rail) {
+    if (isProven(node, route, rail)) return true;
+  }
+  return false;
+}
+
 int Background::sortOf(const Meeting& meeting, int rail, Tests tests) {
   const int sends = static_cast<int>((tests >> kThere & 1) + (tests >> kBack & 1));
   return meeting.company * kSortsOfCompany + (rail == kAllRails ? kSpansOfTests : 0) + sends;

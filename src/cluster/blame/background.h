@@ -21,6 +21,7 @@ class Background {
   const std::array<End, 2>& endsOf(int node, Route route, int rail) const { return ends_[laneOf(node, route, rail)]; }
   // Whether it has both sent and received at full speed.
   bool isProven(int node, Route route, int rail) const;
+  bool hasFastRail(int node, Route route) const;
   size_t laneOf(int node, Route route, int rail) const;
   size_t lanes() const { return ends_.size(); }
 

@@ -43,8 +43,8 @@ struct Spread {
       level.add(run->share);
     }
     levels.push_back(level.value());
-    const double usualFirst = mean(firsts);
-    const double usualSecond = mean(seconds);
+    const double usualFirst = median(firsts);
+    const double usualSecond = median(seconds);
     for (size_t flow = 0; flow < group.size() && group.size() > 1; ++flow) {
       const double first = std::clamp(firsts[flow] / usualFirst - 1, -kMostCounted, kMostCounted);
       const double second = std::clamp(seconds[flow] / usualSecond - 1, -kMostCounted, kMostCounted);

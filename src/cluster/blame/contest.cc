@@ -60,13 +60,22 @@ void Contest::play(Pass pass) {
       continue;
     }
     findRivals(theory);
-    const bool wins = theory.rivals.empty() || theory.margin > -kTie;
+    // "All turned slow at once" is for a retest to show, so it does not keep a host that was never fast waiting.
+    const bool mayWait = !theory.rivals.empty() && !(theory.isFromStart() && isLateCluster(*theory.rivals[0]));
+    const bool wins = !mayWait || theory.margin > -kTie;
     if (wins || pass == Pass::Any || (pass == Pass::SteadyAndSure && !theory.isSure())) {
       accept(theory);
     } else {
       beaten.insert(theory.part);
     }
   }
+}
+
+bool Contest::isLateCluster(const Part& part) const {
+  const auto isFromStart = [&](const Theory& theory) {
+    return theory.part == &part && !theory.witnesses.empty() && theory.isFromStart();
+  };
+  return part.kind == PartKind::Cluster && std::none_of(theories_.begin(), theories_.end(), isFromStart);
 }
 
 void Contest::accept(Theory& theory) {

@@ -20,6 +20,7 @@ class Contest {
 
   void play(Pass pass);
   bool mustWait(const Theory& theory, Pass pass) const;
+  bool isLateCluster(const Part& part) const;
   void accept(Theory& theory);
   void findRivals(Theory& theory);
   void handOver(Theory& theory, const std::vector<const Theory*>& others) const;

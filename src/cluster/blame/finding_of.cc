@@ -104,8 +104,7 @@ void addTimes(const Theory& theory, Finding& finding) {
 bool cannotTellFromPartner(const Theory& theory) {
   if (theory.part->kind != PartKind::Host || theory.margin > kCostOfDetail / 2) return false;
   const auto isHost = [](const Part* rival) { return rival->kind == PartKind::Host; };
-  return theory.restsOnOnePair() &&
-         std::any_of(theory.rivals.begin(), theory.rivals.end(), isHost);
+  return theory.restsOnOnePair() && std::any_of(theory.rivals.begin(), theory.rivals.end(), isHost);
 }
 
 void addAlternatives(const Theory& theory, const Fabric& fabric, Finding& finding) {
@@ -216,6 +215,9 @@ Finding findingOf(const Shortfall& shortfall, const Analysis& analysis, const Ev
   Finding finding{Symptom::Slow, {ComponentKind::Spine}};
   if (shortfall.set != kWholeTier)
     finding.component = uplinksOf(fabric.tiers()[shortfall.tier].sets()[shortfall.set], shortfall.tier, fabric);
+  if (shortfall.otherSet)
+    finding.alternatives = {
+        uplinksOf(fabric.tiers()[shortfall.tier].sets()[*shortfall.otherSet], shortfall.tier, fabric)};
   addRails(shortfall.rail, analysis, finding.component);
   Runs flows;
   for (const Meeting& meeting : analysis.observations.meetings) {

@@ -100,8 +100,10 @@ class Reporter {
   bool isAllowed(const Theory& theory) const {
     const auto isWithinRatio = [&](const Witness& witness) {
       const double allowed = analysis_.scene.allowedShare(witness.meeting->distance);
-      return witness.meeting->isExposed() && allowed < analysis_.observations.slow && theory.level >= allowed;
+      return witness.meeting->isExposed() && allowed < analysis_.observations.slow &&
+             (theory.level >= allowed || isOfSoak());
     };
+    if (!isOfSoak() && theory.followsOneHost() && !othersDipToo(theory)) return false;
     return theory.symptom == Symptom::Slow && !theory.isSteady() && theory.part->kind != PartKind::Host &&
            std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isWithinRatio);
   }
@@ -134,22 +136,47 @@ class Reporter {
            (!theory.isSure() || std::any_of(analysis_.accepted.begin(), analysis_.accepted.end(), isBeside));
   }
 
+  // A host that is slow throughout needs no second finding for being slower still now and then.
+  bool isEchoOfHost(const Theory& theory) const {
+    return !theory.isSteady() &&
+           std::any_of(analysis_.accepted.begin(), analysis_.accepted.end(), [&](const Theory& host) {
+             return host.part->kind == PartKind::Host && host.part->nodes == theory.part->nodes && host.isSteady() &&
+                    host.isSure() && host.symptom == theory.symptom && host.isOn(theory.rail);
+           });
+  }
+
+  // Where routes collide or others share, a host's place decides how often it dips between leaves.
+  bool mayBeSoaksOwnLoad(const Theory& theory) const {
+    const auto isOfLoad = [](const Finding& finding) {
+      return finding.pattern == Pattern::Collisions || finding.pattern == Pattern::Congestion;
+    };
+    const auto isExposed = [](const Witness& witness) { return witness.meeting->isExposed(); };
+    const bool loadTells = std::any_of(assessment_.warnings.begin(), assessment_.warnings.end(), isOfLoad) ||
+                           std::any_of(assessment_.findings.begin(), assessment_.findings.end(), isOfLoad);
+    return loadTells && std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isExposed);
+  }
+
   void addTheory(const Theory& theory) {
-    if (isCollision(theory)) return;
+    if (isCollision(theory) || isEchoOfHost(theory)) return;
     if (isAllowed(theory)) {
       if (theory.isSure() && !std::exchange(hasWarnedOfTraffic_, true))
         assessment_.warnings.push_back(findingOf(theory, analysis_, evidence_));
       return;
     }
     if (theory.symptom == Symptom::Slow && !theory.isSure()) {
-      const bool isOpen = !isOnlyLoad(theory) &&
-          theory.score() > (theory.isSteady() && theory.part->kind != PartKind::Pair ? kWorthRetest : 0);
+      const bool isPlainlySlow = theory.isSteady() && theory.part->kind != PartKind::Pair &&
+                                 theory.level < (1 - kRepeatability) * analysis_.observations.slow;
+      const bool isOpen = !isOnlyLoad(theory) && theory.score() > (isPlainlySlow ? kWorthRetest : 0);
       isInDoubt_ |= isOpen;
       if (isOpen && theory.part->nodes.size() <= 2)
         suspects_.insert(theory.part->nodes.begin(), theory.part->nodes.end());
       return;
     }
     Finding finding = findingOf(theory, analysis_, evidence_);
+    if (finding.blamed && isOfSoak() && mayBeSoaksOwnLoad(theory)) {
+      finding.blamed = false;
+      finding.alternatives = {{ComponentKind::Spine}};
+    }
     // If only one host ever dips, it is as likely the cause as the traffic behind it.
     if (theory.part->kind == PartKind::Hidden && !othersDipToo(theory)) {
       finding.alternatives = {finding.component};

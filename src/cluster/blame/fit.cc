@@ -16,9 +16,12 @@ class Fitter {
     theory_.witnesses.clear();
     if (takeLooks() < (theory_.symptom == Symptom::Slow ? 2 : 1)) return;
     shareVotes();
-    // A hidden part that is steady cannot be told from its host.
-    if (kind_ != PartKind::Hidden) trySteady();
-    tryComingAndGoing();
+    // A hidden part that is steady cannot be told from its host. A soak does not keep which pairs did well.
+    const bool isPairOfSoak = kind_ == PartKind::Pair && scene_.observations.origin == Observations::Origin::Soak;
+    if (kind_ != PartKind::Hidden && !isPairOfSoak) trySteady();
+    // It would win only by the runs that a second fault slowed further.
+    const bool wasNeverFast = theory_.isSure() && theory_.since == looks_[0].meeting->round;
+    if (!wasNeverFast) tryComingAndGoing();
   }
 
  private:
@@ -82,11 +85,21 @@ class Fitter {
       best = std::max(best, looks_[first].best);
       if (best >= slow_) return;
       if (first == 0) {
-        tryForm(0, best, 1, baseCost());
+        tryFromStart(best);
       } else if (looks_[first - 1].meeting->round != looks_[first].meeting->round) {
         tryForm(first, best, 1, baseCost() + kCostOfDetail);
       }
     }
+  }
+
+  // Runs far under its level may be a partner's doing, so they count only once the others leave no doubt.
+  void tryFromStart(double level) {
+    const Theory late = theory_;
+    theory_.cost = INFINITY;
+    tryForm(0, level, 1, baseCost());
+    if ((theory_.isSure() || late.isSure()) && (theory_.part->nodes.size() == 1 || kind_ == PartKind::Leaf))
+      tryForm(0, level, 1, baseCost(), true);
+    if (late.score() > theory_.score()) theory_ = late;
   }
 
   // That is rare in a host, and common where tenants share. They are away half of the time or more.
@@ -113,7 +126,7 @@ class Fitter {
   }
 
   // The fault strikes a share `duty` of the looks from `first` on.
-  void tryForm(size_t first, double level, double duty, double cost) {
+  void tryForm(size_t first, double level, double duty, double cost, bool takesSlower = false) {
     const bool isSteady = duty == 1;
     // What the declared ratio allows says nothing of uplinks. It casts doubt on a host, but does not settle it.
     const bool heedsAllowed =
@@ -125,7 +138,8 @@ class Fitter {
       const Look& look = looks_[index];
       if (look.best > level) sum += look.vote * std::log(1 - duty);
       // Far under a steady fault's level, something else is at work.
-      if (look.best > level || !look.isFresh || (isSteady && look.best < slow_ * slow_ * level)) continue;
+      if (look.best > level || !look.isFresh || (isSteady && !takesSlower && look.best < slow_ * slow_ * level))
+        continue;
       const auto [known, isNew] = evidenceBySort.try_emplace({look.sort, look.runs > 1});
       if (isNew) known->second = std::log(1 - duty + duty / chanceOf(look, level));
       const bool isAllowed = look.meeting->isLoaded && look.best >= scene_.allowedShare(look.meeting->distance);

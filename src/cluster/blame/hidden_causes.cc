@@ -52,6 +52,17 @@ bool mayCollideWithItself(const Theory& host, const std::vector<Theory>& accepte
          std::any_of(accepted.begin(), accepted.end(), isBeside);
 }
 
+// Only another host of its leaf that did well can clear the leaf.
+bool isLeafCleared(const Theory& host, const Scene& scene) {
+  const Part& part = *host.part;
+  const std::vector<int>& mates = scene.fabric.localSets(part.route).setOf(part.nodes[0]).nodes;
+  return std::any_of(mates.begin(), mates.end(), [&](int mate) {
+    const bool didWell = host.rail == kAllRails ? scene.background.hasFastRail(mate, part.route)
+                                                : scene.background.isProven(mate, part.route, host.rail);
+    return mate != part.nodes[0] && didWell;
+  });
+}
+
 // What befell proven hosts on their way through uplinks, and was not the check's own load: tenants, or bad paths.
 class Mishaps {
  public:
@@ -64,18 +75,18 @@ class Mishaps {
     }
   }
 
-  // Bursts may be long, and bad paths come in groups, so all of a host's exposed meetings count as two.
+  // Bursts may be long, and bad paths come in groups, so all of a host's exposed meetings count as a few.
   double marginOver(const Theory& host) {
-    constexpr double kIndependentMeetings = 2;
+    constexpr double kIndependentMeetings = 4;
     const int node = host.part->nodes[0];
     const Record& record = recordOf(host.rail == kAllRails);
     const double near = host.level / std::sqrt(analysis_.observations.slow);
-    double asSlow = 0;
+    std::set<std::array<int, 2>> asSlow;
     for (const auto& [meeting, best] : record.slowOnes) {
-      if (best <= near && meeting->nodes[0] != node && meeting->nodes[1] != node) ++asSlow;
+      if (best <= near && meeting->nodes[0] != node && meeting->nodes[1] != node) asSlow.insert(meeting->nodes);
     }
-    if (asSlow == 0) return INFINITY;
-    double margin = kIndependentMeetings * std::log(record.looks / asSlow) - host.cost;
+    if (asSlow.empty()) return INFINITY;
+    double margin = kIndependentMeetings * std::log(record.looks / static_cast<double>(asSlow.size())) - host.cost;
     for (const Witness& witness : host.witnesses) {
       if (!witness.meeting->isExposed()) margin += witness.evidence;
     }
@@ -131,6 +142,8 @@ void weighHiddenCauses(Analysis& analysis) {
     if (host.symptom == Symptom::WrongData) continue;
     const bool isPlaced = scene.fabric.localSets(part.route).has(part.nodes[0]);
     if (!isPlaced && (followsPartners(host, scene) || mayCollideWithItself(host, analysis.accepted)))
+      host.margin = std::min(host.margin, 0.0);
+    if (isPlaced && host.symptom != Symptom::Transport && !isLeafCleared(host, scene))
       host.margin = std::min(host.margin, 0.0);
     if (host.symptom == Symptom::Slow && part.route == Route::Network)
       host.margin = std::min(host.margin, mishaps.marginOver(host));

@@ -46,7 +46,7 @@ class TierScale {
       if (ofAll < allowed_ && (!worst || worst->score < 0))
         return weighSpine({tier_, kWholeTier, kAllRails, ofAll, kSure}, scene_, faults_);
       if (!worst) return;
-      if (worst->score > kWorthRetest) faults_.shortfalls.push_back(*worst);
+      if (worst->score > kWorthRetest) faults_.shortfalls.push_back(toldFromOtherEnd(*worst));
       for (Meeting& flow : scene_.observations.meetings) {
         if (flow.distance > tier_ && (worst->set == kWholeTier || passes(flow, worst->set)))
           scene_.observations.limit(flow, worst->rail, kAllTests, Symptom::Slow);
@@ -57,6 +57,25 @@ class TierScale {
  private:
   bool passes(const Meeting& flow, int set) const {
     return switches_.indexOf(flow.nodes[0]) == set || switches_.indexOf(flow.nodes[1]) == set;
+  }
+
+  // Two switches under one parent load only each other. The flows that go further may tell them apart.
+  Shortfall toldFromOtherEnd(Shortfall found) const {
+    if (found.set == kWholeTier) return found;
+    std::set<int> ends;
+    std::map<int, Load> further;
+    for (const Meeting& flow : scene_.observations.meetings) {
+      for (const int node : flow.nodes) {
+        if (flow.distance == tier_ + 1 && passes(flow, found.set)) ends.insert(switches_.indexOf(node));
+        if (flow.distance > tier_ + 1) further[switches_.indexOf(node)] += loadOf(flow, found.rail);
+      }
+    }
+    ends.erase(found.set);
+    if (ends.size() != 1 || switches_.sets().size() == 2) return found;
+    int other = *ends.begin();
+    if (further[other].level() < further[found.set].level()) std::swap(other, found.set);
+    if (further[found.set].level() > slow_ * further[other].level()) found.otherSet = other;
+    return found;
   }
 
   Table tableWithout(int leftOut) const {

@@ -49,6 +49,8 @@ struct Meeting {
   int partnerOf(int node) const { return nodes[0] == node ? nodes[1] : nodes[0]; }
   // To uplinks, and so to load and other tenants.
   bool isExposed() const { return distance != Fabric::kSameLeaf; }
+  // Whether its repeats can differ only by jitter, as far as the topology can tell.
+  bool isControl() const { return !isLoaded && distance <= Fabric::kSameLeaf; }
   bool showsHealthyHosts(int rail) const;
 };
 

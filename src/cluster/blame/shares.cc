@@ -12,6 +12,8 @@
 namespace busbar::cluster::blame {
 namespace {
 
+constexpr double kSteadyRatio = 0.88;  // of the slower of two repeats to the faster
+
 // A node whose ports all run at half the rate of the others' is healthy at half their speed.
 std::vector<double> sharesOfKinds(const Evidence& evidence) {
   const std::vector<Node>& nodes = evidence.nodes;
@@ -29,7 +31,7 @@ std::vector<double> sharesOfKinds(const Evidence& evidence) {
 
 // Even a few flows can fill a link, and then divide it anew each time. Their sum stays.
 std::set<int> roundsThatTradePlaces(const Observations& observations) {
-  constexpr double kMostShareInSum = 0.05;  // of the squares of the changes
+  constexpr double kMostShareInSum = 0.02;  // of the squares of the changes
   struct Changes {
     double sum = 0;
     double squares = 0;
@@ -166,27 +168,40 @@ class Shares {
     observations_.slow = threshold.slowUnder() / best.send;
   }
 
+  bool jittersWithout(int node) const {
+    RunningMean unsteady;
+    for (const Meeting& meeting : observations_.meetings) {
+      if (meeting.nodes[0] == node || meeting.nodes[1] == node) continue;
+      forRuns(meeting, kAllRails, kExchangeOnly, [&](const Run& run) {
+        if (run.again > 0) unsteady.add(std::min(run.again, 1 / run.again) < kSteadyRatio ? 1 : 0);
+      });
+    }
+    return 3 * unsteady.sum > unsteady.count;
+  }
+
   // On busy cores a probe differs widely from its own repeat, even without load. A part must then lag by two such
   // swings.
   void allowForJitter() {
     constexpr size_t kFewestSamples = 3;
-    constexpr double kSteadyRatio = 0.88;
     std::vector<double> ratios;
     std::map<int, size_t> unsteadyOfNode;
     size_t unsteady = 0;
+    std::set<const Meeting*> unsteadyMeetings;  // in one, a link may have come back between the repeats
     const std::set<int> trading = roundsThatTradePlaces(observations_);
     for (const Meeting& meeting : observations_.meetings) {
-      if (meeting.isLoaded || (meeting.isExposed() && trading.count(meeting.round) > 0)) continue;
+      if (!meeting.isControl() || (meeting.isExposed() && trading.count(meeting.round) > 0)) continue;
       forRuns(meeting, kAllRails, kExchangeOnly, [&](const Run& run) {
         if (run.again == 0 || ratios.emplace_back(std::min(run.again, 1 / run.again)) >= kSteadyRatio) return;
         ++unsteady;
+        unsteadyMeetings.insert(&meeting);
         for (const int node : meeting.nodes) ++unsteadyOfNode[node];
       });
     }
-    if (unsteady < kFewestSamples || 3 * unsteady < ratios.size()) return;
+    if (unsteady < kFewestSamples || unsteadyMeetings.size() < 2 || 3 * unsteady < ratios.size()) return;
     // One host's own jitter is its fault.
-    const auto isInAll = [&](const auto& node) { return node.second == unsteady; };
-    if (evidence_.nodeCount() > 2 && std::any_of(unsteadyOfNode.begin(), unsteadyOfNode.end(), isInAll)) return;
+    for (const auto& [node, count] : unsteadyOfNode) {
+      if (evidence_.nodeCount() > 2 && count == unsteady && !jittersWithout(node)) return;
+    }
     const double swing = quantile(ratios, 0.1);
     observations_.jitters = swing * swing < observations_.slow;
     observations_.slow = std::min(observations_.slow, swing * swing);

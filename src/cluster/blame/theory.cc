@@ -67,6 +67,15 @@ bool Theory::restsOnOnePair() const {
                      [&](const Witness& witness) { return witness.meeting->nodes == witnesses[0].meeting->nodes; });
 }
 
+bool Theory::followsOneHost() const {
+  const auto isInAll = [&](int node) {
+    return std::all_of(witnesses.begin(), witnesses.end(), [&](const Witness& witness) {
+      return witness.meeting->nodes[0] == node || witness.meeting->nodes[1] == node;
+    });
+  };
+  return isInAll(witnesses[0].meeting->nodes[0]) || isInAll(witnesses[0].meeting->nodes[1]);
+}
+
 const Witness* Theory::witnessIn(const Meeting& meeting) const {
   const auto found = std::partition_point(witnesses.begin(), witnesses.end(),
                                           [&](const Witness& each) { return each.meeting->index < meeting.index; });

@@ -38,6 +38,7 @@ struct Theory {
 
   double score() const { return evidence - cost; }
   bool isSteady() const { return duty == 1; }
+  bool isFromStart() const { return isSteady() && since <= part->meetings[0]->round; }
   bool isSure() const { return score() >= kSure; }
   bool isSettled() const { return isSure() && margin >= kSure; }
   bool mayShareSwitch() const { return !twins.empty() || twinLeaf != nullptr; }
@@ -45,6 +46,7 @@ struct Theory {
   // Those of the meeting's tests that pass the part.
   Tests testsOf(const Meeting& meeting) const;
   bool restsOnOnePair() const;
+  bool followsOneHost() const;
   // Null if it is none.
   const Witness* witnessIn(const Meeting& meeting) const;
 };

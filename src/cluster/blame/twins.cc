@@ -96,6 +96,9 @@ class TwinFinder {
       if (fabric_.areNeighbours(node, twin)) return false;
       others -= faultyHosts_.count(twin);
     }
+    // Hosts die more often than the leaf of a job that has so few hosts on it.
+    constexpr size_t kMostOtherDead = 2;
+    if (host.symptom == Symptom::Hang && host.isFromStart() && alike.size() <= kMostOtherDead) return true;
     const double expected =
         static_cast<double>(others) * (host.rail == kAllRails ? kShareAlikeOnAllRails : kShareAlikeOnOneRail);
     const auto count = static_cast<double>(alike.size());

@@ -10,12 +10,20 @@ namespace {
 
 using Flows = std::vector<const Meeting*>;
 
-// Logs may have run in any company.
-Flows flowsOf(const Observations& observations) {
+// Logs may have run in any company. A host that was never fast, not even without load, says nothing of uplinks.
+Flows flowsOf(const Scene& scene) {
+  const Observations& observations = scene.observations;
+  const bool isOfLogs = observations.origin == Observations::Origin::Logs;
+  std::set<int> slowAnyway;
+  for (const Meeting& meeting : observations.meetings) {
+    for (const int node : meeting.nodes) {
+      if (!meeting.isLoaded && !isOfLogs && !scene.background.hasFastRail(node, meeting.route)) slowAnyway.insert(node);
+    }
+  }
   Flows flows;
   for (const Meeting& meeting : observations.meetings) {
-    const bool mayShare = meeting.isLoaded || observations.origin == Observations::Origin::Logs;
-    if (mayShare && meeting.slice == 0) flows.push_back(&meeting);
+    const bool tells = slowAnyway.count(meeting.nodes[0]) + slowAnyway.count(meeting.nodes[1]) == 0;
+    if ((meeting.isLoaded || isOfLogs) && meeting.slice == 0 && tells) flows.push_back(&meeting);
   }
   return flows;
 }
@@ -59,11 +67,30 @@ struct SlowFlows {
   }
 };
 
+// What one host is in nearly all of says nothing of the uplinks at large.
+Flows withoutCommonHost(Flows flows, double slow) {
+  constexpr double kNearlyAll = 0.8;
+  std::map<int, int> slowRunsOf;
+  int slowRuns = 0;
+  for (const Meeting* flow : flows) {
+    forRuns(*flow, kAllRails, kExchangeOnly, [&](const Run& run) {
+      if (run.symptom != Symptom::Slow || run.share >= slow * run.limit) return;
+      ++slowRuns;
+      for (const int node : flow->nodes) ++slowRunsOf[node];
+    });
+  }
+  const auto hasCommonHost = [&](const Meeting* flow) {
+    return std::max(slowRunsOf[flow->nodes[0]], slowRunsOf[flow->nodes[1]]) > kNearlyAll * slowRuns;
+  };
+  flows.erase(std::remove_if(flows.begin(), flows.end(), hasCommonHost), flows.end());
+  return flows;
+}
+
 // Healthy pairs differ by nearly the tolerance, so an exchange is held to its own pair's sends, if those are fast.
 std::map<int, SlowFlows> slowFlowsByRail(const Flows& flows, double slow) {
   std::map<int, SlowFlows> byRail;
   std::set<std::array<int, 3>> slowBefore;
-  for (const Meeting* flow : flows) {
+  for (const Meeting* flow : withoutCommonHost(flows, slow)) {
     double sends = 0;
     forRuns(*flow, kAllRails, kSendsOnly, [&](const Run& run) { sends = std::max<double>(sends, run.share); });
     for (int rail = 0; rail < flow->railCount(); ++rail) {
@@ -84,15 +111,19 @@ std::map<int, SlowFlows> slowFlowsByRail(const Flows& flows, double slow) {
 }  // namespace
 
 void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults) {
-  const Flows flows = flowsOf(scene.observations);
+  const Flows flows = flowsOf(scene);
   const std::map<int, Load> loads = loadsByRound(flows, kAllRails);
   if (loads.empty()) return;
   Shortfall worst;
   if (scene.criteria.spineRatio() > 1) {
     worst.score = scoreAgainstRatio(loads, scene.allowedShare(Fabric::kUnknown), scene);
   } else {
-    for (const auto& [rail, slowFlows] : slowFlowsByRail(flows, scene.observations.slow)) {
-      if (slowFlows.score() <= std::max(worst.score, -kCostOfPart / 2)) continue;
+    constexpr double kMostOfThem = 0.7;
+    const std::map<int, SlowFlows> byRail = slowFlowsByRail(flows, scene.observations.slow);
+    for (const auto& [rail, slowFlows] : byRail) {
+      const bool hasMost =
+          scene.observations.rails > 1 && slowFlows.all.sum > kMostOfThem * byRail.at(kAllRails).all.sum;
+      if (slowFlows.score() <= std::max(hasMost ? -INFINITY : worst.score, -kCostOfPart / 2)) continue;
       worst.score = slowFlows.score();
       worst.rail = rail;
     }

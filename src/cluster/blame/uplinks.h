@@ -14,7 +14,8 @@ struct Shortfall {
   int rail = kAllRails;
   double level = 1;  // the share of a full load that they carry
   double score = -INFINITY;
-  int roundToRepeat = 0;  // 0 if any full load would do
+  int roundToRepeat = 0;          // 0 if any full load would do
+  std::optional<int> otherSet{};  // a switch at the other end of all its flows, which may be at fault instead
 };
 
 struct UplinkFaults {

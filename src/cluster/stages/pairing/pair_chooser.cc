@@ -42,9 +42,15 @@ std::unordered_map<int, int> PairChooser::historyOf(int node, const blame::Theor
 bool PairChooser::separate(const blame::Part& part, const blame::Part* other, const blame::Theory& theory) {
   constexpr int kMostTried = 16;  // of a wide part's hosts
   std::vector<int> nodes = part.nodes.empty() ? fabric_.nodes() : part.nodes;
-  std::stable_sort(nodes.begin(), nodes.end(), [&](int a, int b) { return quietMeetingsOf_[a] < quietMeetingsOf_[b]; });
+  // Of something else than the part itself.
+  const auto isSuspect = [&](int node) {
+    return isDistrusted_[node] && (part.nodes.empty() || !part.has(node)) ? 1 : 0;
+  };
+  std::stable_sort(nodes.begin(), nodes.end(), [&](int a, int b) {
+    return std::pair(isSuspect(a), quietMeetingsOf_[a]) < std::pair(isSuspect(b), quietMeetingsOf_[b]);
+  });
   // A clean partner, with no uplink in the way; one that it was once fast with, or else a new one; a near one.
-  std::optional<std::tuple<bool, bool, int, int, int, int, int>> best;
+  std::optional<std::tuple<int, bool, int, int, int, int, int>> best;
   int tried = 0;
   for (const int a : nodes) {
     if (isBusy_[a] || (best && ++tried > kMostTried)) continue;
@@ -56,9 +62,9 @@ bool PairChooser::separate(const blame::Part& part, const blame::Part* other, co
       if ((isExposed && !hasRoom()) || !part.isPassedBy(a, b, distance)) continue;
       if (other != nullptr && other->isPassedBy(a, b, distance)) continue;
       const auto met = history.find(b);
-      const std::tuple cost(isDistrusted_[b] && !part.has(b), isExposed, quietMeetingsOf_[a],
-                            met == history.end() ? 0 : met->second, std::abs(fabric_.placeOf(a) - fabric_.placeOf(b)),
-                            a, b);
+      const int distrusted = isSuspect(a) + isSuspect(b);
+      const std::tuple cost(distrusted, isExposed, quietMeetingsOf_[a], met == history.end() ? 0 : met->second,
+                            std::abs(fabric_.placeOf(a) - fabric_.placeOf(b)), a, b);
       if (!best || cost < *best) best = cost;
     }
   }

@@ -59,15 +59,17 @@ class RetestPlanner {
         if (theory.part->kind != PartKind::Pair) chooser_.distrust(theory.part->nodes);
       }
     }
-    clearUnjudged();
+    const std::vector<int> unjudged = speeds_.unjudged(Route::Network);
+    chooser_.distrust(unjudged);
+    pairWithEachOther(unjudged);
     // Room is scarce, so what may end in a blame goes first.
     const auto mayBeBlamed = [](const Theory& theory) {
-      return theory.part->kind == PartKind::Host && theory.isSteady() && !theory.restsOnOnePair();
+      return theory.part->kind == PartKind::Host && theory.isSteady() && theory.isSure();
     };
     bool holds = false;
-    for (const bool goesFirst : {true, false}) {
-      for (const Theory& theory : speeds_.accepted) holds |= mayBeBlamed(theory) == goesFirst && retest(theory);
-    }
+    for (const Theory& theory : speeds_.accepted) holds |= mayBeBlamed(theory) && retest(theory);
+    visitUnjudged();
+    for (const Theory& theory : speeds_.accepted) holds |= !mayBeBlamed(theory) && retest(theory);
     for (const Theory& theory : latencies.accepted) retest(theory);
     revisitLastSeenUnderLoad();
     if (chooser_.pairs().empty()) addControl();
@@ -115,20 +117,30 @@ class RetestPlanner {
     chooser_.separate(host, nullptr, Theory{&host});
   }
 
-  void clearUnjudged() {
+  // A fast run clears its hosts under any load, so many first meet each other, as far as the declared ratio has room.
+  void pairWithEachOther(const std::vector<int>& unjudged) {
+    if (static_cast<int>(unjudged.size()) <= 2 * room_ || roundsLeft_ <= 2) return;
+    const auto isUnjudged = [&](int node) { return std::count(unjudged.begin(), unjudged.end(), node) > 0; };
+    std::set<std::array<int, 2>> haveMet;
+    for (const Meeting& meeting : meetings_) {
+      if (meeting.rails[0][blame::kExchange].again == 0 || !isUnjudged(meeting.nodes[0]) ||
+          !isUnjudged(meeting.nodes[1]))
+        continue;
+      if (!meeting.isLoaded) return;  // then it is not load that slows them
+      haveMet.insert(meeting.nodes);
+    }
+    const double nodesPerPair = 2 * std::max(2.0, evidence_.criteria.spineRatio()) + 1;
+    const auto most = static_cast<size_t>(std::max<double>(room_, fabric_.size() / nodesPerPair));
+    for (const auto& [a, b] : pairFarApart(unjudged, roundsLeft_)) {
+      if (chooser_.pairs().size() < most && haveMet.count({std::min(a, b), std::max(a, b)}) == 0)
+        chooser_.add(a, b, Route::Network);
+    }
+  }
+
+  void visitUnjudged() {
     std::set<int> accused;  // they get their own retests
     for (const Theory& theory : speeds_.accepted) {
       if (theory.part->kind == PartKind::Host && !theory.isSettled()) accused.insert(theory.part->nodes[0]);
-    }
-    const std::vector<int> unjudged = speeds_.unjudged(Route::Network);
-    chooser_.distrust(unjudged);
-    // A fast run clears its hosts under any load, so many first meet each other, as far as the declared ratio has room.
-    if (static_cast<int>(unjudged.size()) > 2 * room_ && roundsLeft_ > 2) {
-      const double nodesPerPair = 2 * std::max(2.0, evidence_.criteria.spineRatio()) + 1;
-      const auto most = static_cast<size_t>(std::max<double>(room_, fabric_.size() / nodesPerPair));
-      for (const auto& [a, b] : pairFarApart(unjudged, roundsLeft_)) {
-        if (chooser_.pairs().size() < most) chooser_.add(a, b, Route::Network);
-      }
     }
     for (const Route route : {Route::Network, Route::Nvlink}) {
       for (const int node : speeds_.unjudged(route)) {
@@ -214,7 +226,10 @@ class RetestPlanner {
     const std::optional<Limit> capacity = capacityOf(*best, evidence_);
     if (!capacity) return {};
     const double share = best->busbw() / capacity->expected;
-    if (share >= speeds_.observations.slow * kHealthyShareOfLine || share < capacity->margin.fails) return {};
+    // Under the floor it fails anyway, and in a large cluster two healthy hosts would have met by now.
+    constexpr int kLargeCluster = 64;
+    const bool isSettled = share < capacity->margin.fails && fabric_.size() >= kLargeCluster;
+    if (share >= speeds_.observations.slow * kHealthyShareOfLine || isSettled) return {};
     PlannedRound pairs = allPairsRound(fabric_, roundsLeft_);
     pairs.erase(std::remove_if(pairs.begin(), pairs.end(),
                                [](const PlannedPair& pair) { return pair.route != Route::Network; }),
