@@ -5,6 +5,16 @@
 #include <queue>
 
 namespace busbar::cluster::blame {
+namespace {
+
+// Fitting a wide part again for each of hundreds of hosts would take minutes. Meanwhile it can only be overrated.
+bool isNearlyCurrent(const Theory& rival, const Observations& observations) {
+  constexpr int kWide = 128;  // meetings
+  const auto meetings = static_cast<int>(rival.part->meetings.size());
+  return meetings >= kWide && observations.clock - rival.fittedAt < meetings / 2;
+}
+
+}  // namespace
 
 Contest::Contest(std::deque<Theory> theories, const Scene& scene, std::vector<Theory>& accepted)
     : theories_(std::move(theories)), scene_(scene), accepted_(accepted) {
@@ -99,7 +109,7 @@ void Contest::findRivals(Theory& theory) {
   for (const Witness& witness : theory.witnesses) {
     for (Theory* other : byWitness_[witness.meeting]) {
       if (other->part == theory.part || !other->isOn(theory.rail) || !seen.insert(other).second) continue;
-      fit(*other, scene_);
+      if (!isNearlyCurrent(*other, scene_.observations)) fit(*other, scene_);
       if (other->witnesses.empty()) continue;
       others.push_back(other);
       if (other->isSteady()) steady.push_back(other);

@@ -68,16 +68,15 @@ void addFigures(Runs runs, const Evidence& evidence, Finding& finding) {
 
 // Sends show a fault of one direction best, and runs near its level show it without the load.
 Runs runsThatShow(const Theory& theory, double slow) {
-  Runs sends;
-  Runs exchanges;
+  std::map<std::pair<bool, bool>, Runs> byDrawback;
   for (const Witness& witness : theory.witnesses) {
     forRuns(*witness.meeting, theory.rail, theory.testsOf(*witness.meeting), [&](const Run& run) {
-      if (run.symptom != theory.symptom || (theory.isSteady() && run.share < slow * slow * theory.level)) return;
-      (run.measurement->scope == Scope::Rail ? sends : exchanges).push_back(&run);
+      const bool isFarUnder = theory.isSteady() && run.share < slow * slow * theory.level;
+      const bool isExchange = theory.symptom == Symptom::Slow && run.measurement->scope != Scope::Rail;
+      if (run.symptom == theory.symptom) byDrawback[{isFarUnder, isExchange}].push_back(&run);
     });
   }
-  if (theory.symptom != Symptom::Slow) sends.insert(sends.end(), exchanges.begin(), exchanges.end());
-  return sends.empty() ? exchanges : sends;
+  return byDrawback.begin()->second;
 }
 
 void addRails(int rail, const Analysis& analysis, Component& component) {

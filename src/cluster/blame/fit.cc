@@ -30,6 +30,7 @@ class Fitter {
     constexpr size_t kMostLooks = 4096;  // the latest; more would change no verdict
     const std::vector<Meeting*>& meetings = theory_.part->meetings;
     int freshRuns = 0;
+    looks_.reserve(std::min(meetings.size(), kMostLooks));
     for (size_t index = meetings.size() - std::min(meetings.size(), kMostLooks); index < meetings.size(); ++index) {
       Meeting& meeting = *meetings[index];
       Look look = lookAt(meeting, theory_.rail, theory_.testsOf(meeting), theory_.symptom, scene_.observations);

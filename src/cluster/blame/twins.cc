@@ -44,6 +44,7 @@ class TwinFinder {
     const bool isSameFault = one.symptom == other.symptom && one.rail == other.rail && one.way == other.way &&
                              one.part->route == other.part->route;
     if (one.symptom == Symptom::Hang) return isSameFault;
+    if (one.isFromStart() && !other.isFromStart() && !other.isSure()) return false;
     // A fault that comes and goes has no one level.
     if (!one.isSteady() || !other.isSteady())
       return isSameFault && other.score() > 0 && one.isSteady() == other.isSteady();

@@ -29,6 +29,11 @@ bool hasUnexplainedRun(const Meeting& meeting, const Analysis& analysis) {
   return found;
 }
 
+bool mayEndInBlame(const Theory& theory) {
+  return theory.part->kind == PartKind::Host && theory.isSteady() && theory.score() > 0 && !theory.restsOnOnePair() &&
+         !theory.mayShareSwitch();
+}
+
 // Where load slowed hardly any flow, retests may be as many as they like.
 int roomOf(const Analysis& speeds) {
   constexpr double kFewFlows = 0.05;
@@ -62,14 +67,15 @@ class RetestPlanner {
     const std::vector<int> unjudged = speeds_.unjudged(Route::Network);
     chooser_.distrust(unjudged);
     pairWithEachOther(unjudged);
-    // Room is scarce, so what may end in a blame goes first.
-    const auto mayBeBlamed = [](const Theory& theory) {
-      return theory.part->kind == PartKind::Host && theory.isSteady() && theory.isSure();
-    };
+    // Room is scarce, so what may end in a blame goes first, and of that the slowest.
+    std::vector<const Theory*> first;
+    std::vector<const Theory*> last;
+    for (const Theory& theory : speeds_.accepted) (mayEndInBlame(theory) ? first : last).push_back(&theory);
+    std::stable_sort(first.begin(), first.end(), [](const Theory* a, const Theory* b) { return a->level < b->level; });
     bool holds = false;
-    for (const Theory& theory : speeds_.accepted) holds |= mayBeBlamed(theory) && retest(theory);
+    for (const Theory* theory : first) holds |= retest(*theory);
     visitUnjudged();
-    for (const Theory& theory : speeds_.accepted) holds |= !mayBeBlamed(theory) && retest(theory);
+    for (const Theory* theory : last) holds |= retest(*theory);
     for (const Theory& theory : latencies.accepted) retest(theory);
     revisitLastSeenUnderLoad();
     if (chooser_.pairs().empty()) addControl();
@@ -200,14 +206,11 @@ class RetestPlanner {
 
   // What looks like the fabric's limit may be the rails' own, or jitter. A few runs without load tell.
   void addControl() {
-    constexpr int kQuietRunsWanted = 4;
-    int quietRuns = 0;
-    for (const Meeting& meeting : meetings_) {
-      if (!meeting.isLoaded && meeting.rails[0][blame::kExchange].again > 0)
-        quietRuns += std::min(meeting.railCount(), 2);
-    }
-    const bool needsOne = !speeds_.observations.knowsExchangeRate ||
-                          (!speeds_.uplinks.shortfalls.empty() && quietRuns < kQuietRunsWanted);
+    const int wanted = speeds_.observations.rails > 1 ? 3 : 4;
+    const auto done = std::count_if(meetings_.begin(), meetings_.end(), [](const Meeting& meeting) {
+      return meeting.isControl() && meeting.rails[0][blame::kExchange].again > 0;
+    });
+    const bool needsOne = !speeds_.observations.knowsExchangeRate || (!speeds_.uplinks.shortfalls.empty() && done < wanted);
     if (!needsOne) return;
     const Part cluster{PartKind::Cluster};
     chooser_.separate(cluster, nullptr, Theory{&cluster});
