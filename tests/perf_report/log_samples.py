@@ -81,7 +81,11 @@ def unnamed_with_slow_node():
     return {f"{host}.log": log([host], busbw, named=False) for host, busbw in zip(FIVE_HOSTS, rates)}
 
 
-def two_unnamed_collectives(name_of, edit=lambda text: text):
+def unchanged(text):
+    return text
+
+
+def two_unnamed_collectives(name_of, edit=unchanged):
     """all_gather among four hosts, and a far slower alltoall of the first with each. Logs of one name are joined."""
     logs = {}
     pairs = list(combinations(FIVE_HOSTS[:4], 2))

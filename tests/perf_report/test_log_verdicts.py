@@ -16,6 +16,7 @@ from log_samples import (
     connection,
     log,
     two_unnamed_collectives,
+    unchanged,
     unchecked,
     unnamed_with_slow_node,
     variable,
@@ -43,6 +44,10 @@ class Judged:
     @property
     def outcome(self):
         return self.record["verdict"], self.record["bad_hosts"]
+
+    @property
+    def suspects(self):
+        return {host for gap in self.record["gaps"] for host in gap["hosts"]}
 
 
 @pytest.fixture
@@ -127,8 +132,36 @@ def test_one_node_at_30_percent_of_nvlink_fails(judge):
     assert judge({"a.log": log(["n1"], 135, size=256 * MIB)}).record["verdict"] == "FAIL"
 
 
-def test_two_unnamed_collectives_give_no_finding(judge):
-    assert judge(two_unnamed_collectives("{}_{}.log".format, unchecked)).record["findings"] == []
+@pytest.mark.parametrize("edit", [unchanged, unchecked])
+@pytest.mark.parametrize("name_of", ["{}_{}.log".format, "{1}.log".format], ids=["a file each", "one file for both"])
+def test_two_unnamed_collectives_give_no_finding(judge, name_of, edit):
+    judged = judge(two_unnamed_collectives(name_of, edit))
+    assert (judged.record["findings"], judged.record["bad_hosts"]) == ([], [])
+
+
+# A public report's figures. Host 5 is slow with two partners that are fast elsewhere; 1 and 6 met only each other.
+FIVE_PAIRS = {(1, 6): 50, (2, 7): 89, (3, 4): 90, (4, 5): 50, (5, 7): 50}
+
+
+@pytest.mark.parametrize("letters", ["abcdefg", "gfedcba", "bcdeafg", "abcdgef", "cagfdbe", "fbgaced"])
+def test_five_pairs_leave_the_same_suspects_under_any_names(judge, letters):
+    names = {number: f"node-{letter}" for number, letter in enumerate(letters, 1)}
+    runs = {tuple(sorted(names[host] for host in pair)): busbw for pair, busbw in FIVE_PAIRS.items()}
+    judged = judge({f"{'_'.join(pair)}.log": log(pair, busbw) for pair, busbw in runs.items()})
+    assert (judged.outcome, judged.record["findings"]) == (("INCONCLUSIVE", []), [])
+    assert judged.suspects == {names[1], names[5], names[6]}
+
+
+@pytest.mark.parametrize("reference", ["a-ref", "ref"])
+def test_host_that_is_slow_against_the_one_reference_is_the_suspect(judge, reference):
+    """It met nobody else, so the path between the two may be at fault, and nobody is excluded."""
+    speeds = {"n1": 180, "n2": 181, "n3": 60, "n4": 179}
+    logs = {f"{host}_{run}.log": log([reference, host], busbw) for host, busbw in speeds.items() for run in range(3)}
+    judged = judge(logs)
+    assert (judged.outcome, judged.suspects) == (("FAIL", []), set())
+    (found,) = judged.record["findings"]
+    assert (found["component"]["kind"], found["hosts"]) == ("host", ["n3"])
+    assert [(other["kind"], set(other["hosts"])) for other in found["alternatives"]] == [("pair", {"n3", reference})]
 
 
 def test_failure_that_names_no_host_never_passes_and_blames_nobody(judge):
