@@ -12,6 +12,7 @@ FILES = "--record record.json --bad-hosts bad --prometheus metrics.prom"
 # A fault that stands for health inside one process, where busy cores would scatter speeds more than a hundredfold.
 PACED = "slow,seconds=0.003"
 RATE = 20  # Mbit/s
+MTU = 4000  # large, as each packet wakes its receiver
 GIGABYTES_PER_SECOND = RATE / 8000
 
 
@@ -21,6 +22,18 @@ def record(folder="."):
 
 def findings(folder="."):
     return [(found["kind"], found["hosts"], found["blamed"]) for found in record(folder)["findings"]]
+
+
+def components(folder="."):
+    return [(found["component"]["kind"], found["component"]["name"]) for found in record(folder)["findings"]]
+
+
+def assert_host_or_its_leaf(result, host):
+    """For a host that is alone under its leaf."""
+    assert_verdict(result, "FAIL", 7)
+    assert (findings(), components()) == ([("slow", [f"n{host}"], False)], [("host", None)])
+    assert record()["findings"][0]["alternatives"] == [{"kind": "leaf", "name": f"leaf{host}", "hosts": [f"n{host}"]}]
+    assert f"host n{host} or its leaf, leaf{host}, " in result.out
 
 
 def assert_verdict(result, verdict, code, bad_hosts="", folder="."):
@@ -37,7 +50,7 @@ class Lab:
     """Hosts n0, n1 and so on, whose links all have the same rate until a test changes one."""
 
     def __init__(self, network, hosts, per_leaf=None, folder="."):
-        self.network = network.build(hosts, per_leaf, mtu=4000)  # each packet wakes its receiver
+        self.network = network.build(hosts, per_leaf, MTU)
         self.hosts, self.per_leaf, self.folder = hosts, per_leaf, Path(folder)
         self.folder.mkdir(exist_ok=True)
         self.job = []

@@ -1,5 +1,6 @@
 import pytest
 
+from cluster_lab import Lab
 from harness import end_test
 from network import Network
 
@@ -18,3 +19,17 @@ def network():
     hosts = Network()
     yield hosts
     hosts.remove()
+
+
+@pytest.fixture
+def new_lab():
+    """Builds a Lab in a network of its own."""
+    networks = []
+
+    def build(hosts, per_leaf=None, folder=".", fabric=Network):
+        networks.append(fabric())
+        return Lab(networks[-1], hosts, per_leaf, folder)
+
+    yield build
+    for network in networks:
+        network.remove()

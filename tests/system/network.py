@@ -29,23 +29,20 @@ class Network:
 
     def build(self, hosts, per_leaf=None, mtu=1500):
         """With `per_leaf`, that many hosts in a row share a leaf switch, and each leaf has an uplink to the spine."""
-        try:
-            self._add_namespace(self.switch)
-        except (OSError, subprocess.CalledProcessError):
-            if os.environ.get("CI"):
-                raise
-            pytest.skip("network namespaces need root and iproute2")
+        self._add_namespace(self.switch)
         ip("-n", self.switch, "link", "add", "bridge0", "up", "type", "bridge")
         for leaf in range(hosts // per_leaf if per_leaf else 0):
             self._add_leaf(leaf, mtu)
         for host in range(hosts):
-            name = self._add_namespace(self.namespace(host))
-            ip("-n", self.switch, "link", "add", f"port{host}", "type", "veth", "peer", "eth0", "netns", name)
-            bridge = f"leaf{host // per_leaf}" if per_leaf else "bridge0"
-            ip("-n", self.switch, "link", "set", f"port{host}", "master", bridge, "mtu", mtu, "up")
-            ip("-n", name, "address", "add", f"{self.address(host)}/24", "dev", "eth0")
-            ip("-n", name, "link", "set", "eth0", "mtu", mtu, "up")
+            self.add_host(host, f"leaf{host // per_leaf}" if per_leaf else "bridge0", mtu)
         return self
+
+    def add_host(self, host, bridge, mtu):
+        name = self._add_namespace(self.namespace(host))
+        ip("-n", self.switch, "link", "add", f"port{host}", "type", "veth", "peer", "eth0", "netns", name)
+        ip("-n", self.switch, "link", "set", f"port{host}", "master", bridge, "mtu", mtu, "up")
+        ip("-n", name, "address", "add", f"{self.address(host)}/24", "dev", "eth0")
+        ip("-n", name, "link", "set", "eth0", "mtu", mtu, "up")
 
     def _add_leaf(self, leaf, mtu):
         ip("-n", self.switch, "link", "add", f"leaf{leaf}", "up", "type", "bridge")
@@ -54,13 +51,25 @@ class Network:
         ip("-n", self.switch, "link", "set", f"down{leaf}", "master", "bridge0", "mtu", mtu, "up")
 
     def _add_namespace(self, name):
-        ip("netns", "add", name)
+        try:
+            ip("netns", "add", name)
+        except (OSError, subprocess.CalledProcessError):
+            if os.environ.get("CI") or self.namespaces:
+                raise
+            pytest.skip("network namespaces need root and iproute2")
         self.namespaces.append(name)
         ip("-n", name, "link", "set", "lo", "up")
         return name
 
     def namespace(self, host):
         return f"{self.prefix}-{host}"
+
+    def use_reno(self, host):
+        """Every kernel has it. Under BBR, flows that share a link scatter more."""
+        subprocess.run(self.inside(host, ["sysctl", "-qw", "net.ipv4.tcp_congestion_control=reno"]), check=True)
+
+    def switch_of(self, host):
+        return self.switch
 
     @staticmethod
     def address(host):
@@ -71,7 +80,7 @@ class Network:
 
     def shape(self, host, send_mbit, receive_mbit):
         limit_rate(self.namespace(host), "eth0", send_mbit)
-        limit_rate(self.switch, f"port{host}", receive_mbit)
+        limit_rate(self.switch_of(host), f"port{host}", receive_mbit)
 
     def shape_uplink(self, leaf, mbit):
         for device in (f"up{leaf}", f"down{leaf}"):

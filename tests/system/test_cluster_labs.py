@@ -7,24 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from cluster_lab import GIGABYTES_PER_SECOND, RATE, Lab, assert_verdict, findings, record
-from network import Network
+from cluster_lab import GIGABYTES_PER_SECOND, RATE, assert_verdict, components, findings, record
 from one_gpu import bad_nic
 
 WEAK_LEAF = ["n3", "n4", "n5"]
-
-
-@pytest.fixture
-def new_lab():
-    networks = []
-
-    def build(hosts, per_leaf=None, folder="."):
-        networks.append(Network())
-        return Lab(networks[-1], hosts, per_leaf, folder)
-
-    yield build
-    for network in networks:
-        network.remove()
 
 
 @contextlib.contextmanager
@@ -45,10 +31,6 @@ def flapping_link(network, host):
     finally:
         stop.set()
         flapper.join()
-
-
-def components(folder="."):
-    return [(found["component"]["kind"], found["component"]["name"]) for found in record(folder)["findings"]]
 
 
 def median_busbw(stage, test, folder="."):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from cluster_lab import FILES, Lab, assert_verdict, findings, record
+from cluster_lab import FILES, Lab, assert_host_or_its_leaf, assert_verdict, findings, record
 from harness import Process, program, require
 from one_gpu import SHARING, VARIABLES, bad_nic, needs_gpu, on_nccl, require_sharing, run_nodes, run_sharing
 
@@ -57,15 +57,24 @@ def test_a_node_that_lacks_a_gpu_fails_while_the_others_are_tested(last):
     assert record()["measurements"][-1]["hosts"] == ["n0", "n1", "n2"]
 
 
-def test_a_weak_uplink_is_named_and_no_host(network):
+def check_with_a_weak_uplink(network, hosts, per_leaf):
+    """The second leaf's uplink carries a third of what its hosts can send."""
     require("ip", "tc", root=True)
     mbit = 200
-    lab = Lab(network, 9, per_leaf=3)
-    for host in range(9):
+    lab = Lab(network, hosts, per_leaf)
+    for host in range(hosts):
         network.shape(host, mbit, mbit)
-    network.shape_uplink(1, mbit)
+    network.shape_uplink(1, mbit * per_leaf // 3)
     variables = {**VARIABLES, "NCCL_SOCKET_IFNAME": "eth0"}
-    result = lab.check(on_nccl(f"-b 4M -n 2 {lab.topology()}"), lambda host: variables)
+    return lab.check(on_nccl(f"-b 4M -n 2 {lab.topology()}"), lambda host: variables)
+
+
+def test_a_lone_host_behind_a_weak_uplink_is_named_with_its_leaf_and_not_excluded(network):
+    assert_host_or_its_leaf(check_with_a_weak_uplink(network, 5, per_leaf=1), 1)
+
+
+def test_a_weak_uplink_is_named_and_no_host(network):
+    result = check_with_a_weak_uplink(network, 9, per_leaf=3)
     assert_verdict(result, "FAIL", 7)
     assert [(found["component"]["kind"], found["hosts"]) for found in record()["findings"]] == [
         ("uplinks", ["n3", "n4", "n5"])
