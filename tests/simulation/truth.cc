@@ -32,7 +32,9 @@ bool Truth::isLone(int node) const { return world_.membersOf(world_.leafOf(node)
 bool Truth::standsForSwitch(int node) const {
   for (const Fault& fault : world_.faults) {
     const bool isOfItsLeaf = fault.isOfLeaf() && fault.target == world_.leafOf(node);
-    if (isOfItsLeaf && isLone(node)) return true;
+    // Of two leaves, all its paths pass the other's uplinks too.
+    const bool isOnAllPaths = fault.isOfUplinks() && world_.floorplan().switches(kLeafTier) == 2;
+    if ((isOfItsLeaf || isOnAllPaths) && isLone(node)) return true;
     const bool isOfRoute = fault.place == Place::Spine || (fault.place == Place::Cable && isOfItsLeaf);
     if (!isOfRoute || design_.routing != Routing::Static) continue;
     for (int rail = 0; rail < design_.gpus; ++rail) {

@@ -33,7 +33,8 @@ struct Spread {
   double products = 0;
 
   void add(const std::vector<const Run*>& group) {
-    constexpr double kMostCounted = 0.15;  // so that one run which chance halved does not decide
+    constexpr double kMostCounted = 0.15;      // so that one run which chance halved does not decide
+    constexpr double kLeastDifference = 0.05;  // TCP on one full link keeps differences of a few percent
     std::vector<double> firsts;
     std::vector<double> seconds;
     RunningMean level;
@@ -48,7 +49,7 @@ struct Spread {
     for (size_t flow = 0; flow < group.size() && group.size() > 1; ++flow) {
       const double first = std::clamp(firsts[flow] / usualFirst - 1, -kMostCounted, kMostCounted);
       const double second = std::clamp(seconds[flow] / usualSecond - 1, -kMostCounted, kMostCounted);
-      differ.add(std::min(std::abs(first), std::abs(second)) > kRepeatability / 2 ? 1 : 0);
+      differ.add(std::min(std::abs(first), std::abs(second)) > kLeastDifference ? 1 : 0);
       firstSquares += first * first;
       secondSquares += second * second;
       products += first * second;
@@ -75,6 +76,12 @@ Routes routesOf(const Spread& spread) {
 }
 
 }  // namespace
+
+bool routesMayCollide(int tier, const Scene& scene) {
+  Spread spread;
+  for (const auto& [group, runs] : repeatedFlowsOf(tier, scene)) spread.add(runs);
+  return scene.observations.origin == Observations::Origin::Speeds && routesOf(spread) != Routes::ArePooled;
+}
 
 void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
   const bool hasTopology = !scene.fabric.tiers().empty();

@@ -145,13 +145,14 @@ class Reporter {
            });
   }
 
-  // Where routes collide or others share, a host's place decides how often it dips between leaves.
+  // Where uplinks are few, routes collide or others share, a host's place decides how often it dips between leaves.
   bool mayBeSoaksOwnLoad(const Theory& theory) const {
     const auto isOfLoad = [](const Finding& finding) {
       return finding.pattern == Pattern::Collisions || finding.pattern == Pattern::Congestion;
     };
     const auto isExposed = [](const Witness& witness) { return witness.meeting->isExposed(); };
-    const bool loadTells = std::any_of(assessment_.warnings.begin(), assessment_.warnings.end(), isOfLoad) ||
+    const bool loadTells = evidence_.criteria.spineRatio() > 1 ||
+                           std::any_of(assessment_.warnings.begin(), assessment_.warnings.end(), isOfLoad) ||
                            std::any_of(assessment_.findings.begin(), assessment_.findings.end(), isOfLoad);
     return loadTells && std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isExposed);
   }

@@ -44,12 +44,13 @@ bool followsPartners(const Theory& host, const Scene& scene) {
 }
 
 // Routes that are fixed by the destination can put several of a host's rails on one uplink, whoever sends to it.
-bool mayCollideWithItself(const Theory& host, const std::vector<Theory>& accepted) {
+bool mayCollideWithItself(const Theory& host, const Analysis& analysis) {
+  if (host.symptom != Symptom::Slow || host.way == Way::Both || host.rail == kAllRails) return false;
   const auto isBeside = [&](const Theory& other) {
     return other.part == host.part && other.symptom == Symptom::Slow && other.rail != host.rail && other.isSteady();
   };
-  return host.symptom == Symptom::Slow && host.way != Way::Both && host.rail != kAllRails &&
-         std::any_of(accepted.begin(), accepted.end(), isBeside);
+  return (host.way == Way::Receive && analysis.uplinks.levelOfCollisions) ||
+         std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isBeside);
 }
 
 // Only another host of its leaf that did well can clear the leaf.
@@ -61,6 +62,19 @@ bool isLeafCleared(const Theory& host, const Scene& scene) {
                                                 : scene.background.isProven(mate, part.route, host.rail);
     return mate != part.nodes[0] && didWell;
   });
+}
+
+bool mayBeFabric(const Theory& host, const Analysis& analysis) {
+  const Scene& scene = analysis.scene;
+  // A full uplink slows only the exchanges, and tenants behind it come and go.
+  const bool isLikeLoad = host.symptom == Symptom::Slow && host.way == Way::Exchange;
+  if (!scene.fabric.localSets(host.part->route).has(host.part->nodes[0])) {
+    const bool isLikeTenants = host.symptom == Symptom::Slow && !host.isSteady();
+    return isLikeLoad || isLikeTenants || followsPartners(host, scene) || mayCollideWithItself(host, analysis);
+  }
+  // It may be listed under the wrong leaf.
+  if (!host.isSteady() && (isLikeLoad || (host.symptom == Symptom::Hang && followsPartners(host, scene)))) return true;
+  return host.symptom != Symptom::Transport && !isLeafCleared(host, scene);
 }
 
 // What befell proven hosts on their way through uplinks, and was not the check's own load: tenants, or bad paths.
@@ -79,7 +93,7 @@ class Mishaps {
   double marginOver(const Theory& host) {
     constexpr double kIndependentMeetings = 4;
     const int node = host.part->nodes[0];
-    const Record& record = recordOf(host.rail == kAllRails);
+    const Record& record = recordOf(host.rail);
     const double near = host.level / std::sqrt(analysis_.observations.slow);
     std::set<std::array<int, 2>> asSlow;
     for (const auto& [meeting, best] : record.slowOnes) {
@@ -99,13 +113,11 @@ class Mishaps {
     std::vector<std::pair<const Meeting*, float>> slowOnes{};
   };
 
-  const Record& recordOf(bool isOfAllRails) {
-    const auto [known, isNew] = records_.try_emplace(isOfAllRails);
+  const Record& recordOf(int rail) {
+    const auto [known, isNew] = records_.try_emplace(rail);
     if (!isNew) return known->second;
     for (Meeting& meeting : analysis_.observations.meetings) {
-      if (!meeting.isExposed() || ofLateFaults_.count(&meeting) > 0) continue;
-      for (int rail = 0; rail < (isOfAllRails ? 1 : meeting.railCount()); ++rail)
-        note(meeting, isOfAllRails ? kAllRails : rail, known->second);
+      if (meeting.isExposed() && ofLateFaults_.count(&meeting) == 0) note(meeting, rail, known->second);
     }
     return known->second;
   }
@@ -122,7 +134,7 @@ class Mishaps {
 
   Analysis& analysis_;
   std::set<const Meeting*> ofLateFaults_;  // a host that turned slow was proven too
-  std::map<bool, Record> records_;
+  std::map<int, Record> records_;          // by rail
 };
 
 }  // namespace
@@ -140,11 +152,7 @@ void weighHiddenCauses(Analysis& analysis) {
     if (part.kind != PartKind::Host || !host.isSure() || origin == Observations::Origin::Soak) continue;
     host.margin = std::min({host.margin, marginOverLoad(host, scene), marginOverCluster(host, ofCluster)});
     if (host.symptom == Symptom::WrongData) continue;
-    const bool isPlaced = scene.fabric.localSets(part.route).has(part.nodes[0]);
-    if (!isPlaced && (followsPartners(host, scene) || mayCollideWithItself(host, analysis.accepted)))
-      host.margin = std::min(host.margin, 0.0);
-    if (isPlaced && host.symptom != Symptom::Transport && !isLeafCleared(host, scene))
-      host.margin = std::min(host.margin, 0.0);
+    if (mayBeFabric(host, analysis)) host.margin = std::min(host.margin, 0.0);
     if (host.symptom == Symptom::Slow && part.route == Route::Network)
       host.margin = std::min(host.margin, mishaps.marginOver(host));
   }

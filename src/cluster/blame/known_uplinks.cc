@@ -43,6 +43,7 @@ class TierScale {
       const double ofAll = bestOf(table[kEverything]).level();
       std::optional<Shortfall> worst = worstLaggard(table);
       if (worst) worst->score = scoreOf({worst->set, worst->rail}, table);
+      if (ofAll < allowed_ && worst && mayBeUnlucky(*worst)) worst.reset();
       if (ofAll < allowed_ && (!worst || worst->score < 0))
         return weighSpine({tier_, kWholeTier, kAllRails, ofAll, kSure}, scene_, faults_);
       if (!worst) return;
@@ -57,6 +58,13 @@ class TierScale {
  private:
   bool passes(const Meeting& flow, int set) const {
     return switches_.indexOf(flow.nodes[0]) == set || switches_.indexOf(flow.nodes[1]) == set;
+  }
+
+  // Where routes collide, some switch is always the unluckiest. Then the others fall short too.
+  bool mayBeUnlucky(const Shortfall& worst) const {
+    if (worst.rail != kAllRails || !routesMayCollide(tier_, scene_)) return false;
+    const double ofOthers = bestOf(tableWithout(worst.set)[kEverything]).level();
+    return ofOthers < allowed_ && worst.level > kHashedShare * ofOthers / slow_;
   }
 
   // Two switches under one parent load only each other. The flows that go further may tell them apart.

@@ -13,14 +13,14 @@ constexpr double kChanceOfFailure = 1e-9;  // a hang or wrong data is never chan
 
 // Odds, as natural logarithms.
 inline const double kSure = std::log(1000.0);            // what a finding, and a blame, must win by
-inline const double kClear = std::log(20.0);  // enough to name no alternative to a part that is no host
+inline const double kClear = std::log(20.0);             // enough to name no alternative to a part that is no host
 inline const double kWorthRetest = std::log(1 / 200.0);  // a dip is retested until the odds on it are this long
 inline const double kCostOfPart = std::log(400.0);       // one host or switch in 400 is faulty
 inline const double kCostOfDetail = std::log(8.0);       // one rail, one direction, a late start, coming and going
 inline const double kOneRun = -std::log(kChanceOfRun);   // the most that a single slow run tells
 
 constexpr double kRepeatability = 0.03;  // runs that nothing disturbs differ by less
-constexpr double kHashedShare = 0.4;     // of a full load of exchanges, hashed routes carry more than this
+constexpr double kHashedShare = 0.35;    // of a full load of exchanges, hashed routes carry more than this
 constexpr double kTenantDuty = 0.5;      // other tenants are away at least this much of the time
 constexpr double kBurstSeconds = 5;      // runs further apart than this may meet them independently
 constexpr int kBurstsPerHold = 4;

@@ -22,7 +22,8 @@ class TwinFinder {
       hosts_.push_back(&theory);
       if (theory.isSure()) faultyHosts_.insert(part.nodes[0]);
       const auto tells = [](const Witness& witness) { return witness.evidence > kOneRun; };
-      if (theory.isSure() && std::any_of(theory.witnesses.begin(), theory.witnesses.end(), tells))
+      if (theory.isSure() && theory.way != Way::Exchange &&
+          std::any_of(theory.witnesses.begin(), theory.witnesses.end(), tells))
         measuredHosts_.insert(part.nodes[0]);
     }
   }
@@ -97,9 +98,6 @@ class TwinFinder {
       if (fabric_.areNeighbours(node, twin)) return false;
       others -= faultyHosts_.count(twin);
     }
-    // Hosts die more often than the leaf of a job that has so few hosts on it.
-    constexpr size_t kMostOtherDead = 2;
-    if (host.symptom == Symptom::Hang && host.isFromStart() && alike.size() <= kMostOtherDead) return true;
     const double expected =
         static_cast<double>(others) * (host.rail == kAllRails ? kShareAlikeOnAllRails : kShareAlikeOnOneRail);
     const auto count = static_cast<double>(alike.size());
@@ -123,6 +121,16 @@ void findTwins(Analysis& analysis) {
     // No switch spoils data, or chooses a transport.
     const bool switchCanCause = theory.symptom == Symptom::Slow || theory.symptom == Symptom::Hang;
     if (theory.part->kind == PartKind::Host && theory.isSure() && switchCanCause) finder.findFor(theory);
+  }
+  // One direction, or one rail, of a fault that the host shares is no fault of its own.
+  for (Theory& narrow : analysis.accepted) {
+    for (const Theory& wide : analysis.accepted) {
+      const bool isPartOfIt = wide.part == narrow.part && wide.symptom == narrow.symptom && wide.isOn(narrow.rail) &&
+                              narrow.level >= analysis.observations.slow * wide.level;
+      if (!isPartOfIt || narrow.mayShareSwitch()) continue;
+      narrow.twins = wide.twins;
+      narrow.twinLeaf = wide.twinLeaf;
+    }
   }
 }
 

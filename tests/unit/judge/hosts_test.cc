@@ -130,12 +130,19 @@ TEST(Hosts, OneSlowRoundIsClearedAndThreeInFourAreUnsteady) {
   }
 }
 
-TEST(Hosts, TwoDeadHostsThatAreNoNeighboursAreBothNamed) {
-  CheckedWorld check(32, 2);
-  check.run([](Measurement& run) {
-    if (isLinkOf(run, 5) || isLinkOf(run, 20)) run.status = ProbeStatus::Hang;
-  });
-  EXPECT_THAT(check.blamed(), ElementsAre(5, 20));
+TEST(Hosts, TwoDeadHostsAreBothNamedAndExcludedOnlyIfTheyShareNoLeaf) {
+  for (const bool givesTopology : {true, false}) {
+    CheckedWorld check(leafAndSpine(32, 2, 8, givesTopology));
+    check.run([](Measurement& run) {
+      if (isLinkOf(run, 5) || isLinkOf(run, 20)) run.status = ProbeStatus::Hang;
+    });
+    if (givesTopology) {
+      EXPECT_THAT(check.blamed(), ElementsAre(5, 20));
+    } else {
+      EXPECT_THAT(check.findings(), ElementsAre(StartsWith("hosts n5, n20, ")));
+      EXPECT_THAT(check.blamed(), IsEmpty());
+    }
+  }
 }
 
 TEST(Hosts, ThreeSlowHostsOfALeafOfEightAreAllNamed) {

@@ -61,7 +61,8 @@ class RetestPlanner {
   std::optional<Round> plan(const Analysis& latencies) {
     for (const Analysis* analysis : {&speeds_, &latencies}) {
       for (const Theory& theory : analysis->accepted) {
-        if (theory.part->kind != PartKind::Pair) chooser_.distrust(theory.part->nodes);
+        if (theory.part->kind != PartKind::Pair && (theory.isFromStart() || theory.margin >= 0))
+          chooser_.distrust(theory.part->nodes);
       }
     }
     const std::vector<int> unjudged = speeds_.unjudged(Route::Network);
@@ -126,11 +127,11 @@ class RetestPlanner {
   // A fast run clears its hosts under any load, so many first meet each other, as far as the declared ratio has room.
   void pairWithEachOther(const std::vector<int>& unjudged) {
     if (static_cast<int>(unjudged.size()) <= 2 * room_ || roundsLeft_ <= 2) return;
-    const auto isUnjudged = [&](int node) { return std::count(unjudged.begin(), unjudged.end(), node) > 0; };
+    const auto wasNeverFast = [&](int node) { return !speeds_.background.hasFastRail(node, Route::Network); };
     std::set<std::array<int, 2>> haveMet;
     for (const Meeting& meeting : meetings_) {
-      if (meeting.rails[0][blame::kExchange].again == 0 || !isUnjudged(meeting.nodes[0]) ||
-          !isUnjudged(meeting.nodes[1]))
+      if (meeting.rails[0][blame::kExchange].again == 0 || !wasNeverFast(meeting.nodes[0]) ||
+          !wasNeverFast(meeting.nodes[1]))
         continue;
       if (!meeting.isLoaded) return;  // then it is not load that slows them
       haveMet.insert(meeting.nodes);
@@ -210,7 +211,8 @@ class RetestPlanner {
     const auto done = std::count_if(meetings_.begin(), meetings_.end(), [](const Meeting& meeting) {
       return meeting.isControl() && meeting.rails[0][blame::kExchange].again > 0;
     });
-    const bool needsOne = !speeds_.observations.knowsExchangeRate || (!speeds_.uplinks.shortfalls.empty() && done < wanted);
+    const bool needsOne =
+        !speeds_.observations.knowsExchangeRate || (!speeds_.uplinks.shortfalls.empty() && done < wanted);
     if (!needsOne) return;
     const Part cluster{PartKind::Cluster};
     chooser_.separate(cluster, nullptr, Theory{&cluster});
