@@ -11,12 +11,14 @@ namespace {
 using RepeatedFlows = std::map<std::pair<int, int>, std::vector<const Run*>>;
 
 // By round, and by switch or else by pair.
-RepeatedFlows repeatedFlowsOf(int tier, const Scene& scene) {
+RepeatedFlows repeatedFlowsOf(int tier, int set, const Scene& scene) {
   const std::vector<Partition>& tiers = scene.fabric.tiers();
   RepeatedFlows groups;
   for (const Meeting& flow : scene.observations.meetings) {
     if (!flow.isLoaded || flow.slice > 0 || (!tiers.empty() && flow.distance <= tier)) continue;
-    const std::pair group(flow.round, tiers.empty() ? flow.nodes[0] : tiers[tier].indexOf(flow.nodes[0]));
+    std::pair group(flow.round, tiers.empty() ? flow.nodes[0] : tiers[tier].indexOf(flow.nodes[0]));
+    if (set != kWholeTier && tiers[tier].indexOf(flow.nodes[1]) == set) group.second = set;
+    if (set != kWholeTier && group.second != set) continue;
     forRuns(flow, kAllRails, kExchangeOnly, [&](const Run& run) {
       if (run.again > 0 && run.limit == 1) groups[group].push_back(&run);
     });
@@ -59,8 +61,6 @@ struct Spread {
   double correlation() const { return products == 0 ? 0 : products / std::sqrt(firstSquares * secondSquares); }
 };
 
-enum class Routes { Collide, ArePooled, Unknown };
-
 // The correlation of the two repeats must be clear of its standard error, on one side or the other.
 Routes routesOf(const Spread& spread) {
   constexpr double kDividingCorrelation = 0.4;
@@ -77,17 +77,18 @@ Routes routesOf(const Spread& spread) {
 
 }  // namespace
 
-bool routesMayCollide(int tier, const Scene& scene) {
+Routes routesOf(int tier, int set, const Scene& scene) {
+  if (scene.observations.origin != Observations::Origin::Speeds) return Routes::ArePooled;
   Spread spread;
-  for (const auto& [group, runs] : repeatedFlowsOf(tier, scene)) spread.add(runs);
-  return scene.observations.origin == Observations::Origin::Speeds && routesOf(spread) != Routes::ArePooled;
+  for (const auto& [group, runs] : repeatedFlowsOf(tier, set, scene)) spread.add(runs);
+  return routesOf(spread);
 }
 
 void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
   const bool hasTopology = !scene.fabric.tiers().empty();
   Observations& observations = scene.observations;
   Spread spread;
-  for (const auto& [group, runs] : repeatedFlowsOf(found.tier, scene)) spread.add(runs);
+  for (const auto& [group, runs] : repeatedFlowsOf(found.tier, kWholeTier, scene)) spread.add(runs);
   // Without a topology the mean has flows in it that passed no uplink.
   const double level = hasTopology || spread.levels.empty() ? found.level : quantile(spread.levels, 0.1);
   const double allowed = scene.allowedShare(hasTopology ? found.tier + 1 : Fabric::kUnknown);

@@ -108,6 +108,14 @@ class Reporter {
            std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isWithinRatio);
   }
 
+  // Logs do not say what else ran, so where uplinks are too few any pair may dip.
+  bool isLostInLogsOfWeakUplinks(const Theory& theory) const {
+    const std::vector<Shortfall>& shortfalls = analysis_.uplinks.shortfalls;
+    return analysis_.observations.origin == Observations::Origin::Logs && theory.symptom == Symptom::Slow &&
+           !theory.isSteady() &&
+           std::any_of(shortfalls.begin(), shortfalls.end(), [](const Shortfall& one) { return one.score >= kSure; });
+  }
+
   // A part that was fast before, and since then no slower than the declared ratio allows.
   bool isOnlyLoad(const Theory& theory) const {
     const auto isWithinRatio = [&](const Witness& witness) {
@@ -136,13 +144,14 @@ class Reporter {
            (!theory.isSure() || std::any_of(analysis_.accepted.begin(), analysis_.accepted.end(), isBeside));
   }
 
-  // A host that is slow throughout needs no second finding for being slower still now and then.
+  // A host needs no second finding for being slower still now and then, nor for a pair that failed in one more way.
   bool isEchoOfHost(const Theory& theory) const {
-    return !theory.isSteady() &&
-           std::any_of(analysis_.accepted.begin(), analysis_.accepted.end(), [&](const Theory& host) {
-             return host.part->kind == PartKind::Host && host.part->nodes == theory.part->nodes && host.isSteady() &&
-                    host.isSure() && host.symptom == theory.symptom && host.isOn(theory.rail);
-           });
+    return std::any_of(analysis_.accepted.begin(), analysis_.accepted.end(), [&](const Theory& host) {
+      if (host.part->kind != PartKind::Host || !host.isSure() || host.symptom != theory.symptom) return false;
+      if (theory.part->kind == PartKind::Pair)
+        return theory.symptom == Symptom::Hang && host.witnessIn(*theory.witnesses[0].meeting) != nullptr;
+      return host.part->nodes == theory.part->nodes && host.isSteady() && !theory.isSteady() && host.isOn(theory.rail);
+    });
   }
 
   // Where uplinks are few, routes collide or others share, a host's place decides how often it dips between leaves.
@@ -159,7 +168,7 @@ class Reporter {
 
   void addTheory(const Theory& theory) {
     if (isCollision(theory) || isEchoOfHost(theory)) return;
-    if (isAllowed(theory)) {
+    if (isAllowed(theory) || isLostInLogsOfWeakUplinks(theory)) {
       if (theory.isSure() && !std::exchange(hasWarnedOfTraffic_, true))
         assessment_.warnings.push_back(findingOf(theory, analysis_, evidence_));
       return;

@@ -70,10 +70,18 @@ bool mayBeFabric(const Theory& host, const Analysis& analysis) {
   const bool isLikeLoad = host.symptom == Symptom::Slow && host.way == Way::Exchange;
   if (!scene.fabric.localSets(host.part->route).has(host.part->nodes[0])) {
     const bool isLikeTenants = host.symptom == Symptom::Slow && !host.isSteady();
-    return isLikeLoad || isLikeTenants || followsPartners(host, scene) || mayCollideWithItself(host, analysis);
+    const bool isLikeRoutes =
+        host.symptom == Symptom::Slow && !host.isFromStart() && analysis.uplinks.levelOfCollisions;
+    return isLikeLoad || isLikeTenants || isLikeRoutes || followsPartners(host, scene) ||
+           mayCollideWithItself(host, analysis);
   }
   // It may be listed under the wrong leaf.
-  if (!host.isSteady() && (isLikeLoad || (host.symptom == Symptom::Hang && followsPartners(host, scene)))) return true;
+  const auto isQuietRetest = [](const Witness& witness) {
+    return witness.meeting->isControl() && witness.meeting->wasRepeated();
+  };
+  if (isLikeLoad && (!host.isSteady() || std::none_of(host.witnesses.begin(), host.witnesses.end(), isQuietRetest)))
+    return true;
+  if (host.symptom == Symptom::Hang && !host.isSteady() && followsPartners(host, scene)) return true;
   return host.symptom != Symptom::Transport && !isLeafCleared(host, scene);
 }
 

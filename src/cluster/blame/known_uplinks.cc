@@ -43,7 +43,8 @@ class TierScale {
       const double ofAll = bestOf(table[kEverything]).level();
       std::optional<Shortfall> worst = worstLaggard(table);
       if (worst) worst->score = scoreOf({worst->set, worst->rail}, table);
-      if (ofAll < allowed_ && worst && mayBeUnlucky(*worst)) worst.reset();
+      if (ofAll < allowed_ && worst && mayBeUnlucky(*worst, bestOf(table[{worst->set, worst->rail}]).asked))
+        worst.reset();
       if (ofAll < allowed_ && (!worst || worst->score < 0))
         return weighSpine({tier_, kWholeTier, kAllRails, ofAll, kSure}, scene_, faults_);
       if (!worst) return;
@@ -60,11 +61,14 @@ class TierScale {
     return switches_.indexOf(flow.nodes[0]) == set || switches_.indexOf(flow.nodes[1]) == set;
   }
 
-  // Where routes collide, some switch is always the unluckiest. Then the others fall short too.
-  bool mayBeUnlucky(const Shortfall& worst) const {
-    if (worst.rail != kAllRails || !routesMayCollide(tier_, scene_)) return false;
+  // Where routes collide, some switch is always the unluckiest. Then the others fall short too, or its own flows show
+  // the collisions and are too few for luck to even out.
+  bool mayBeUnlucky(const Shortfall& worst, double flows) const {
+    if (worst.rail != kAllRails || routesOf(tier_, kWholeTier, scene_) == Routes::ArePooled) return false;
     const double ofOthers = bestOf(tableWithout(worst.set)[kEverything]).level();
-    return ofOthers < allowed_ && worst.level > kHashedShare * ofOthers / slow_;
+    const bool isWithinLuck =
+        worst.level > ofOthers - 1 / std::sqrt(flows) && routesOf(tier_, worst.set, scene_) == Routes::Collide;
+    return worst.level > kHashedShare * ofOthers / slow_ && (ofOthers < allowed_ || isWithinLuck);
   }
 
   // Two switches under one parent load only each other. The flows that go further may tell them apart.

@@ -51,6 +51,7 @@ struct Meeting {
   bool isExposed() const { return distance != Fabric::kSameLeaf; }
   // Whether its repeats can differ only by jitter, as far as the topology can tell.
   bool isControl() const { return !isLoaded && distance <= Fabric::kSameLeaf; }
+  bool wasRepeated() const { return rails[0][kExchange].again > 0; }
   bool showsHealthyHosts(int rail) const;
 };
 

@@ -22,6 +22,28 @@ double usualSpeedOf(const std::vector<const Measurement*>& runs, const Symptoms&
   return bests.empty() ? 0 : quantile(bests, 0.9);
 }
 
+// A log that was cut, among good ones of its pair and its hosts, says nothing of whose fault it is. The check of the
+// data still fails it.
+std::set<const Measurement*> strayFailures(const std::map<RunKind, std::vector<const Measurement*>>& byKind) {
+  std::map<NodePair, RunningMean> failures;
+  std::set<std::pair<int, RunKind>> ranWell;
+  for (const auto& [kind, runs] : byKind) {
+    for (const Measurement* run : runs) {
+      failures[std::minmax(run->nodes[0], run->nodes[1])].add(run->endedWell() ? 0 : 1);
+      if (run->endedWell()) ranWell.insert({{run->nodes[0], kind}, {run->nodes[1], kind}});
+    }
+  }
+  std::set<const Measurement*> stray;
+  for (const auto& [kind, runs] : byKind) {
+    for (const Measurement* run : runs) {
+      const bool hostsCan = ranWell.count({run->nodes[0], kind}) + ranWell.count({run->nodes[1], kind}) == 2;
+      const bool pairCan = failures[std::minmax(run->nodes[0], run->nodes[1])].value() < 0.5;
+      if (!run->endedWell() && run->status != ProbeStatus::WrongData && hostsCan && pairCan) stray.insert(run);
+    }
+  }
+  return stray;
+}
+
 }  // namespace
 
 Observations observeLogs(const Evidence& evidence, const Fabric& fabric) {
@@ -32,11 +54,13 @@ Observations observeLogs(const Evidence& evidence, const Fabric& fabric) {
   Observations observations{Observations::Origin::Logs, 1 - evidence.criteria.tolerance};
   const Symptoms symptoms(evidence);
   std::map<NodePair, std::vector<Meeting*>> byPair;
+  const std::set<const Measurement*> stray = strayFailures(byKind);
   int rail = 0;
   for (const auto& [kind, runs] : byKind) {
     const double usual = usualSpeedOf(runs, symptoms);
     std::map<NodePair, size_t> repeats;
     for (const Measurement* run : runs) {
+      if (stray.count(run) > 0) continue;
       const NodePair pair = std::minmax(run->nodes[0], run->nodes[1]);
       std::vector<Meeting*>& meetings = byPair[pair];
       const size_t repeat = repeats[pair]++;

@@ -46,7 +46,7 @@ double scoreAgainstRatio(const std::map<int, Load>& loads, double allowed, const
   const auto isLow = [&](const auto& load) { return load.second.level() < allowed; };
   const auto lowRounds = std::count_if(loads.begin(), loads.end(), isLow);
   if (lowRounds > 1 || (lowRounds == 1 && scene.observations.origin == Observations::Origin::Logs)) return kSure;
-  const auto wasHeld = [](const Meeting& meeting) { return meeting.isLoaded && meeting.rails[0][kExchange].again > 0; };
+  const auto wasHeld = [](const Meeting& meeting) { return meeting.isLoaded && meeting.wasRepeated(); };
   const std::deque<Meeting>& meetings = scene.observations.meetings;
   return lowRounds == 1 && std::none_of(meetings.begin(), meetings.end(), wasHeld) ? 0 : -INFINITY;
 }
@@ -121,6 +121,7 @@ void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults) {
     constexpr double kMostOfThem = 0.7;
     const std::map<int, SlowFlows> byRail = slowFlowsByRail(flows, scene.observations.slow);
     for (const auto& [rail, slowFlows] : byRail) {
+      if (rail == kAllRails && scene.observations.origin == Observations::Origin::Logs) continue;  // unlike runs
       const bool hasMost =
           scene.observations.rails > 1 && slowFlows.all.sum > kMostOfThem * byRail.at(kAllRails).all.sum;
       if (slowFlows.score() <= std::max(hasMost ? -INFINITY : worst.score, -kCostOfPart / 2)) continue;

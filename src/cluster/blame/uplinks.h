@@ -43,6 +43,9 @@ void weighKnownUplinks(const Scene& scene, UplinkFaults& faults);
 void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults);
 // For a shortfall of all uplinks of a tier: whether they are too few, or routes collide on them.
 void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults);
-bool routesMayCollide(int tier, const Scene& scene);
+
+enum class Routes { Collide, ArePooled, Unknown };
+// On the uplinks of one switch, or of the whole tier.
+Routes routesOf(int tier, int set, const Scene& scene);
 
 }  // namespace busbar::cluster::blame

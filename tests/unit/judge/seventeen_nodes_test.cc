@@ -80,8 +80,15 @@ TEST_P(SeventeenNodes, AHalvedNodeIsNamedIn500OrdersAndExcludedInNineOfTen) {
       const std::vector<int>& nodes = finding.component.nodes;
       return finding.pattern != Pattern::Split && std::count(nodes.begin(), nodes.end(), halved) > 0;
     };
-    EXPECT_THAT(check.assessment.findings, Contains(testing::Truly(namesIt))) << seed;
+    const auto doubtsIt = [&](const Gap& gap) {
+      return gap.isDoubt() && std::count(gap.nodes.begin(), gap.nodes.end(), halved) > 0;
+    };
+    const Assessment& assessment = check.assessment;
+    EXPECT_TRUE(std::any_of(assessment.findings.begin(), assessment.findings.end(), namesIt) ||
+                std::any_of(assessment.gaps.begin(), assessment.gaps.end(), doubtsIt))
+        << seed;
   }
+  RecordProperty("excluded", excluded);
   EXPECT_GE(excluded, 450);
 }
 

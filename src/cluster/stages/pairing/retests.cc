@@ -71,7 +71,10 @@ class RetestPlanner {
     // Room is scarce, so what may end in a blame goes first, and of that the slowest.
     std::vector<const Theory*> first;
     std::vector<const Theory*> last;
-    for (const Theory& theory : speeds_.accepted) (mayEndInBlame(theory) ? first : last).push_back(&theory);
+    for (const Theory& theory : speeds_.accepted) {
+      const bool mayWait = !theory.isSure() && unjudged.size() > 2;  // until each of those has had one look
+      (mayEndInBlame(theory) && !mayWait ? first : last).push_back(&theory);
+    }
     std::stable_sort(first.begin(), first.end(), [](const Theory* a, const Theory* b) { return a->level < b->level; });
     bool holds = false;
     for (const Theory* theory : first) holds |= retest(*theory);
@@ -130,9 +133,7 @@ class RetestPlanner {
     const auto wasNeverFast = [&](int node) { return !speeds_.background.hasFastRail(node, Route::Network); };
     std::set<std::array<int, 2>> haveMet;
     for (const Meeting& meeting : meetings_) {
-      if (meeting.rails[0][blame::kExchange].again == 0 || !wasNeverFast(meeting.nodes[0]) ||
-          !wasNeverFast(meeting.nodes[1]))
-        continue;
+      if (!meeting.wasRepeated() || !wasNeverFast(meeting.nodes[0]) || !wasNeverFast(meeting.nodes[1])) continue;
       if (!meeting.isLoaded) return;  // then it is not load that slows them
       haveMet.insert(meeting.nodes);
     }
@@ -209,7 +210,7 @@ class RetestPlanner {
   void addControl() {
     const int wanted = speeds_.observations.rails > 1 ? 3 : 4;
     const auto done = std::count_if(meetings_.begin(), meetings_.end(), [](const Meeting& meeting) {
-      return meeting.isControl() && meeting.rails[0][blame::kExchange].again > 0;
+      return meeting.isControl() && meeting.wasRepeated();
     });
     const bool needsOne =
         !speeds_.observations.knowsExchangeRate || (!speeds_.uplinks.shortfalls.empty() && done < wanted);
