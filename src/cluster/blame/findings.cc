@@ -230,6 +230,7 @@ class Reporter {
       for (const int node : analysis_.unjudged(route)) suspects_.insert(node);
     }
     for (const Finding& finding : assessment_.findings) {
+      if (finding.pattern == Pattern::Split) continue;
       for (const int node : finding.component.nodes) suspects_.erase(node);
     }
     if (!suspects_.empty() || (isInDoubt_ && findings_.empty()))

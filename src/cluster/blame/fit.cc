@@ -17,8 +17,9 @@ class Fitter {
     if (takeLooks() < (theory_.symptom == Symptom::Slow ? 2 : 1)) return;
     shareVotes();
     // A hidden part that is steady cannot be told from its host. A soak does not keep which pairs did well.
-    const bool isPairOfSoak = kind_ == PartKind::Pair && scene_.observations.origin == Observations::Origin::Soak;
-    if (kind_ != PartKind::Hidden && !isPairOfSoak) trySteady();
+    const bool isPathOfSoak = (kind_ == PartKind::Pair || kind_ == PartKind::Uplinks) &&
+                              scene_.observations.origin == Observations::Origin::Soak;
+    if (kind_ != PartKind::Hidden && !isPathOfSoak) trySteady();
     // It would win only by the runs that a second fault slowed further.
     const bool wasNeverFast = theory_.isSure() && theory_.since == looks_[0].meeting->round;
     if (!wasNeverFast) tryComingAndGoing();
