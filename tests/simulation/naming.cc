@@ -12,6 +12,7 @@ bool isLeafOrUplinks(const Component& part) {
 
 std::vector<Component> candidatesOf(const Finding& finding) {
   std::vector<Component> parts = finding.alternatives;
+  for (Component& part : parts) part.rails = finding.component.rails;
   parts.push_back(finding.component);
   return parts;
 }

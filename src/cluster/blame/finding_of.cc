@@ -121,6 +121,13 @@ void addAlternatives(const Theory& theory, const Fabric& fabric, Finding& findin
     finding.alternatives.push_back(componentOf(*theory.twinLeaf, fabric));
   }
   if (theory.margin >= (theory.part->kind == PartKind::Host ? kSure : kClear) || theory.twinLeaf != nullptr) return;
+  const Part& part = *theory.part;
+  const Partition& leaves = fabric.localSets(part.route);
+  if (part.kind == PartKind::Host && leaves.has(part.nodes[0]) && leaves.setOf(part.nodes[0]).nodes.size() == 1) {
+    finding.alternatives = {
+        componentOf({PartKind::Leaf, part.route, part.nodes, leaves.setOf(part.nodes[0]).name}, fabric)};
+    return;
+  }
   for (const Part* rival : theory.rivals) {
     const Component other = componentOf(*rival, fabric);
     const bool isSame = other.kind == finding.component.kind && other.nodes == finding.component.nodes;

@@ -28,7 +28,10 @@ bool areOneFault(const Finding& known, const Finding& next) {
     if (known.pattern == Pattern::CommonToPairs) return known.symptom == next.symptom;
     if (known.pattern == Pattern::Alike) return known.symptom == next.symptom && overlap(one.nodes, other.nodes);
   }
-  if (one.kind != other.kind || one.nodes != other.nodes) return false;
+  if (one.nodes != other.nodes) return false;
+  // Whether it is the host, its leaf or its uplinks is one open question.
+  if (one.nodes.size() == 1 && !known.blamed && !next.blamed) return true;
+  if (one.kind != other.kind) return false;
   return one.kind != ComponentKind::Host || (known.symptom == next.symptom && one.direction == other.direction);
 }
 
@@ -166,6 +169,21 @@ class Reporter {
     return loadTells && std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isExposed);
   }
 
+  // Of a small leaf, the hosts' own theories may win. Between two leaves, only its own pair shows its latency.
+  void nameWholeLeaf(Finding& finding) const {
+    Component& component = finding.component;
+    const bool isLatePair = component.kind == ComponentKind::Pair && finding.symptom == Symptom::Latency;
+    const Partition& leaves = analysis_.scene.fabric.localSets(Route::Network);
+    if (component.route != Route::Network || (finding.pattern != Pattern::Alike && !isLatePair)) return;
+    if (!leaves.has(component.nodes[0]) || analysis_.scene.fabric.size() == 2) return;
+    const NodeSet& leaf = leaves.setOf(component.nodes[0]);
+    if (!std::is_permutation(leaf.nodes.begin(), leaf.nodes.end(), component.nodes.begin(), component.nodes.end()))
+      return;
+    component.kind = ComponentKind::Leaf;
+    component.name = leaf.name;
+    finding.pattern = Pattern::Plain;
+  }
+
   void addTheory(const Theory& theory) {
     if (isCollision(theory) || isEchoOfHost(theory)) return;
     if (isAllowed(theory) || isLostInLogsOfWeakUplinks(theory)) {
@@ -199,6 +217,7 @@ class Reporter {
       finding.component.kind = ComponentKind::Group;
       unite(finding.component.nodes, theory.twins);
     }
+    nameWholeLeaf(finding);
     if (isCommonToPairs(theory) && finding.component.kind != ComponentKind::Pair) {
       finding.pattern = Pattern::CommonToPairs;
       finding.alternatives.clear();

@@ -17,7 +17,9 @@ class TwinFinder {
   explicit TwinFinder(const Analysis& analysis) : analysis_(analysis), fabric_(analysis.scene.fabric) {
     for (const Theory& theory : analysis.accepted) {
       const Part& part = *theory.part;
-      if (part.kind == PartKind::Leaf && theory.isSure()) leaves_.push_back(&theory);
+      const bool isOfSwitches =
+          part.kind == PartKind::Leaf || part.kind == PartKind::Uplinks || part.kind == PartKind::Cluster;
+      if (isOfSwitches && theory.isSure()) ofSwitches_.push_back(&theory);
       if (part.kind != PartKind::Host) continue;
       hosts_.push_back(&theory);
       if (theory.isSure()) faultyHosts_.insert(part.nodes[0]);
@@ -55,7 +57,7 @@ class TwinFinder {
   void findInTopology(Theory& host, const NodeSet& own, const std::set<int>& alike) const {
     // The topology may have it under the wrong leaf. Of many hosts with that fault, not all can be misplaced.
     constexpr size_t kMostMisplaced = 3;
-    for (const Theory* leaf : leaves_) {
+    for (const Theory* leaf : ofSwitches_) {
       if (areAlike(host, *leaf) && alike.size() < kMostMisplaced) host.twinLeaf = leaf->part;
     }
     // Or its leaf is at fault, and the one healthy host that is listed there is misplaced.
@@ -84,8 +86,10 @@ class TwinFinder {
       return ran;
     };
     for (const int other : fabric_.nodes()) {
-      if (other != host.part->nodes[0] && measuredHosts_.count(other) == 0 && wasNeverFaster(other))
-        alike.insert(other);
+      // A neighbour's own fault may hide the one that they share.
+      const bool mayHaveIt = measuredHosts_.count(other) == 0 ||
+                             (host.rail != kAllRails && fabric_.areNeighbours(host.part->nodes[0], other));
+      if (other != host.part->nodes[0] && mayHaveIt && wasNeverFaster(other)) alike.insert(other);
     }
   }
 
@@ -108,7 +112,7 @@ class TwinFinder {
   const Fabric& fabric_;
   const double slow_ = analysis_.observations.slow;
   std::vector<const Theory*> hosts_;
-  std::vector<const Theory*> leaves_;
+  std::vector<const Theory*> ofSwitches_;
   std::set<int> faultyHosts_;
   std::set<int> measuredHosts_;  // of those, the ones that were bad where load cannot explain it
 };
