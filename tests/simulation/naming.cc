@@ -54,7 +54,9 @@ bool isPartOf(const Component& part, const Fault& fault, const World& world, boo
 bool isAbout(const Finding& finding, const Fault& fault, const World& world, const Truth& truth) {
   const bool isOpen = fault.isOfLeaf() && fault.place != Place::Domain && !truth.canTellLeafFromUplinks(fault.target);
   const bool mayBeRoute = world.design().routing == Routing::Static && fault.isOfUplinks();
-  const std::vector<Component> parts = isOpen || mayBeRoute ? candidatesOf(finding) : std::vector{finding.component};
+  const bool mayBeOtherEnd = fault.place == Place::Uplink && truth.isOneOfTwoInPod(fault.target);
+  const std::vector<Component> parts =
+      isOpen || mayBeRoute || mayBeOtherEnd ? candidatesOf(finding) : std::vector{finding.component};
   return std::any_of(parts.begin(), parts.end(),
                      [&](const Component& part) { return isPartOf(part, fault, world, isOpen); });
 }

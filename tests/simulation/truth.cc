@@ -92,6 +92,14 @@ bool Truth::canTellLeafFromUplinks(int leaf) const {
   return healthyAmong(world_.membersOf(leaf)) >= 2 && (design_.wiring != Wiring::Racks || design_.canAvoidNvlink);
 }
 
+// Two leaves under one parent load only each other's uplinks in full.
+bool Truth::isOneOfTwoInPod(int leaf) const {
+  int leaves = 0;
+  for (int other = 0; other < world_.leaves(); ++other)
+    leaves += world_.floorplan().podOf(other) == world_.floorplan().podOf(leaf) ? 1 : 0;
+  return leaves == 2;
+}
+
 bool Truth::hidesSwitches() const {
   return !design_.givesTopology && (design_.routing != Routing::Adaptive || design_.pathRatio() > 1);
 }

@@ -23,6 +23,7 @@ class Truth {
   // The fault is of a lone host's NICs, or of its leaf, and could as well be the other. Returns that host.
   std::optional<int> loneHostOf(const Fault& fault) const;
   bool canTellLeafFromUplinks(int leaf) const;
+  bool isOneOfTwoInPod(int leaf) const;
   // Without a topology, a weak switch looks like collisions or like the ratio of the spine.
   bool hidesSwitches() const;
 

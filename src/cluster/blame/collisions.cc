@@ -8,19 +8,19 @@
 namespace busbar::cluster::blame {
 namespace {
 
-using RepeatedFlows = std::map<std::pair<int, int>, std::vector<const Run*>>;
+// By round, by switch or else by pair, and by what other faults leave them.
+using RepeatedFlows = std::map<std::tuple<int, int, float>, std::vector<const Run*>>;
 
-// By round, and by switch or else by pair.
 RepeatedFlows repeatedFlowsOf(int tier, int set, const Scene& scene) {
   const std::vector<Partition>& tiers = scene.fabric.tiers();
   RepeatedFlows groups;
   for (const Meeting& flow : scene.observations.meetings) {
     if (!flow.isLoaded || flow.slice > 0 || (!tiers.empty() && flow.distance <= tier)) continue;
-    std::pair group(flow.round, tiers.empty() ? flow.nodes[0] : tiers[tier].indexOf(flow.nodes[0]));
-    if (set != kWholeTier && tiers[tier].indexOf(flow.nodes[1]) == set) group.second = set;
-    if (set != kWholeTier && group.second != set) continue;
+    int place = tiers.empty() ? flow.nodes[0] : tiers[tier].indexOf(flow.nodes[0]);
+    if (set != kWholeTier && tiers[tier].indexOf(flow.nodes[1]) == set) place = set;
+    if (set != kWholeTier && place != set) continue;
     forRuns(flow, kAllRails, kExchangeOnly, [&](const Run& run) {
-      if (run.again > 0 && run.limit == 1) groups[group].push_back(&run);
+      if (run.again > 0 && !run.isWhollyExplained()) groups[{flow.round, place, run.limit}].push_back(&run);
     });
   }
   return groups;
@@ -43,7 +43,7 @@ struct Spread {
     for (const Run* run : group) {
       firsts.push_back(run->measurement->busbw());
       seconds.push_back(run->measurement->busbw() * run->again);
-      level.add(run->share);
+      level.add(std::min(1.0F, run->share / run->limit));
     }
     levels.push_back(level.value());
     const double usualFirst = median(firsts);
@@ -106,8 +106,8 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
   }
   const bool isOfLogs = observations.origin == Observations::Origin::Logs;
   const std::optional<double> left = found.rail == kAllRails && !isOfLogs ? std::optional(level) : std::nullopt;
-  // One pair may be enough to fill an uplink that no topology shows.
-  const bool slowsQuietPairs = isOfLogs || collides || (!hasTopology && found.score >= kSure);
+  // One pair may be enough to fill a weak uplink.
+  const bool slowsQuietPairs = isOfLogs || collides || found.score >= kSure;
   for (Meeting& flow : observations.meetings) {
     if (flow.isLoaded || (slowsQuietPairs && flow.isExposed()))
       observations.limit(flow, found.rail, kAllTests, Symptom::Slow, left);

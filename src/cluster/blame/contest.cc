@@ -94,7 +94,9 @@ void Contest::accept(Theory& theory) {
   if (theory.isSteady() && theory.part->kind != PartKind::Uplinks) level = theory.level;
   for (Meeting* meeting : theory.part->meetings) {
     const bool isStruck = theory.isSteady() ? meeting->round >= theory.since : theory.witnessIn(*meeting) != nullptr;
-    if (isStruck) scene_.observations.limit(*meeting, theory.rail, theory.testsOf(*meeting), theory.symptom, level);
+    // A probe that hangs also fails the tests that it has not run.
+    const Tests tests = theory.symptom == Symptom::Hang ? kAllTests : theory.testsOf(*meeting);
+    if (isStruck) scene_.observations.limit(*meeting, theory.rail, tests, theory.symptom, level);
   }
   accepted_.push_back(theory);
   theory.witnesses.clear();

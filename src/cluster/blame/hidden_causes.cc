@@ -53,14 +53,18 @@ bool mayCollideWithItself(const Theory& host, const Analysis& analysis) {
          std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isBeside);
 }
 
-// Only another host of its leaf that did well can clear the leaf.
-bool isLeafCleared(const Theory& host, const Scene& scene) {
+// Only another host of its leaf that did well can clear the leaf. Null if one did, or if the leaf is not known.
+const Part* unclearedLeafOf(const Theory& host, const Analysis& analysis) {
   const Part& part = *host.part;
-  const std::vector<int>& mates = scene.fabric.localSets(part.route).setOf(part.nodes[0]).nodes;
-  return std::any_of(mates.begin(), mates.end(), [&](int mate) {
-    const bool didWell = host.rail == kAllRails ? scene.background.hasFastRail(mate, part.route)
-                                                : scene.background.isProven(mate, part.route, host.rail);
-    return mate != part.nodes[0] && didWell;
+  const Partition& leaves = analysis.scene.fabric.localSets(part.route);
+  if (!leaves.has(part.nodes[0]) || host.symptom == Symptom::Transport) return nullptr;
+  for (const int mate : leaves.setOf(part.nodes[0]).nodes) {
+    const bool didWell = host.rail == kAllRails ? analysis.background.hasFastRail(mate, part.route)
+                                                : analysis.background.isProven(mate, part.route, host.rail);
+    if (mate != part.nodes[0] && didWell) return nullptr;
+  }
+  return &*std::find_if(analysis.parts.begin(), analysis.parts.end(), [&](const Part& leaf) {
+    return leaf.kind == PartKind::Leaf && leaf.route == part.route && leaf.has(part.nodes[0]);
   });
 }
 
@@ -69,7 +73,8 @@ bool mayBeFabric(const Theory& host, const Analysis& analysis) {
   // A full uplink slows only the exchanges, and tenants behind it come and go.
   const bool isLikeLoad = host.symptom == Symptom::Slow && host.way == Way::Exchange;
   if (!scene.fabric.localSets(host.part->route).has(host.part->nodes[0])) {
-    const bool isLikeTenants = host.symptom == Symptom::Slow && !host.isSteady();
+    // So does a dead cable that the hash picks now and then.
+    const bool isLikeTenants = host.symptom != Symptom::Transport && !host.isSteady();
     const bool isLikeRoutes =
         host.symptom == Symptom::Slow && !host.isFromStart() && analysis.uplinks.levelOfCollisions;
     return isLikeLoad || isLikeTenants || isLikeRoutes || followsPartners(host, scene) ||
@@ -81,8 +86,7 @@ bool mayBeFabric(const Theory& host, const Analysis& analysis) {
   };
   if (isLikeLoad && (!host.isSteady() || std::none_of(host.witnesses.begin(), host.witnesses.end(), isQuietRetest)))
     return true;
-  if (host.symptom == Symptom::Hang && !host.isSteady() && followsPartners(host, scene)) return true;
-  return host.symptom != Symptom::Transport && !isLeafCleared(host, scene);
+  return host.symptom == Symptom::Hang && !host.isSteady() && followsPartners(host, scene);
 }
 
 // What befell proven hosts on their way through uplinks, and was not the check's own load: tenants, or bad paths.
@@ -161,6 +165,10 @@ void weighHiddenCauses(Analysis& analysis) {
     host.margin = std::min({host.margin, marginOverLoad(host, scene), marginOverCluster(host, ofCluster)});
     if (host.symptom == Symptom::WrongData) continue;
     if (mayBeFabric(host, analysis)) host.margin = std::min(host.margin, 0.0);
+    if (const Part* leaf = unclearedLeafOf(host, analysis)) {
+      host.margin = std::min(host.margin, 0.0);
+      host.rivals = {leaf};
+    }
     if (host.symptom == Symptom::Slow && part.route == Route::Network)
       host.margin = std::min(host.margin, mishaps.marginOver(host));
   }

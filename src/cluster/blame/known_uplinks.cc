@@ -33,6 +33,12 @@ Load bestOf(const Loads& loads) {
   return best;
 }
 
+Load sumOf(const Loads& loads) {
+  Load sum;
+  for (const auto& [round, load] : loads) sum += load;
+  return sum;
+}
+
 class TierScale {
  public:
   TierScale(int tier, const Scene& scene, UplinkFaults& faults)
@@ -43,9 +49,8 @@ class TierScale {
       const double ofAll = bestOf(table[kEverything]).level();
       std::optional<Shortfall> worst = worstLaggard(table);
       if (worst) worst->score = scoreOf({worst->set, worst->rail}, table);
-      if (ofAll < allowed_ && worst && mayBeUnlucky(*worst, bestOf(table[{worst->set, worst->rail}]).asked))
-        worst.reset();
-      if (ofAll < allowed_ && (!worst || worst->score < 0))
+      if ((ofAll < allowed_ && (!worst || worst->score < 0)) ||
+          (worst && mayBeUnlucky({worst->set, worst->rail}, table)))
         return weighSpine({tier_, kWholeTier, kAllRails, ofAll, kSure}, scene_, faults_);
       if (!worst) return;
       if (worst->score > kWorthRetest) faults_.shortfalls.push_back(toldFromOtherEnd(*worst));
@@ -61,14 +66,33 @@ class TierScale {
     return switches_.indexOf(flow.nodes[0]) == set || switches_.indexOf(flow.nodes[1]) == set;
   }
 
-  // Where routes collide, some switch is always the unluckiest. Then the others fall short too, or its own flows show
-  // the collisions and are too few for luck to even out.
-  bool mayBeUnlucky(const Shortfall& worst, double flows) const {
-    if (worst.rail != kAllRails || routesOf(tier_, kWholeTier, scene_) == Routes::ArePooled) return false;
-    const double ofOthers = bestOf(tableWithout(worst.set)[kEverything]).level();
-    const bool isWithinLuck =
-        worst.level > ofOthers - 1 / std::sqrt(flows) && routesOf(tier_, worst.set, scene_) == Routes::Collide;
-    return worst.level > kHashedShare * ofOthers / slow_ && (ofOthers < allowed_ || isWithinLuck);
+  // Where routes collide, some uplinks are always the unluckiest. The rails of others that are as loaded show how far
+  // luck goes, and it evens out over a switch's rails.
+  bool mayBeUnlucky(const Bundle& bundle, const Table& table) const {
+    constexpr double kMostDeviations = 4;
+    constexpr int kFewestPeers = 4;
+    constexpr double kDeviationOfFlow = 0.25;
+    if (routesOf(tier_, kWholeTier, scene_) == Routes::ArePooled) return false;
+    const double rails = bundle.rail == kAllRails ? scene_.observations.rails : 1;
+    const double flows = bestOf(table.at(bundle)).asked;
+    const Table others = bundle.rail == kAllRails ? tableWithout(bundle.set) : table;
+    RunningMean levels;
+    RunningMean squares;
+    for (const auto& [peer, loads] : others) {
+      const bool isAsLoaded = 4 * bestOf(loads).asked >= 3 * flows / rails;
+      const bool isOtherRail = peer.rail != kAllRails && peer.rail != bundle.rail;
+      if (!isOtherRail || (peer.set == kWholeTier) != (bundle.set == kWholeTier) || !isAsLoaded) continue;
+      levels.add(sumOf(loads).level());
+      squares.add(std::pow(sumOf(loads).level(), 2));
+    }
+    const double level = sumOf(table.at(bundle)).level();
+    if (levels.count < kFewestPeers) {
+      const double usual = others.empty() ? 1 : bestOf(others.at(kEverything)).level();
+      return level > usual - kMostDeviations * kDeviationOfFlow / std::sqrt(flows) &&
+             routesOf(tier_, bundle.set, scene_) != Routes::ArePooled;
+    }
+    const double variance = std::max(0.0, squares.value() - std::pow(levels.value(), 2)) / rails;
+    return level > levels.value() - kMostDeviations * std::sqrt(variance);
   }
 
   // Two switches under one parent load only each other. The flows that go further may tell them apart.
@@ -86,7 +110,8 @@ class TierScale {
     if (ends.size() != 1 || switches_.sets().size() == 2) return found;
     int other = *ends.begin();
     if (further[other].level() < further[found.set].level()) std::swap(other, found.set);
-    if (further[found.set].level() > slow_ * further[other].level()) found.otherSet = other;
+    const bool didBetter = further[other].asked > 0 && slow_ * further[other].level() > found.level;
+    if (!didBetter || further[found.set].level() > slow_ * further[other].level()) found.otherSet = other;
     return found;
   }
 
@@ -129,11 +154,11 @@ class TierScale {
     return worst;
   }
 
-  // It must meet the declared ratio if the rest do, and stay within the tolerance of them. If it meets the ratio, twice
-  // the tolerance will do.
+  // It must meet the declared ratio if the rest do, and stay within the tolerance of them. If it meets the ratio, half
+  // as much again will do.
   double leastLevel(double ofRest, double ofPeers) const {
     const double byRatio = ofRest >= allowed_ ? allowed_ : std::min(allowed_, slow_ * ofPeers);
-    return std::max(byRatio, slow_ * slow_ * ofPeers);
+    return std::max(byRatio, slow_ * std::sqrt(slow_) * ofPeers);
   }
 
   // Each round counts by how far outside the spread of its peers it is.
@@ -175,8 +200,7 @@ class TierScale {
 Load loadOf(const Meeting& flow, int rail) {
   Load load;
   forRuns(flow, rail, kExchangeOnly, [&](const Run& run) {
-    const bool isWhollyExplained = run.limit < 1 && run.limit == run.share;
-    if (run.symptom == Symptom::Slow && !isWhollyExplained) load += {run.limit, std::min(run.share, run.limit)};
+    if (run.symptom == Symptom::Slow && !run.isWhollyExplained()) load += {run.limit, std::min(run.share, run.limit)};
   });
   return load;
 }

@@ -27,6 +27,8 @@ struct Run {
   Symptom symptom = Symptom::Slow;  // which stands for any run that has a figure
 
   bool ran() const { return share >= 0; }
+  // By a fault that leaves it no set level.
+  bool isWhollyExplained() const { return limit < 1 && limit == share; }
 };
 
 // Two nodes, on all their rails, at one time. Its runs share their luck, so it is one witness.

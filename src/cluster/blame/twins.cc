@@ -68,6 +68,17 @@ class TwinFinder {
     const bool isAllButOne = !mates.empty() && mates.size() + 2 >= own.nodes.size();
     if (isAllButOne && (alike.size() - mates.size() <= 1 || std::pow(shareElsewhere, 2) < kPlausibleChance))
       host.twins = {alike.begin(), alike.end()};
+    // A fault that many other leaves have too, as from one image, is no rare one.
+    if (alike.size() - mates.size() >= kMostMisplaced && host.margin > 0 && wasBadBesideProvenHost(host))
+      host.margin += std::max(0.0, kCostOfPart + std::log(shareElsewhere));
+  }
+
+  bool wasBadBesideProvenHost(const Theory& host) const {
+    return host.isSteady() && std::any_of(host.witnesses.begin(), host.witnesses.end(), [&](const Witness& witness) {
+             const int partner = witness.meeting->partnerOf(host.part->nodes[0]);
+             return !witness.meeting->isExposed() &&
+                    analysis_.background.isProven(partner, host.part->route, std::max(host.rail, 0));
+           });
   }
 
   // So may a host whose own speed is still unknown, and that was never faster there.

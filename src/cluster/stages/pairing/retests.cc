@@ -192,8 +192,11 @@ class RetestPlanner {
     }
     bool isPlanned = false;
     if (!theory.rivals.empty() && theory.rivals[0]->kind != PartKind::Hidden) {
-      isPlanned |= chooser_.separate(part, theory.rivals[0], theory);
-      isPlanned |= chooser_.separate(*theory.rivals[0], &part, theory);
+      // There may be room for one pair only. Once the fault is sure, a run that clears the rival tells more.
+      const Part* first = theory.isSure() ? theory.rivals[0] : &part;
+      const Part* second = theory.isSure() ? &part : theory.rivals[0];
+      isPlanned |= chooser_.separate(*first, second, theory);
+      isPlanned |= chooser_.separate(*second, first, theory);
     }
     // A host that is alone under its leaf can never be told from it.
     const auto isInseparable = [&](const Part* rival) {
@@ -253,6 +256,29 @@ class RetestPlanner {
   std::vector<Shortfall> loads_;
 };
 
+float bestShareOf(const Meeting& meeting) {
+  float best = 0;
+  forRuns(meeting, kAllRails, blame::kAllTests, [&](const Run& run) { best = std::max(best, run.share); });
+  return best;
+}
+
+// Each pair meets again, in the first round that has room and in which both are free.
+std::vector<PlannedRound> packIntoRounds(const std::vector<const Meeting*>& meetings, size_t room) {
+  std::vector<PlannedRound> rounds;
+  std::vector<std::set<int>> busy;
+  for (const Meeting* meeting : meetings) {
+    const auto [a, b] = meeting->nodes;
+    size_t round = 0;
+    while (round < rounds.size() && (rounds[round].size() == room || busy[round].count(a) + busy[round].count(b) > 0))
+      ++round;
+    rounds.resize(std::max(rounds.size(), round + 1));
+    busy.resize(rounds.size());
+    rounds[round].push_back({a, b, meeting->route});
+    busy[round].insert({a, b});
+  }
+  return rounds;
+}
+
 }  // namespace
 
 std::optional<Round> planRetest(const Analysis& speeds, const Analysis& latencies, const Evidence& evidence,
@@ -261,26 +287,26 @@ std::optional<Round> planRetest(const Analysis& speeds, const Analysis& latencie
 }
 
 std::vector<PlannedRound> planSecondLooks(const Analysis& speeds) {
+  constexpr size_t kMostQuietRounds = 32;
+  const Fabric& fabric = speeds.scene.fabric;
   const std::deque<Meeting>& meetings = speeds.observations.meetings;
-  std::vector<PlannedPair> waiting;
+  std::vector<const Meeting*> waiting;
   for (const Meeting& meeting : meetings) {
     const bool onlySent = !meeting.rails[0][blame::kExchange].ran();
-    const bool canMeet = speeds.scene.fabric.canPair(meeting.nodes[0], meeting.nodes[1], meeting.route);
-    if (onlySent && canMeet && hasUnexplainedRun(meeting, speeds))
-      waiting.push_back({meeting.nodes[0], meeting.nodes[1], meeting.route});
+    const bool canMeet = fabric.canPair(meeting.nodes[0], meeting.nodes[1], meeting.route);
+    if (onlySent && canMeet && hasUnexplainedRun(meeting, speeds)) waiting.push_back(&meeting);
   }
-  // So many are the load's doing.
-  if (waiting.size() > std::max<size_t>(speeds.scene.fabric.size(), meetings.size() / 5)) return {};
-  std::vector<PlannedRound> rounds;
-  std::vector<std::set<int>> busy;
-  for (const PlannedPair& pair : waiting) {
-    size_t round = 0;
-    while (round < rounds.size() && busy[round].count(pair.a) + busy[round].count(pair.b) > 0) ++round;
-    rounds.resize(std::max(rounds.size(), round + 1));
-    busy.resize(rounds.size());
-    rounds[round].push_back(pair);
-    busy[round].insert({pair.a, pair.b});
-  }
+  if (waiting.size() <= meetings.size() / 5) return packIntoRounds(waiting, fabric.size());
+
+  // So many are the load's doing. The slowest of those that were never fast meet again, without it.
+  const auto wasFast = [&](const Meeting* meeting) { return bestShareOf(*meeting) >= speeds.observations.slow; };
+  waiting.erase(std::remove_if(waiting.begin(), waiting.end(), wasFast), waiting.end());
+  std::stable_sort(waiting.begin(), waiting.end(),
+                   [](const Meeting* a, const Meeting* b) { return bestShareOf(*a) < bestShareOf(*b); });
+  const size_t room = blame::quietPairsOf(fabric);
+  waiting.resize(std::min(waiting.size(), room * kMostQuietRounds));
+  std::vector<PlannedRound> rounds = packIntoRounds(waiting, room);
+  rounds.resize(std::min(rounds.size(), kMostQuietRounds));
   return rounds;
 }
 
