@@ -71,6 +71,7 @@ void printTheories(const Evidence& evidence) {
   };
   const Fabric fabric(evidence);
   const blame::Analysis analysis(blame::observeSpeeds(evidence, fabric), evidence, fabric);
+  std::printf("slow: under %.2f\n", analysis.observations.slow);
   for (const blame::Theory& theory : analysis.accepted) {
     std::vector<std::string> rivals;
     for (const blame::Part* rival : theory.rivals) rivals.push_back(nameOf(*rival));

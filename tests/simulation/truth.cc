@@ -54,6 +54,8 @@ bool Truth::wasMet(const Fault& fault) const {
 }
 
 bool Truth::isWithinFloor(const Fault& fault) const {
+  if (fault.effect == Fault::Effect::Late && fault.place == Place::Leaf)
+    return healthyHosts_ - healthyAmong(world_.membersOf(fault.target)) < 2;
   if (fault.effect != Fault::Effect::Slow) return false;
   if (fault.place == Place::TrayNvlink)
     return healthyPartnersOf(fault) < 2 && fault.share >= margins::kBetweenTrays.fails;

@@ -7,7 +7,7 @@
 namespace busbar::cluster::blame {
 namespace {
 
-using Loads = std::map<int, Load>;  // by round
+using Loads = std::map<std::pair<int, int>, Load>;  // by round and slice
 
 // The uplinks of one switch or of the whole tier, on one rail or all.
 struct Bundle {
@@ -49,10 +49,12 @@ class TierScale {
       const double ofAll = bestOf(table[kEverything]).level();
       std::optional<Shortfall> worst = worstLaggard(table);
       if (worst) worst->score = scoreOf({worst->set, worst->rail}, table);
-      if ((ofAll < allowed_ && (!worst || worst->score < 0)) ||
-          (worst && mayBeUnlucky({worst->set, worst->rail}, table)))
+      const bool isShortAlike = ofAll < allowed_ && (!worst || worst->score < 0);
+      if (isShortAlike && eachDidWellOnce(table)) return;
+      if (isShortAlike || (worst && mayBeUnlucky({worst->set, worst->rail}, table)))
         return weighSpine({tier_, kWholeTier, kAllRails, ofAll, kSure}, scene_, faults_);
       if (!worst) return;
+      worst->mayBeTenants = varies(table.at({worst->set, worst->rail}));
       if (worst->score > kWorthRetest) faults_.shortfalls.push_back(toldFromOtherEnd(*worst));
       for (Meeting& flow : scene_.observations.meetings) {
         if (flow.distance > tier_ && (worst->set == kWholeTier || passes(flow, worst->set)))
@@ -64,6 +66,23 @@ class TierScale {
  private:
   bool passes(const Meeting& flow, int set) const {
     return switches_.indexOf(flow.nodes[0]) == set || switches_.indexOf(flow.nodes[1]) == set;
+  }
+
+  // Weak uplinks carry the same in each round that fills them.
+  bool varies(const Loads& loads) const {
+    const Load best = bestOf(loads);
+    return std::any_of(loads.begin(), loads.end(), [&](const auto& each) {
+      return each.second.asked >= best.carried && each.second.carried < std::sqrt(slow_) * best.carried;
+    });
+  }
+
+  // Tenants take from some switches in every round, but not always from the same.
+  bool eachDidWellOnce(const Table& table) const {
+    Load bests;
+    for (const auto& [bundle, loads] : table) {
+      if (bundle.set != kWholeTier && bundle.rail == kAllRails) bests += bestOf(loads);
+    }
+    return bests.level() >= allowed_ && routesOf(tier_, kWholeTier, scene_) == Routes::ArePooled;
   }
 
   // Where routes collide, some uplinks are always the unluckiest. The rails of others that are as loaded show how far
@@ -118,12 +137,12 @@ class TierScale {
   Table tableWithout(int leftOut) const {
     Table table;
     for (const Meeting& flow : scene_.observations.meetings) {
-      if (flow.distance != tier_ + 1 || flow.slice > 0 || (leftOut != kWholeTier && passes(flow, leftOut))) continue;
+      if (flow.distance != tier_ + 1 || (leftOut != kWholeTier && passes(flow, leftOut))) continue;
       if (flow.rails.empty() || !(flow.rails[0][kExchange].ran() || flow.round == 0)) continue;
       for (int rail = kAllRails; rail < flow.railCount(); ++rail) {
         const Load load = loadOf(flow, rail);
         for (const int set : {kWholeTier, switches_.indexOf(flow.nodes[0]), switches_.indexOf(flow.nodes[1])})
-          table[{set, rail}][flow.round] += load;
+          table[{set, rail}][{flow.round, flow.slice}] += load;
       }
     }
     return table;
@@ -154,11 +173,11 @@ class TierScale {
     return worst;
   }
 
-  // It must meet the declared ratio if the rest do, and stay within the tolerance of them. If it meets the ratio, half
-  // as much again will do.
+  // It must meet the declared ratio if the rest do, and stay within the tolerance of them. Full uplinks differ more,
+  // by how evenly a round loads them, so where the ratio is met twice the tolerance will do.
   double leastLevel(double ofRest, double ofPeers) const {
     const double byRatio = ofRest >= allowed_ ? allowed_ : std::min(allowed_, slow_ * ofPeers);
-    return std::max(byRatio, slow_ * std::sqrt(slow_) * ofPeers);
+    return std::max(byRatio, (ofRest >= slow_ ? slow_ : slow_ * slow_) * ofPeers);
   }
 
   // Each round counts by how far outside the spread of its peers it is.

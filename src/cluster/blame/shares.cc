@@ -171,7 +171,8 @@ class Shares {
   bool jittersWithout(int node) const {
     RunningMean unsteady;
     for (const Meeting& meeting : observations_.meetings) {
-      if (meeting.nodes[0] == node || meeting.nodes[1] == node) continue;
+      const bool mayTradePlaces = meeting.isLoaded && meeting.distance > 0;
+      if (meeting.nodes[0] == node || meeting.nodes[1] == node || mayTradePlaces) continue;
       forRuns(meeting, kAllRails, kExchangeOnly, [&](const Run& run) {
         if (run.again > 0) unsteady.add(std::min(run.again, 1 / run.again) < kSteadyRatio ? 1 : 0);
       });

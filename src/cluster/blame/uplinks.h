@@ -15,6 +15,7 @@ struct Shortfall {
   double level = 1;  // the share of a full load that they carry
   double score = -INFINITY;
   int roundToRepeat = 0;          // 0 if any full load would do
+  bool mayBeTenants = false;      // what they carry changes with time
   std::optional<int> otherSet{};  // a switch at the other end of all its flows, which may be at fault instead
 };
 

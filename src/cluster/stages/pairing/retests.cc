@@ -19,6 +19,7 @@ using blame::Shortfall;
 using blame::Theory;
 
 constexpr int kMostLongHolds = 3;
+constexpr double kHoldSeconds = blame::kBurstsPerHold * blame::kBurstSeconds;
 // A host may be dead on three paths and well on all others.
 constexpr size_t kPartnersToConvict = 4;
 
@@ -32,6 +33,10 @@ bool hasUnexplainedRun(const Meeting& meeting, const Analysis& analysis) {
 bool mayEndInBlame(const Theory& theory) {
   return theory.part->kind == PartKind::Host && theory.isSteady() && theory.score() > 0 && !theory.restsOnOnePair() &&
          !theory.mayShareSwitch();
+}
+
+bool wasHeld(const Part& part) {
+  return std::any_of(part.meetings.begin(), part.meetings.end(), [](const Meeting* one) { return one->slice > 0; });
 }
 
 // Where load slowed hardly any flow, retests may be as many as they like.
@@ -84,14 +89,14 @@ class RetestPlanner {
     revisitLastSeenUnderLoad();
     if (chooser_.pairs().empty()) addControl();
 
+    if (const std::optional<Round> round = holdLoadThatVaries()) return round;
     // Loads in doubt take turns with the rest.
     const auto load =
         std::find_if(loads_.begin(), loads_.end(), [](const Shortfall& one) { return one.score < blame::kSure; });
     if (load != loads_.end() && (chooser_.pairs().empty() || roundsLeft_ % 2 == 0))
       return roundOf(pairsToLoad(*load), 0);
     if (chooser_.pairs().empty()) return roundOf(searchForFasterPair(), 0);
-    return roundOf(chooser_.pairs(),
-                   holds && longHolds() < kMostLongHolds ? blame::kBurstsPerHold * blame::kBurstSeconds : 0);
+    return roundOf(chooser_.pairs(), holds && longHolds() < kMostLongHolds ? kHoldSeconds : 0);
   }
 
  private:
@@ -101,6 +106,32 @@ class RetestPlanner {
     Round round = roundOfPairs(pairs, evidence_, PairTests::ExchangeTwice);
     round.holdSeconds = holdSeconds;
     return round;
+  }
+
+  // Only time tells weak uplinks from other tenants' bursts.
+  std::optional<Round> holdLoadThatVaries() const {
+    if (longHolds() >= kMostLongHolds || (!chooser_.pairs().empty() && roundsLeft_ > 1)) return std::nullopt;
+    for (const Shortfall& load : loads_) {
+      if (!load.mayBeTenants || load.set == blame::kWholeTier || load.score < 0) continue;
+      const auto passes = [&](int a, int b) {
+        const Partition& switches = fabric_.tiers()[load.tier];
+        return (switches.indexOf(a) == load.set) != (switches.indexOf(b) == load.set);
+      };
+      const auto isOfItsHold = [&](const Meeting& meeting) {
+        return meeting.slice > 0 && !meeting.rails[0][blame::kThere].ran() &&
+               passes(meeting.nodes[0], meeting.nodes[1]);
+      };
+      if (std::any_of(meetings_.begin(), meetings_.end(), isOfItsHold)) continue;
+      PlannedRound pairs;
+      for (const PlannedPair& pair : loadRound(fabric_, load.tier, roundsLeft_)) {
+        if (passes(pair.a, pair.b)) pairs.push_back(pair);
+      }
+      if (pairs.empty()) continue;
+      Round round = roundOfPairs(pairs, evidence_, PairTests::ExchangeOnly);
+      round.holdSeconds = kHoldSeconds;
+      return round;
+    }
+    return std::nullopt;
   }
 
   int longHolds() const {
@@ -163,8 +194,8 @@ class RetestPlanner {
     std::map<int, const Meeting*> latest;
     for (const Meeting& meeting : meetings_) latest[meeting.nodes[0]] = latest[meeting.nodes[1]] = &meeting;
     for (const auto& [node, meeting] : latest) {
-      if (meeting->isLoaded && meeting->distance > 0 && hasUnexplainedRun(*meeting, speeds_))
-        visit(node, meeting->route);
+      const bool wasLeftOut = meeting->distance > 0 || meeting->round < meetings_.back().round;
+      if (meeting->isLoaded && wasLeftOut && hasUnexplainedRun(*meeting, speeds_)) visit(node, meeting->route);
     }
   }
 
@@ -198,11 +229,12 @@ class RetestPlanner {
       isPlanned |= chooser_.separate(*first, second, theory);
       isPlanned |= chooser_.separate(*second, first, theory);
     }
-    // A host that is alone under its leaf can never be told from it.
+    // A host that is alone under its leaf can never be told from it. Time tells both from other tenants.
     const auto isInseparable = [&](const Part* rival) {
       return rival->kind == PartKind::Leaf && rival->nodes == part.nodes;
     };
-    if (theory.isSure() && std::any_of(theory.rivals.begin(), theory.rivals.end(), isInseparable)) return false;
+    if (theory.isSure() && std::any_of(theory.rivals.begin(), theory.rivals.end(), isInseparable))
+      return theory.symptom == Symptom::Slow && !wasHeld(part) && chooser_.separate(part, nullptr, theory);
     const bool isOfOneHost = part.kind == PartKind::Host || part.kind == PartKind::Hidden;
     if (isOfOneHost || (!isPlanned && (!theory.isSure() || theory.mayBeTenants)))
       isPlanned |= chooser_.separate(part, nullptr, theory);
@@ -243,6 +275,8 @@ class RetestPlanner {
     pairs.erase(std::remove_if(pairs.begin(), pairs.end(),
                                [](const PlannedPair& pair) { return pair.route != Route::Network; }),
                 pairs.end());
+    // No more than the declared ratio lets run at full speed.
+    pairs.resize(static_cast<size_t>(std::ceil(static_cast<double>(pairs.size()) / evidence_.criteria.spineRatio())));
     return pairs;
   }
 
