@@ -63,15 +63,14 @@ void printRounds(const World& world, const Evidence& evidence) {
   std::puts("");
 }
 
-void printTheories(const Evidence& evidence) {
+void printTheories(const blame::Observations& observations, const Evidence& evidence, const Fabric& fabric) {
   constexpr const char* kParts[] = {"host", "leaf", "uplinks", "route", "hidden", "pair", "cluster"};
   constexpr const char* kWays[] = {"both", "send", "receive", "exchange"};
   const auto nameOf = [&](const blame::Part& part) {
     return kParts[static_cast<int>(part.kind)] + (" " + listSome(namesOf(part.nodes, evidence.nodes), 3));
   };
-  const Fabric fabric(evidence);
-  const blame::Analysis analysis(blame::observeSpeeds(evidence, fabric), evidence, fabric);
-  std::printf("slow: under %.2f\n", analysis.observations.slow);
+  const blame::Analysis analysis(observations, evidence, fabric);
+  if (observations.jitters) std::printf("jitter: slow is under %.2f\n", observations.slow);
   for (const blame::Theory& theory : analysis.accepted) {
     std::vector<std::string> rivals;
     for (const blame::Part* rival : theory.rivals) rivals.push_back(nameOf(*rival));
@@ -94,7 +93,10 @@ void showTrial(Trial trial) {
   const Assessment assessment = trial.world.check(evidence);
   std::printf("%s: %s\n", trial.scenario->name, join(describe(trial, evidence), "\n- ").c_str());
   printRounds(trial.world, evidence);
-  printTheories(evidence);
+  const Fabric fabric(evidence);
+  printTheories(blame::observeSpeeds(evidence, fabric), evidence, fabric);
+  printTheories(blame::observeLatencies(evidence, fabric), evidence, fabric);
+  if (evidence.soak) printTheories(blame::observeSoak(evidence, fabric, {}), evidence, fabric);
   for (const Finding& finding : assessment.findings)
     std::printf("%s %s\n", finding.blamed ? "blamed:" : "finding:", summaryOf(finding, evidence).c_str());
   for (const Finding& warning : assessment.warnings) std::printf("warning: %s\n", summaryOf(warning, evidence).c_str());

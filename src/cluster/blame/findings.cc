@@ -85,7 +85,7 @@ class Reporter {
       addUnlessExplained(finding, assessment_);
     }
     warnOfCollisions();
-    if (isOfSoak()) return warnOfOtherDips();
+    if (isOfSoak()) warnOfOtherDips();
     addDoubts();
   }
 
@@ -246,6 +246,7 @@ class Reporter {
   void addDoubts() {
     const Observations& observations = analysis_.observations;
     for (const Route route : {Route::Network, Route::Nvlink}) {
+      if (isOfSoak()) break;  // the survey judged each host's speed
       for (const int node : analysis_.unjudged(route)) suspects_.insert(node);
     }
     for (const Finding& finding : assessment_.findings) {

@@ -107,11 +107,11 @@ class TierScale {
     const double level = sumOf(table.at(bundle)).level();
     if (levels.count < kFewestPeers) {
       const double usual = others.empty() ? 1 : bestOf(others.at(kEverything)).level();
-      return level > usual - kMostDeviations * kDeviationOfFlow / std::sqrt(flows) &&
+      return level > std::sqrt(slow_) * usual - kMostDeviations * kDeviationOfFlow / std::sqrt(flows) &&
              routesOf(tier_, bundle.set, scene_) != Routes::ArePooled;
     }
     const double variance = std::max(0.0, squares.value() - std::pow(levels.value(), 2)) / rails;
-    return level > levels.value() - kMostDeviations * std::sqrt(variance);
+    return level > std::sqrt(slow_) * levels.value() - kMostDeviations * std::sqrt(variance);
   }
 
   // Two switches under one parent load only each other. The flows that go further may tell them apart.

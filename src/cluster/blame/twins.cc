@@ -58,7 +58,9 @@ class TwinFinder {
     // The topology may have it under the wrong leaf. Of many hosts with that fault, not all can be misplaced.
     constexpr size_t kMostMisplaced = 3;
     for (const Theory* leaf : ofSwitches_) {
-      if (areAlike(host, *leaf) && alike.size() < kMostMisplaced) host.twinLeaf = leaf->part;
+      // Latency does not come and go. Where it seems to, some paths that the topology does not show are late.
+      const bool areLateAlike = analysis_.observations.origin == Observations::Origin::Latencies && !leaf->isSteady();
+      if ((areAlike(host, *leaf) || areLateAlike) && alike.size() < kMostMisplaced) host.twinLeaf = leaf->part;
     }
     // Or its leaf is at fault, and the one healthy host that is listed there is misplaced.
     std::vector<int> mates;
@@ -137,14 +139,17 @@ void findTwins(Analysis& analysis) {
     const bool switchCanCause = theory.symptom == Symptom::Slow || theory.symptom == Symptom::Hang;
     if (theory.part->kind == PartKind::Host && theory.isSure() && switchCanCause) finder.findFor(theory);
   }
-  // One direction, or one rail, of a fault that the host shares is no fault of its own.
+  // One direction, or one rail, of a fault that the host shares is no fault of its own. Nor is the whole, if a part is
+  // shared.
   for (Theory& narrow : analysis.accepted) {
-    for (const Theory& wide : analysis.accepted) {
+    for (Theory& wide : analysis.accepted) {
       const bool isPartOfIt = wide.part == narrow.part && wide.symptom == narrow.symptom && wide.isOn(narrow.rail) &&
                               narrow.level >= analysis.observations.slow * wide.level;
-      if (!isPartOfIt || narrow.mayShareSwitch()) continue;
-      narrow.twins = wide.twins;
-      narrow.twinLeaf = wide.twinLeaf;
+      if (!isPartOfIt || narrow.mayShareSwitch() == wide.mayShareSwitch()) continue;
+      const Theory& shared = wide.mayShareSwitch() ? wide : narrow;
+      Theory& other = wide.mayShareSwitch() ? narrow : wide;
+      other.twins = shared.twins;
+      other.twinLeaf = shared.twinLeaf;
     }
   }
 }
