@@ -92,11 +92,16 @@ void Contest::accept(Theory& theory) {
   // Behind a steady fault a second one can still show. Uplinks limit a sum, so they leave each flow no set level.
   std::optional<double> level;
   if (theory.isSteady() && theory.part->kind != PartKind::Uplinks) level = theory.level;
-  for (Meeting* meeting : theory.part->meetings) {
-    const bool isStruck = theory.isSteady() ? meeting->round >= theory.since : theory.witnessIn(*meeting) != nullptr;
+  const auto explain = [&](Meeting& meeting) {
     // A probe that hangs also fails the tests that it has not run.
-    const Tests tests = theory.symptom == Symptom::Hang ? kAllTests : theory.testsOf(*meeting);
-    if (isStruck) scene_.observations.limit(*meeting, theory.rail, tests, theory.symptom, level);
+    const Tests tests = theory.symptom == Symptom::Hang ? kAllTests : theory.testsOf(meeting);
+    scene_.observations.limit(meeting, theory.rail, tests, theory.symptom, level);
+  };
+  for (Meeting* meeting : theory.part->meetings) {
+    if (theory.isSteady() ? meeting->round >= theory.since : theory.witnessIn(*meeting) != nullptr) explain(*meeting);
+  }
+  for (Meeting* meeting : theory.part->unsampled) {
+    if (theory.isSure() && meeting->round >= theory.since) explain(*meeting);
   }
   accepted_.push_back(theory);
   theory.witnesses.clear();

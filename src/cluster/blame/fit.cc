@@ -46,6 +46,7 @@ class Fitter {
 
   // Where a host or a switch is slow on several rails, those must not make each other look usual.
   void noteOwnLooks(const Look& look) {
+    if (!look.meeting->showsHealthyHosts(kAllRails)) return;  // then the background has none of them
     own_.push_back(look);
     if (look.best >= slow_ || theory_.rail == kAllRails || kind_ == PartKind::Cluster || theory_.part->isShared())
       return;

@@ -45,7 +45,10 @@ class TierScale {
       : tier_(tier), scene_(scene), faults_(faults), switches_(scene.fabric.tiers()[tier]) {}
 
   void weigh() {
-    for (Table table = tableWithout(kWholeTier); !table.empty(); table = tableWithout(kWholeTier)) {
+    constexpr int kMostLaggards = 8;  // each takes a pass over all flows; the theories get the rest
+    for (int laggards = 0; laggards < kMostLaggards; ++laggards) {
+      Table table = tableWithout(kWholeTier);
+      if (table.empty()) return;
       const double ofAll = bestOf(table[kEverything]).level();
       std::optional<Shortfall> worst = worstLaggard(table);
       if (worst) worst->score = scoreOf({worst->set, worst->rail}, table);

@@ -6,6 +6,19 @@
 namespace busbar::cluster::blame {
 namespace {
 
+// By meeting. Of the hundreds of rounds of --all-pairs, a few dozen say all there is to say of hosts and switches.
+std::vector<bool> sampleOf(const Observations& observations) {
+  constexpr int kSampledRounds = 48;
+  std::vector<bool> sample;
+  for (const Meeting& meeting : observations.meetings) {
+    const int stride = 1 + observations.meetings.back().round / kSampledRounds;
+    bool isSampled = meeting.round % stride == 0 || meeting.rails[0][kExchange].ran();
+    forRuns(meeting, kAllRails, kAllTests, [&](const Run& run) { isSampled |= run.symptom != Symptom::Slow; });
+    sample.push_back(isSampled);
+  }
+  return sample;
+}
+
 class PartList {
  public:
   PartList(const Observations& observations, const Fabric& fabric) : observations_(observations), fabric_(fabric) {}
@@ -47,12 +60,16 @@ class PartList {
       part = &parts.emplace_back(Part{kind, meeting.route, set.nodes, set.name, nearest});
       std::sort(part->nodes.begin(), part->nodes.end());
     }
-    if (part->meetings.empty() || part->meetings.back() != &meeting) part->meetings.push_back(&meeting);
+    std::vector<Meeting*>& list = kind == PartKind::Pair || part->meetings.empty() || isSampled_[meeting.index]
+                                      ? part->meetings
+                                      : part->unsampled;
+    if (list.empty() || list.back() != &meeting) list.push_back(&meeting);
   }
 
   const Observations& observations_;
   const Fabric& fabric_;
   std::unordered_map<int64_t, Part*> known_;
+  const std::vector<bool> isSampled_ = sampleOf(observations_);
 };
 
 // Of half a million pairs, only those are worth a part that failed, or had two slow runs.

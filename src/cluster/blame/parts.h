@@ -22,6 +22,7 @@ struct Part {
   std::string name{};              // of a switch or a domain
   int nearest = Fabric::kUnknown;  // nearer pairs do not pass it
   std::vector<Meeting*> meetings{};
+  std::vector<Meeting*> unsampled{};  // more that pass it, which theories explain but are not fitted to
 
   bool has(int node) const;
   bool isPassedBy(int a, int b, int distance) const;

@@ -16,7 +16,7 @@ void Parts::add(const PartId& id, const Measurement& run) {
     part.figure = *figure;
   }
   if (worstRun_ == nullptr || isBetter(*worstRun_->figure(metric_), *figure)) worstRun_ = &run;
-  if (!havePeers()) setsOfNodes_.emplace(run.nodes.begin(), run.nodes.end());
+  if (!havePeers() && std::exchange(lastRun_, &run) != &run) setsOfNodes_.emplace(run.nodes.begin(), run.nodes.end());
 }
 
 void Parts::holdTo(const std::function<Standard(const Measurement&)>& standardOf) {

@@ -62,6 +62,7 @@ class Parts {
   std::map<PartId, PartFigure> parts_;
   std::set<std::set<int>> setsOfNodes_;
   const Measurement* worstRun_ = nullptr;
+  const Measurement* lastRun_ = nullptr;  // a collective is added once for each of its nodes
 };
 
 // The rest of what judgeParts() needs to know of a check.

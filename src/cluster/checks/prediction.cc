@@ -61,15 +61,15 @@ HealthyLinks healthyLinksOf(const Evidence& evidence) {
   HealthyLinks links;
   bool allInside = true;
   bool allRails = evidence.criteria.minLineShare >= margins::kLineRate.fails;  // or the user expects less of them
-  std::vector<bool> hasSent(evidence.nodes.size());
+  std::set<int> senders;
   for (const Measurement& run : evidence.measurements) {
+    if (senders.size() == evidence.nodes.size()) break;  // the probes inside nodes came before
     if (!run.endedWell()) continue;
     if (run.scope == Scope::Node && run.round <= 1) {
       const std::optional<double> healthy = healthyInsideNode(run, evidence);
       allInside &= healthy.has_value();
       lowerTo(links.inside, healthy.value_or(0));
-    } else if (run.scope == Scope::Rail && routeOf(run) == Route::Network && !hasSent[run.nodes[0]]) {
-      hasSent[run.nodes[0]] = true;
+    } else if (run.scope == Scope::Rail && routeOf(run) == Route::Network && senders.insert(run.nodes[0]).second) {
       const std::optional<Limit> capacity = capacityOf(run, evidence);
       allRails &= capacity.has_value();
       if (capacity) lowerTo(links.rail, kHealthyShareOfLine * capacity->expected / evidence.criteria.spineRatio());
