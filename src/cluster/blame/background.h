@@ -22,6 +22,10 @@ class Background {
   // Whether it has both sent and received at full speed.
   bool isProven(int node, Route route, int rail) const;
   bool hasFastRail(int node, Route route) const;
+  // On that rail; for kAllRails, on any.
+  bool didWell(int node, Route route, int rail) const {
+    return rail == kAllRails ? hasFastRail(node, route) : isProven(node, route, rail);
+  }
   size_t laneOf(int node, Route route, int rail) const;
   size_t lanes() const { return ends_.size(); }
 

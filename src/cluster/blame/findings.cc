@@ -158,6 +158,7 @@ class Reporter {
   }
 
   // Where uplinks are few, routes collide or others share, a host's place decides how often it dips between leaves.
+  // The topology may be wrong about that place, so it must dip both near and far.
   bool mayBeSoaksOwnLoad(const Theory& theory) const {
     const auto isOfLoad = [](const Finding& finding) {
       return finding.pattern == Pattern::Collisions || finding.pattern == Pattern::Congestion;
@@ -166,7 +167,8 @@ class Reporter {
     const bool loadTells = evidence_.criteria.spineRatio() > 1 ||
                            std::any_of(assessment_.warnings.begin(), assessment_.warnings.end(), isOfLoad) ||
                            std::any_of(assessment_.findings.begin(), assessment_.findings.end(), isOfLoad);
-    return loadTells && std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isExposed);
+    return loadTells && (std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isExposed) ||
+                         std::none_of(theory.witnesses.begin(), theory.witnesses.end(), isExposed));
   }
 
   // Of a small leaf, the hosts' own theories may win. Between two leaves, only its own pair shows its latency.

@@ -53,15 +53,32 @@ bool mayCollideWithItself(const Theory& host, const Analysis& analysis) {
          std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isBeside);
 }
 
+// A dead spine can hang so many probes that some host is in nothing else.
+bool areHangsEverywhere(const Analysis& analysis) {
+  std::set<const Part*> hosts;
+  for (const Theory& theory : analysis.accepted) {
+    if (theory.symptom == Symptom::Hang && theory.part->kind == PartKind::Host) hosts.insert(theory.part);
+  }
+  return static_cast<int>(hosts.size()) > std::max(2, analysis.scene.fabric.size() / 5);
+}
+
+// Whether it was bad only through uplinks, though it can meet a host of its own leaf.
+bool owesRunInOwnLeaf(const Theory& host, const Fabric& fabric) {
+  const int node = host.part->nodes[0];
+  const std::vector<int>& mates = fabric.localSets(host.part->route).setOf(node).nodes;
+  const auto canMeet = [&](int mate) { return mate != node && fabric.canPair(node, mate, host.part->route); };
+  const auto isExposed = [](const Witness& witness) { return witness.meeting->isExposed(); };
+  return std::any_of(mates.begin(), mates.end(), canMeet) &&
+         std::all_of(host.witnesses.begin(), host.witnesses.end(), isExposed);
+}
+
 // Only another host of its leaf that did well can clear the leaf. Null if one did, or if the leaf is not known.
 const Part* unclearedLeafOf(const Theory& host, const Analysis& analysis) {
   const Part& part = *host.part;
   const Partition& leaves = analysis.scene.fabric.localSets(part.route);
   if (!leaves.has(part.nodes[0]) || host.symptom == Symptom::Transport) return nullptr;
   for (const int mate : leaves.setOf(part.nodes[0]).nodes) {
-    const bool didWell = host.rail == kAllRails ? analysis.background.hasFastRail(mate, part.route)
-                                                : analysis.background.isProven(mate, part.route, host.rail);
-    if (mate != part.nodes[0] && didWell) return nullptr;
+    if (mate != part.nodes[0] && analysis.background.didWell(mate, part.route, host.rail)) return nullptr;
   }
   return &*std::find_if(analysis.parts.begin(), analysis.parts.end(), [&](const Part& leaf) {
     return leaf.kind == PartKind::Leaf && leaf.route == part.route && leaf.has(part.nodes[0]);
@@ -78,15 +95,18 @@ bool mayBeFabric(const Theory& host, const Analysis& analysis) {
     const bool isLikeRoutes =
         host.symptom == Symptom::Slow && !host.isFromStart() && analysis.uplinks.levelOfCollisions;
     return isLikeLoad || isLikeTenants || isLikeRoutes || followsPartners(host, scene) ||
-           mayCollideWithItself(host, analysis);
+           mayCollideWithItself(host, analysis) || (host.symptom == Symptom::Hang && areHangsEverywhere(analysis));
   }
+  const bool isOfProbes = analysis.observations.origin == Observations::Origin::Speeds;
+  if (isOfProbes && host.symptom == Symptom::Slow && owesRunInOwnLeaf(host, scene.fabric)) return true;
   // It may be listed under the wrong leaf.
   const auto isQuietRetest = [](const Witness& witness) {
     return witness.meeting->isControl() && witness.meeting->wasRepeated();
   };
   if (isLikeLoad && (!host.isSteady() || std::none_of(host.witnesses.begin(), host.witnesses.end(), isQuietRetest)))
     return true;
-  return host.symptom == Symptom::Hang && !host.isSteady() && followsPartners(host, scene);
+  const bool mayBePaths = host.symptom == Symptom::Hang || !analysis.uplinks.shortfalls.empty();
+  return mayBePaths && !host.isSteady() && followsPartners(host, scene);
 }
 
 // What befell proven hosts on their way through uplinks, and was not the check's own load: tenants, or bad paths.

@@ -163,8 +163,10 @@ class Shares {
     const Best& best = found->second;
     std::vector<double> speeds = bestSends();
     for (double& speed : speeds) speed *= best.send;
+    const Standard standard = standardOfSend(*best.example, evidence_);
+    if (standard.warningOf(best.send)) return;  // the peers are near the floor themselves
     Threshold threshold(best.send, evidence_.criteria.tolerance);
-    threshold.holdTo(standardOfSend(*best.example, evidence_), speeds);
+    threshold.holdTo(standard, speeds);
     observations_.slow = threshold.slowUnder() / best.send;
   }
 

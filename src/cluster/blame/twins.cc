@@ -44,8 +44,10 @@ class TwinFinder {
 
  private:
   bool areAlike(const Theory& one, const Theory& other) const {
-    const bool isSameFault = one.symptom == other.symptom && one.rail == other.rail && one.way == other.way &&
-                             one.part->route == other.part->route;
+    // Under fixed routes, a bad cable slows what some hosts send and what others receive.
+    const bool mayShareCable = one.rail != kAllRails && analysis_.uplinks.levelOfCollisions && fabric_.tiers().empty();
+    const bool isSameFault = one.symptom == other.symptom && one.rail == other.rail &&
+                             (one.way == other.way || mayShareCable) && one.part->route == other.part->route;
     if (one.symptom == Symptom::Hang) return isSameFault;
     if (one.isFromStart() && !other.isFromStart() && !other.isSure()) return false;
     // A fault that comes and goes has no one level.
@@ -67,7 +69,9 @@ class TwinFinder {
     std::copy_if(own.nodes.begin(), own.nodes.end(), std::back_inserter(mates),
                  [&](int mate) { return alike.count(mate) > 0; });
     const double shareElsewhere = static_cast<double>(alike.size() - mates.size()) / fabric_.size();
-    const bool isAllButOne = !mates.empty() && mates.size() + 2 >= own.nodes.size();
+    const auto didWell = [&](int mate) { return analysis_.background.didWell(mate, host.part->route, host.rail); };
+    const bool isAllButOne = !mates.empty() && (mates.size() + 2 >= own.nodes.size() ||
+                                                std::count_if(own.nodes.begin(), own.nodes.end(), didWell) <= 1);
     if (isAllButOne && (alike.size() - mates.size() <= 1 || std::pow(shareElsewhere, 2) < kPlausibleChance))
       host.twins = {alike.begin(), alike.end()};
     // A fault that many other leaves have too, as from one image, is no rare one.
@@ -78,8 +82,7 @@ class TwinFinder {
   bool wasBadBesideProvenHost(const Theory& host) const {
     return host.isSteady() && std::any_of(host.witnesses.begin(), host.witnesses.end(), [&](const Witness& witness) {
              const int partner = witness.meeting->partnerOf(host.part->nodes[0]);
-             return !witness.meeting->isExposed() &&
-                    analysis_.background.isProven(partner, host.part->route, std::max(host.rail, 0));
+             return !witness.meeting->isExposed() && analysis_.background.didWell(partner, host.part->route, host.rail);
            });
   }
 
@@ -130,6 +133,19 @@ class TwinFinder {
   std::set<int> measuredHosts_;  // of those, the ones that were bad where load cannot explain it
 };
 
+// If the fabric may be why some of a host's rails are slow, it may be why the others are.
+void doubtSingleRails(std::vector<Theory>& accepted) {
+  std::set<std::pair<const Part*, Symptom>> inDoubt;
+  for (const Theory& theory : accepted) {
+    if (theory.isSure() && theory.isSteady() && (theory.margin <= 0 || theory.mayShareSwitch()))
+      inDoubt.emplace(theory.part, theory.symptom);
+  }
+  for (Theory& theory : accepted) {
+    const bool isOfOneRail = theory.part->kind == PartKind::Host && theory.rail != kAllRails;
+    if (isOfOneRail && inDoubt.count({theory.part, theory.symptom}) > 0) theory.margin = std::min(theory.margin, 0.0);
+  }
+}
+
 }  // namespace
 
 void findTwins(Analysis& analysis) {
@@ -152,6 +168,7 @@ void findTwins(Analysis& analysis) {
       other.twinLeaf = shared.twinLeaf;
     }
   }
+  if (analysis.scene.fabric.tiers().empty()) doubtSingleRails(analysis.accepted);
 }
 
 }  // namespace busbar::cluster::blame
