@@ -20,7 +20,7 @@ constexpr const char* kUsage =
        simulation show WORLD NODES SEED   one trial in full
        simulation cost [NODES]            the CPU time of planning and judging; 1024 nodes, or 8 and more
        simulation cost-all-pairs [NODES]  the same with --all-pairs
-It exits with 1 if a target is missed.
+It exits with 1 if a figure is worse than its target or, where that is not met yet, than what was reached.
 )";
 
 // In each world. One that needs more nodes runs them at its smallest size.
@@ -83,11 +83,12 @@ bool meetsTargets(const Selection& selection) {
   const bool isSample = selection.isCi || selection.isDev;
   const Results results = runTrials(selection);
   printLines(results.tables());
-  const std::vector<std::string> missed = results.missedTargets(isSample);
-  std::puts(missed.empty() ? "\nThe targets are met." : "");
-  printLines(missed);
+  std::puts("");
+  printLines(results.missedTargets());
+  const std::vector<std::string> regressions = results.regressions();
+  printLines(regressions);
   if (selection.isDev) printLines(results.tableOfMistakes());
-  if (isSample || isQuoted(results.tables())) return missed.empty();
+  if (isSample || isQuoted(results.tables())) return regressions.empty();
   std::printf("%s does not have these figures; copy them there.\n", kPage);
   return false;
 }

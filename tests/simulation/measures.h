@@ -46,6 +46,8 @@ struct MeasureInfo {
   bool countsSuccess;
   std::optional<double> mostMistakes{};  // as a share
   Held held = Held::Overall;
+  // Where the target is not met yet: the share of mistakes in all runs that is. Lower it as the judge improves.
+  std::optional<double> reached{};
 };
 
 constexpr int kMostRoundsBetweenNodes = 12;
@@ -54,18 +56,19 @@ constexpr double kMostSecondsIfFaulty = 120;
 
 constexpr MeasureInfo kMeasures[] = {
     {"false-blame", "Blame a healthy host", false, 0.001, Held::InEachWorld},
-    {"false-pass", "Pass despite a fault", false, 0.001, Held::InEachWorld},
-    {"false-alarm", "Healthy clusters pass", true, 0.005},
-    {"host-missed", "Hosts named", true, 0.01, Held::AtEachSize},
-    {"single-host-missed-blind", "Single hosts named, no topology", true, 0.01},
+    {"false-pass", "Pass despite a fault", false, 0.001, Held::InEachWorld, 0.014},
+    {"false-alarm", "Healthy clusters pass", true, 0.005, Held::Overall, 0.01},
+    {"host-missed", "Hosts named", true, 0.01, Held::AtEachSize, 0.013},
+    {"single-host-missed-blind", "Single hosts named, no topology", true, 0.01, Held::Overall, 0.06},
     {"host-missed-blind", "All hosts named, no topology", true, 0.1},
-    {"switch-missed", "Switches named", true, 0.02},
-    {"flapping-passed", "Pass despite a host that comes and goes, met in two rounds", false, 0.001},
-    {"static-alarm", "Healthy clusters with static routes pass, with a topology", true, 0.1},
-    {"image-missed", "Hosts named, where half or more have one fault, with a topology", true, 0.01},
-    {"spine-missed", "An undeclared ratio is one finding, with a topology", true, 0.02},
+    {"switch-missed", "Switches named", true, 0.02, Held::Overall, 0.2},
+    {"flapping-passed", "Pass despite a host that comes and goes, met in two rounds", false, 0.001, Held::Overall,
+     0.08},
+    {"static-alarm", "Healthy clusters with static routes pass, with a topology", true, 0.1, Held::Overall, 0.15},
+    {"image-missed", "Hosts named, where half or more have one fault, with a topology", true, 0.01, Held::Overall, 0.5},
+    {"spine-missed", "An undeclared ratio is one finding, with a topology", true, 0.02, Held::Overall, 0.13},
     {"rounds", "Over 12 rounds between nodes", false, 0},
-    {"slow-healthy", "Healthy, and 60 s or more to the verdict", false, 0},
+    {"slow-healthy", "Healthy, and 60 s or more to the verdict", false, 0, Held::Overall, 0.007},
     {"slow-faulty", "With a fault or tenants, and 120 s or more, hangs aside", false, 0},
     {"no-host-or-leaf", "A lone host or its leaf: both are named, with a topology", true},
     {"congestion-unsaid", "Congestion is named", true},

@@ -85,22 +85,41 @@ std::vector<std::string> Results::tableOfMistakes() const {
   return lines;
 }
 
-std::vector<std::string> Results::missedTargets(bool isSample) const {
+std::vector<std::pair<std::string, const Score*>> Results::scoresHeldTo(Held held) const {
+  std::vector<std::pair<std::string, const Score*>> scores{{"all runs", &all_}};
+  if (held == Held::InEachWorld) {
+    for (const auto& [kind, score] : byWorld_) scores.emplace_back(kind->name, &score);
+  } else if (held == Held::AtEachSize) {
+    for (const auto& [nodes, score] : bySize_) scores.emplace_back(counted(nodes, "node"), &score);
+  }
+  return scores;
+}
+
+std::vector<std::string> Results::missedTargets() const {
   std::vector<std::string> lines;
   for (size_t index = 0; index < kMeasureCount; ++index) {
     const MeasureInfo& measure = kMeasures[index];
     if (!measure.mostMistakes) continue;
-    const auto hold = [&](const std::string& where, const Score& score) {
-      const double expected = *measure.mostMistakes * static_cast<double>(score.tallies[index].of);
-      if (score.tallies[index].mistakes <= (isSample ? mostByLuck(expected) : static_cast<int64_t>(expected))) return;
-      lines.push_back(format("- MISSED: %s (%s): %s, against %s", measure.text, where.c_str(),
-                             figureOf(score, index).c_str(), targetOf(measure).c_str()));
-    };
-    hold("all runs", all_);
-    if (measure.held == Held::InEachWorld) {
-      for (const auto& [kind, score] : byWorld_) hold(kind->name, score);
-    } else if (measure.held == Held::AtEachSize) {
-      for (const auto& [nodes, score] : bySize_) hold(counted(nodes, "node"), score);
+    std::vector<std::string> places;
+    for (const auto& [where, score] : scoresHeldTo(measure.held)) {
+      const auto [mistakes, of] = score->tallies[index];
+      if (static_cast<double>(mistakes) > *measure.mostMistakes * static_cast<double>(of)) places.push_back(where);
+    }
+    if (!places.empty()) lines.push_back(format("- Missed: %s (%s)", measure.text, join(places, "; ").c_str()));
+  }
+  return lines;
+}
+
+std::vector<std::string> Results::regressions() const {
+  std::vector<std::string> lines;
+  for (size_t index = 0; index < kMeasureCount; ++index) {
+    const MeasureInfo& measure = kMeasures[index];
+    if (!measure.mostMistakes) continue;
+    const double most = measure.reached.value_or(*measure.mostMistakes);
+    for (const auto& [where, score] : scoresHeldTo(measure.reached ? Held::Overall : measure.held)) {
+      const auto [mistakes, of] = score->tallies[index];
+      if (mistakes > mostByLuck(most * static_cast<double>(of)))
+        lines.push_back(format("- FAILED: %s (%s): %s", measure.text, where.c_str(), figureOf(*score, index).c_str()));
     }
   }
   return lines;

@@ -12,10 +12,13 @@ class Results {
   // Markdown, line by line.
   std::vector<std::string> tables() const;
   std::vector<std::string> tableOfMistakes() const;
-  // A sample is too small to tell a rate from luck, so it may have as many mistakes as 99 in 100 samples would.
-  std::vector<std::string> missedTargets(bool isSample) const;
+  std::vector<std::string> missedTargets() const;
+  // What is worse than its target, or than what was reached of one, by more than the luck of the draw.
+  std::vector<std::string> regressions() const;
 
  private:
+  std::vector<std::pair<std::string, const Score*>> scoresHeldTo(Held held) const;
+
   Score all_;
   std::map<int, Score> bySize_;
   std::map<const WorldKind*, Score> byWorld_;

@@ -19,8 +19,7 @@ std::string stepForPattern(Pattern pattern) {
       return "Ask the provider for adaptive routing, or raise NCCL_IB_QPS_PER_CONNECTION.";
     case Pattern::Congestion:
       return "Keep the hosts. Ask the provider who shares these uplinks, and for nodes under fewer leaves. A --soak "
-             "shows "
-             "how often it happens.";
+             "shows how often it happens.";
     case Pattern::WrongTopology:
       return "Nobody is excluded. Check which switch this host is cabled to, mend the topology, and judge again.";
     case Pattern::TooSmall:
@@ -120,7 +119,8 @@ std::string nextStepOf(const Finding& finding, const Evidence& evidence) {
     case ComponentKind::Leaf:
       return "Keep the hosts. Ask the provider about this switch.";
     case ComponentKind::Uplinks:
-      return "Keep the hosts. Ask the provider about this switch's uplinks: some may be down or at a lower rate.";
+      return "Keep the hosts. Ask the provider about this switch's uplinks: some may be down, at a lower rate, "
+             "or full of other tenants' traffic.";
     case ComponentKind::Domain:
       return "Keep the trays. Ask the provider about this rack's NVLink switches.";
     case ComponentKind::Spine:

@@ -1,0 +1,85 @@
+// Trials of the simulation that its CI share does not hold, and in which a plausible rule goes wrong.
+// `simulation show WORLD NODES SEED` prints one in full.
+#include "tests/unit/judge/checks.h"
+#include "tests/worlds/trial.h"
+
+namespace busbar::cluster::test::hard_trials {
+
+struct Case {
+  const char* world;
+  int nodes;
+  int seed;
+  const char* scenario;  // so that a change to the worlds cannot leave the case without its point
+  const char* point;
+};
+
+struct Outcome {
+  std::vector<int> faulty;
+  std::vector<int> blamed;
+  Verdict verdict;
+};
+
+Outcome outcomeOf(const Case& each) {
+  Trial trial = makeTrial(*worldKindOf(each.world), each.nodes, each.seed);
+  EXPECT_STREQ(trial.scenario->name, each.scenario);
+  Evidence evidence = trial.evidence();
+  const Assessment assessment = trial.world.check(evidence);
+  Outcome outcome{{}, assessment.blamedNodes(), assessment.verdict()};
+  for (const Fault& fault : trial.world.faults) {
+    if (fault.isOfHost()) outcome.faulty.push_back(fault.target);
+  }
+  return outcome;
+}
+
+TEST(HardTrials, BlameNoHealthyHost) {
+  for (const Case& each : std::vector<Case>{
+           {"scattered", 4, 10200167, "leaf", "the peers are just over the floor, and one host just under it"},
+           {"static", 5, 10300211, "healthy", "a rail collides with its neighbour on every way out of the leaf"},
+           {"static", 8, 10400411, "uplinks", "the same without a topology"},
+           {"static", 255, 10800028, "cable", "one cable slows what some hosts send and what others receive"},
+           {"ecmp", 17, 10500165, "uplinks", "a host shares its fault on some rails only"},
+           {"scattered", 17, 10500543, "spine", "a dead spine hangs every probe of some hosts"},
+           {"misplaced", 8, 10400197, "latency", "the late leaf has a host that is listed elsewhere"},
+           {"misplaced", 8, 10300154, "flapping, soak", "a misplaced host dips under the soak's own load"},
+           {"misplaced", 17, 10500512, "several", "the only fast host of a bad leaf is misplaced"}}) {
+    SCOPED_TRACE(each.point);
+    const Outcome outcome = outcomeOf(each);
+    EXPECT_THAT(outcome.blamed, testing::IsSubsetOf(outcome.faulty));
+  }
+}
+
+TEST(HardTrials, DoNotPass) {
+  for (const Case& each : std::vector<Case>{
+           {"leaves2", 5, 10300002, "flapping", "a host's own dips look like jitter"},
+           {"leaves1", 8, 10400126, "flapping, soak", "one dip elsewhere makes six of one host look usual"},
+           {"ecmp", 17, 10500058, "uplinks", "one leaf is weaker than hashing explains"},
+           {"tiers", 17, 10500026, "uplinks", "a leaf lags its peers, within the declared ratio"},
+           {"leaves4", 8, 10400054, "pair, all pairs", "the load of all pairs slows most of them"}}) {
+    SCOPED_TRACE(each.point);
+    EXPECT_NE(outcomeOf(each).verdict, Verdict::Pass);
+  }
+}
+
+TEST(HardTrials, NameTheHost) {
+  for (const Case& each : std::vector<Case>{
+           {"leaves2", 4, 10200021, "slow hosts", "its only neighbour must clear the leaf, with room for one pair"},
+           {"racks", 17, 10500016, "hang", "its hung sends fail the tests that follow them"}}) {
+    SCOPED_TRACE(each.point);
+    const Outcome outcome = outcomeOf(each);
+    EXPECT_EQ(outcome.blamed, outcome.faulty);
+  }
+}
+
+// From 48 rounds on, hosts and switches are fitted to a sample of them.
+TEST(HardTrials, AllPairsOfManyNodesGiveOneFindingForEachFault) {
+  CheckedWorld check(leafAndSpine(128, 2, 16, true));
+  check.evidence.method.allPairs = true;
+  Fault pair{Place::Pair, 3, Fault::kEveryRail, 0.5};
+  pair.other = 100;
+  check.with({Place::AllRails, 40, Fault::kEveryRail, 0.3}).with({Place::Leaf, 5, 1, 0.7}).with(pair).run();
+  EXPECT_THAT(check.findings(), testing::UnorderedElementsAre(StartsWith("host n40,"), StartsWith("leaf leaf5 "),
+                                                              StartsWith("pair n3 and n100,")));
+  EXPECT_THAT(check.blamed(), ElementsAre(40));
+}
+
+}  // namespace busbar::cluster::test::hard_trials
