@@ -69,7 +69,7 @@ def test_seventeen_real_nodes_give_two_groups_and_the_dead_pairs():
     for number, row in enumerate(csv.DictReader(SEVENTEEN_NODES.read_text().splitlines()[2:])):
         busbw = float(row["busbw_at_largest"]) if row["status"] == "ok" else None
         logs[number] = log_of((row["node_a"], row["node_b"]), busbw, row["collective"], int(row["gpus_per_node"]))
-    code, bad_hosts, (groups, dead, *cut_logs) = judge_logs(logs)
+    code, bad_hosts, (dead, groups, *cut_logs) = judge_logs(logs)
     assert (code, bad_hosts, dead["hosts"], len(dead["pairs"])) == (7, [], ["n07", "n15"], 5)
     assert " ".join(groups["other_hosts"]) == "n00 n01 n02 n03 n05 n08 n11 n15 n16"
     assert [finding["kind"] for finding in cut_logs] == ["hang"]
