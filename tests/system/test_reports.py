@@ -56,8 +56,10 @@ def judge_logs(logs):
         (lambda pair: log_of(pair, 24 if "n4" in pair else 48), 7, ["n4"]),
         (lambda pair: "" if "n4" in pair else log_of(pair, 48), 7, ["n4"]),
         (lambda pair: log_of(pair, None if pair == ("n2", "n4") else 48), 7, []),
+        (lambda pair: log_of(pair, 3 if pair == ("n2", "n4") else 48), 8, []),
+        (lambda pair: log_of(pair, 48 if pair == ("n2", "n4") else 38), 8, []),
     ],
-    ids=["healthy", "slow host", "host that never ran", "dead pair"],
+    ids=["healthy", "slow host", "host that never ran", "dead pair", "very slow pair", "one fast run"],
 )
 def test_logs_of_pairs_get_a_verdict(log, code, bad_hosts):
     assert judge_logs({"_".join(pair): log(pair) for pair in combinations(HOSTS, 2)})[:2] == (code, bad_hosts)

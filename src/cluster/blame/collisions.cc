@@ -8,8 +8,8 @@
 namespace busbar::cluster::blame {
 namespace {
 
-// By round, by switch or else by pair, and by what other faults leave them.
-using RepeatedFlows = std::map<std::tuple<int, int, float>, std::vector<const Run*>>;
+// By round, by switch or else by pair, by the switch at their other end, and by what other faults leave them.
+using RepeatedFlows = std::map<std::tuple<int, int, int, float>, std::vector<const Run*>>;
 
 RepeatedFlows repeatedFlowsOf(int tier, int set, const Scene& scene) {
   const std::vector<Partition>& tiers = scene.fabric.tiers();
@@ -19,8 +19,13 @@ RepeatedFlows repeatedFlowsOf(int tier, int set, const Scene& scene) {
     int place = tiers.empty() ? flow.nodes[0] : tiers[tier].indexOf(flow.nodes[0]);
     if (set != kWholeTier && tiers[tier].indexOf(flow.nodes[1]) == set) place = set;
     if (set != kWholeTier && place != set) continue;
+    // Flows to different switches may pass different tiers that the topology lacks. With one rail they are too few to
+    // part.
+    int ends = 0;
+    if (!tiers.empty() && flow.railCount() > 1)
+      ends = tiers[tier].indexOf(flow.nodes[0]) + tiers[tier].indexOf(flow.nodes[1]);
     forRuns(flow, kAllRails, kExchangeOnly, [&](const Run& run) {
-      if (run.again > 0 && !run.isWhollyExplained()) groups[{flow.round, place, run.limit}].push_back(&run);
+      if (run.again > 0 && !run.isWhollyExplained()) groups[{flow.round, place, ends, run.limit}].push_back(&run);
     });
   }
   return groups;

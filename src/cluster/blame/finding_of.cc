@@ -236,6 +236,13 @@ Finding findingOf(const Shortfall& shortfall, const Analysis& analysis, const Ev
   addFigures(flows, evidence, finding);
   const double unloaded = finding.comparison->expected;
   finding.comparison = {Metric::Busbw, shortfall.level * unloaded, unloaded, Reference::Unloaded};
+  // Logs of near pairs would hide how slow the others are.
+  const auto isFast = [&](const Run* run) { return run->share >= analysis.observations.slow; };
+  flows.erase(std::remove_if(flows.begin(), flows.end(), isFast), flows.end());
+  if (analysis.observations.origin == Observations::Origin::Logs && fabric.tiers().empty() && !flows.empty()) {
+    addFigures(flows, evidence, finding);
+    finding.comparison->reference = Reference::Unloaded;
+  }
   if (fabric.tiers().empty()) nameSlowGroup(shortfall, analysis, evidence, finding);
   return finding;
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "cluster/blame/leftovers.h"
 #include "cluster/judge/merging.h"
 
 namespace busbar::cluster::blame {
@@ -23,6 +24,8 @@ bool areOneFault(const Finding& known, const Finding& next) {
   const Component& one = known.component;
   const Component& other = next.component;
   if (one.route != other.route) return false;
+  if (known.symptom == Symptom::WrongData && next.symptom == Symptom::WrongData && !known.blamed && !next.blamed)
+    return true;
   if (known.pattern == next.pattern) {
     if (known.pattern == Pattern::Congestion) return true;
     if (known.pattern == Pattern::CommonToPairs) return known.symptom == next.symptom;
@@ -157,18 +160,21 @@ class Reporter {
     });
   }
 
-  // Where uplinks are few, routes collide or others share, a host's place decides how often it dips between leaves.
-  // The topology may be wrong about that place, so it must dip both near and far.
-  bool mayBeSoaksOwnLoad(const Theory& theory) const {
+  bool loadTells() const {
     const auto isOfLoad = [](const Finding& finding) {
       return finding.pattern == Pattern::Collisions || finding.pattern == Pattern::Congestion;
     };
+    return evidence_.criteria.spineRatio() > 1 ||
+           std::any_of(assessment_.warnings.begin(), assessment_.warnings.end(), isOfLoad) ||
+           std::any_of(assessment_.findings.begin(), assessment_.findings.end(), isOfLoad);
+  }
+
+  // Where uplinks are few, routes collide or others share, a host's place decides how often it dips between leaves.
+  // The topology may be wrong about that place, so it must dip both near and far.
+  bool mayBeSoaksOwnLoad(const Theory& theory) const {
     const auto isExposed = [](const Witness& witness) { return witness.meeting->isExposed(); };
-    const bool loadTells = evidence_.criteria.spineRatio() > 1 ||
-                           std::any_of(assessment_.warnings.begin(), assessment_.warnings.end(), isOfLoad) ||
-                           std::any_of(assessment_.findings.begin(), assessment_.findings.end(), isOfLoad);
-    return loadTells && (std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isExposed) ||
-                         std::none_of(theory.witnesses.begin(), theory.witnesses.end(), isExposed));
+    return loadTells() && (std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isExposed) ||
+                           std::none_of(theory.witnesses.begin(), theory.witnesses.end(), isExposed));
   }
 
   // Of a small leaf, the hosts' own theories may win. Between two leaves, only its own pair shows its latency.
@@ -255,6 +261,7 @@ class Reporter {
       if (finding.pattern == Pattern::Split) continue;
       for (const int node : finding.component.nodes) suspects_.erase(node);
     }
+    if (assessment_.findings.empty() && !isOfSoak()) suspects_.merge(nodesOfUnclearedRuns(analysis_));
     if (!suspects_.empty() || (isInDoubt_ && findings_.empty()))
       assessment_.gaps.push_back({GapKind::Unconfirmed, {suspects_.begin(), suspects_.end()}});
     if (!observations.jitters) return;
@@ -304,7 +311,8 @@ class Reporter {
     Finding warning{Symptom::Unsteady, {nodes.size() == 2 ? ComponentKind::Pair : ComponentKind::Group, nodes}};
     warning.pairs = {pairs.begin(), pairs.end()};
     describeDips(warning);
-    assessment_.warnings.push_back(warning);
+    const bool isFinding = findings_.empty() && dipsAreCommon(*evidence_.soak, loadTells());
+    (isFinding ? assessment_.findings : assessment_.warnings).push_back(warning);
   }
 
   const Analysis& analysis_;

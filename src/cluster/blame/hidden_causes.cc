@@ -87,6 +87,9 @@ const Part* unclearedLeafOf(const Theory& host, const Analysis& analysis) {
 
 bool mayBeFabric(const Theory& host, const Analysis& analysis) {
   const Scene& scene = analysis.scene;
+  // Logs do not say when they ran, so one spell of congestion may have met the same host again and again.
+  if (analysis.observations.origin == Observations::Origin::Logs && host.symptom == Symptom::Slow && !host.isSteady())
+    return true;
   // A full uplink slows only the exchanges, and tenants behind it come and go.
   const bool isLikeLoad = host.symptom == Symptom::Slow && host.way == Way::Exchange;
   if (!scene.fabric.localSets(host.part->route).has(host.part->nodes[0])) {

@@ -10,16 +10,23 @@ namespace {
 
 using RunKind = std::pair<Text, Text>;
 
-// What the best tenth of the nodes reach. Logs come from different days, so the very best would be too strict.
+// What the best tenth of the nodes reach. Logs come from different days, so the very best would be too strict, and no
+// single run may set it.
 double usualSpeedOf(const std::vector<const Measurement*>& runs, const Symptoms& symptoms) {
   std::map<int, double> bestOfNode;
+  std::vector<double> speeds;
   for (const Measurement* run : runs) {
     if (symptoms.of(*run) != Symptom::Slow) continue;
+    speeds.push_back(run->busbw());
     for (const int node : run->nodes) bestOfNode[node] = std::max(bestOfNode[node], run->busbw());
   }
+  if (speeds.empty()) return 0;
   std::vector<double> bests;
   for (const auto& [node, best] : bestOfNode) bests.push_back(best);
-  return bests.empty() ? 0 : quantile(bests, 0.9);
+  std::sort(speeds.rbegin(), speeds.rend());
+  // Of three nodes with one slow, one run is all there is to go by.
+  constexpr size_t kFewestToOutvote = 4;
+  return std::min(quantile(bests, 0.9), speeds[speeds.size() < kFewestToOutvote ? 0 : 1]);
 }
 
 // A log that was cut, among good ones of its pair and its hosts, says nothing of whose fault it is. The check of the

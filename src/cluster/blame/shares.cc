@@ -19,6 +19,11 @@ std::vector<double> sharesOfKinds(const Evidence& evidence) {
   const std::vector<Node>& nodes = evidence.nodes;
   std::vector<double> gigabits;
   std::transform(nodes.begin(), nodes.end(), std::back_inserter(gigabits), gigabitsOfFastestPort);
+  // Records of 0.1.0 have the line rate, but no ports.
+  if (*std::max_element(gigabits.begin(), gigabits.end()) == 0) {
+    std::transform(nodes.begin(), nodes.end(), gigabits.begin(),
+                   [](const Node& node) { return node.inventory.lineRate.value_or(0); });
+  }
   const size_t fastest = std::max_element(gigabits.begin(), gigabits.end()) - gigabits.begin();
   const std::optional<double>& top = nodes[fastest].inventory.lineRate;
   std::vector<double> shares(nodes.size(), 1);
@@ -72,7 +77,21 @@ class Shares {
   }
 
  private:
+  // The second highest of some speeds, so that no single figure sets the standard.
+  struct RunnerUp {
+    double first = 0;
+    double second = 0;
+
+    void add(double speed) {
+      second = std::max(second, std::min(first, speed));
+      first = std::max(first, speed);
+    }
+    double value() const { return second > 0 ? second : first; }
+  };
+
   struct Best {
+    RunnerUp sends{};
+    RunnerUp exchanges{};
     double send = 0;
     double exchange = 0;
     bool hasQuietExchange = false;
@@ -90,7 +109,7 @@ class Shares {
     return run.measurement->busbw() / (meeting.route == Route::Network ? kind : 1);
   }
 
-  // By the better quarter of a meeting's runs, so that no single figure sets the standard.
+  // By the better quarter of a meeting's runs.
   double speedOf(const Meeting& meeting, int rail, Tests tests) {
     speeds_.clear();
     forRuns(meeting, rail, tests, [&](const Run& run) {
@@ -103,14 +122,15 @@ class Shares {
     for (int each = 0; each < (isRailApart(meeting) ? meeting.railCount() : 1); ++each) {
       const int rail = isRailApart(meeting) ? each : kAllRails;
       Best& best = bestFor(meeting, rail);
-      if (const double send = speedOf(meeting, rail, kSendsOnly); send > best.send) {
-        best.send = send;
-        forRuns(meeting, rail, kSendsOnly, [&](const Run& run) {
-          if (run.symptom == Symptom::Slow) best.example = run.measurement;
+      for (const Test test : {kThere, kBack}) {
+        const double send = speedOf(meeting, rail, 1U << test);
+        forRuns(meeting, rail, 1U << test, [&](const Run& run) {
+          if (run.symptom == Symptom::Slow && send > best.sends.first) best.example = run.measurement;
         });
+        best.sends.add(send);
       }
       const double exchange = speedOf(meeting, rail, kExchangeOnly);
-      best.exchange = std::max(best.exchange, exchange);
+      best.exchanges.add(exchange);
       best.hasQuietExchange |= exchange > 0 && !meeting.isLoaded;
     }
   }
@@ -118,7 +138,8 @@ class Shares {
   void settle(Best& best) {
     constexpr double kLeastShareOfExchange = 0.8;  // of a send, until a run without load shows better
     constexpr double kShortestOperationSeconds = 50e-6;
-    best.send = std::max(best.send, best.exchange);
+    best.send = std::max(best.sends.value(), best.exchanges.value());
+    best.exchange = std::min(best.exchanges.first, best.send);
     if (!best.hasQuietExchange && best.exchange > 0 && best.exchange < kLeastShareOfExchange * best.send) {
       best.exchange = kLeastShareOfExchange * best.send;
       observations_.knowsExchangeRate = false;

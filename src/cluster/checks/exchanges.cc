@@ -67,6 +67,30 @@ extern const CheckKind kCheck{whyNoExchanges, judge};
 namespace latency {
 namespace {
 
+// Each rail counts with its best figure, which is one inside its leaf. The way between leaves must meet the limit too.
+void judgeBetweenLeaves(const Evidence& evidence, Assessment& assessment, Check& check) {
+  const Fabric fabric(evidence);
+  std::map<int, std::vector<const Measurement*>> byDistance;
+  for (const Measurement& run : evidence.measurements) {
+    if (run.scope != Scope::Duplex || !run.figure(Metric::Latency) || routeOf(run) != Route::Network) continue;
+    const int distance = fabric.distance(run.nodes[0], run.nodes[1], Route::Network);
+    if (distance > 0) byDistance[distance].push_back(&run);
+  }
+  const auto isPrompter = [](const Measurement* a, const Measurement* b) {
+    return a->figure(Metric::Latency) < b->figure(Metric::Latency);
+  };
+  for (const auto& [distance, runs] : byDistance) {
+    const Measurement& best = **std::min_element(runs.begin(), runs.end(), isPrompter);
+    Finding finding{Symptom::Latency, {ComponentKind::Spine}};
+    finding.scope = Scope::Duplex;
+    finding.comparison = standardOfLatency(best, evidence).failureOf(*best.figure(Metric::Latency));
+    if (!finding.comparison) continue;
+    assessment.findings.push_back(finding);
+    check.held = finding.comparison;
+    return check.setResult(Result::Failed, "missed by every pair that passes the spine");
+  }
+}
+
 void judge(const Evidence& evidence, Assessment& assessment, Check& check) {
   Parts parts = railParts(Scope::Duplex, mainRouteOf(evidence), Metric::Latency, evidence);
   parts.holdTo([&](const Measurement& run) { return standardOfLatency(run, evidence); });
@@ -81,6 +105,7 @@ void judge(const Evidence& evidence, Assessment& assessment, Check& check) {
   };
   check.over = railsIn(parts);
   judgeParts(parts, {isAboutIt, canExplain, "only RDMA ports have a standard"}, evidence, assessment, check);
+  if (check.holds()) judgeBetweenLeaves(evidence, assessment, check);
 }
 
 }  // namespace

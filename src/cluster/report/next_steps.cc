@@ -102,6 +102,9 @@ std::string stepForHost(const Finding& finding, const Vendor& vendor) {
 std::string nextStepOf(const Finding& finding, const Evidence& evidence) {
   const Vendor& vendor = *evidence.method.vendor;
   if (finding.inventory) return inventoryNextStepOf(finding, vendor);
+  if (finding.pattern == Pattern::Alike && !evidence.nodes[finding.component.nodes[0]].location.switches.empty())
+    return "Either each of these hosts is at fault, or a switch that they share. Check their cabling against the "
+           "topology.";
   if (std::string step = stepForPattern(finding.pattern); !step.empty()) return step;
   if (!finding.alternatives.empty()) return decidingTestOf(finding, evidence);
   if (finding.scope == Scope::Node) return stepInsideNode(finding, vendor);

@@ -70,6 +70,52 @@ TEST(HardTrials, NameTheHost) {
   }
 }
 
+TEST(HardTrials, OneFastProbeSetsNoStandard) {
+  bool isFirst = true;
+  CheckedWorld check(leafAndSpine(8, 1, 4, true));
+  check.run([&](Measurement& run) {
+    if (isLink(run) && std::exchange(isFirst, false)) slow(run, 1.6);
+  });
+  EXPECT_EQ(check.verdict(), Verdict::Pass);
+}
+
+TEST(HardTrials, ASoakInWhichAllHostsKeepDippingFails) {
+  CheckedWorld check(6, 1);
+  check.evidence.method.soakSeconds = 60;
+  check.run([&](Measurement& run) {
+    if (run.round == 0 && run.startSeconds > 50) slow(run, 0.2);
+  });
+  EXPECT_EQ(check.verdict(), Verdict::Fail);
+  EXPECT_THAT(check.blamed(), IsEmpty());
+}
+
+TEST(HardTrials, AWeakCoreThatTheTopologyLacksIsNoCollision) {
+  Design design = leafAndSpine(16, 8, 4, true);
+  design.leavesPerPod = 2;
+  design.podOversubscription = 4;
+  design.unfairness = 0;
+  CheckedWorld check(design);
+  for (Node& node : check.evidence.nodes) node.location.switches = {node.location.switches[0], "spine"};
+  EXPECT_EQ(check.run().verdict(), Verdict::Fail);
+  EXPECT_THAT(check.warnings(), Not(Contains(HasSubstr("routes collide"))));
+}
+
+TEST(HardTrials, TheLimitOfLatencyHoldsBetweenLeavesAndMoreSwitchesAreNoFault) {
+  const auto verdictAt = [](double across, bool givesTopology) {
+    CheckedWorld check(leafAndSpine(16, 2, 4, givesTopology));
+    check.evidence.criteria.maxLatency = 20;
+    check.run([&](Measurement& run) {
+      if (run.scope != Scope::Duplex) return;
+      const bool isNear = check.world.leafOf(run.nodes[0]) == check.world.leafOf(run.nodes[1]);
+      run.setFigure(Metric::Latency, isNear ? 3 : across);
+    });
+    return check.verdict();
+  };
+  EXPECT_EQ(verdictAt(10, false), Verdict::Pass);
+  EXPECT_EQ(verdictAt(900, true), Verdict::Fail);
+  EXPECT_NE(verdictAt(900, false), Verdict::Pass);
+}
+
 // From 48 rounds on, hosts and switches are fitted to a sample of them.
 TEST(HardTrials, AllPairsOfManyNodesGiveOneFindingForEachFault) {
   CheckedWorld check(leafAndSpine(128, 2, 16, true));

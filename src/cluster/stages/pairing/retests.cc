@@ -89,7 +89,7 @@ class RetestPlanner {
     revisitLastSeenUnderLoad();
     if (chooser_.pairs().empty()) addControl();
 
-    if (const std::optional<Round> round = holdLoadThatVaries()) return round;
+    if (std::optional<Round> round = holdLoadThatVaries()) return round;
     // Loads in doubt take turns with the rest.
     const auto load =
         std::find_if(loads_.begin(), loads_.end(), [](const Shortfall& one) { return one.score < blame::kSure; });
