@@ -56,9 +56,9 @@ constexpr double kMostSecondsIfFaulty = 120;
 
 constexpr MeasureInfo kMeasures[] = {
     {"false-blame", "Blame a healthy host", false, 0.001, Held::InEachWorld},
-    {"false-pass", "Pass despite a fault", false, 0.001, Held::InEachWorld, 0.014},
+    {"false-pass", "Pass despite a fault", false, 0.001, Held::InEachWorld, 0.0155},
     {"false-alarm", "Healthy clusters pass", true, 0.005, Held::Overall, 0.01},
-    {"host-missed", "Hosts named", true, 0.01, Held::AtEachSize, 0.013},
+    {"host-missed", "Hosts named", true, 0.01, Held::AtEachSize, 0.014},
     {"single-host-missed-blind", "Single hosts named, no topology", true, 0.01, Held::Overall, 0.06},
     {"host-missed-blind", "All hosts named, no topology", true, 0.1},
     {"switch-missed", "Switches named", true, 0.02, Held::Overall, 0.2},

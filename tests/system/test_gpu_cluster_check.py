@@ -30,7 +30,8 @@ def test_four_nodes_complete_every_stage():
 @pytest.mark.parametrize(("fault", "kind"), [("slow", "slow"), ("flip", "wrong_data")])
 def test_a_node_with_a_bad_nic_is_named(fault, kind):
     nic = bad_nic(fault)
-    results = run_nodes(4, CHECK, lambda rank: nic if rank == 2 else {})
+    # A pair that has the GPU to itself is seven times as fast as one that takes turns with another.
+    results = run_nodes(4, f"{CHECK} --tolerance 95", lambda rank: nic if rank == 2 else {})
     print(results[0].out)
     assert [result.code for result in results] == [7] * 4
     assert [(found["kind"], found["direction"]) for found in record()["findings"]] == [(kind, "send")]

@@ -79,6 +79,18 @@ Runs runsThatShow(const Theory& theory, double slow) {
   return byDrawback.begin()->second;
 }
 
+// Wrong data spares some runs, so its theories have no direction. The sends that were spoilt give it.
+Direction directionOfWrongData(const Theory& host) {
+  std::set<Direction> directions;
+  for (const Witness& witness : host.witnesses) {
+    forRuns(*witness.meeting, host.rail, kSendsOnly, [&](const Run& run) {
+      if (run.symptom == Symptom::WrongData)
+        directions.insert(host.part->has(run.measurement->nodes[0]) ? Direction::Send : Direction::Receive);
+    });
+  }
+  return directions.size() == 1 ? *directions.begin() : Direction::Both;
+}
+
 void addRails(int rail, const Analysis& analysis, Component& component) {
   if (analysis.observations.origin == Observations::Origin::Logs) return;
   for (int each = 0; each < analysis.observations.rails; ++each) {
@@ -197,6 +209,8 @@ Finding findingOf(const Theory& theory, const Analysis& analysis, const Evidence
       finding.component.direction =
           std::array{Direction::Both, Direction::Send, Direction::Receive, Direction::Both}.at(
               static_cast<size_t>(theory.way));
+    if (finding.component.direction && theory.symptom == Symptom::WrongData && theory.part->kind == PartKind::Host)
+      finding.component.direction = directionOfWrongData(theory);
   }
   const bool isOfUplinks =
       finding.component.kind == ComponentKind::Uplinks || finding.component.kind == ComponentKind::Spine;

@@ -70,6 +70,15 @@ TEST(HardTrials, NameTheHost) {
   }
 }
 
+TEST(HardTrials, WrongDataHasTheDirectionOfTheSendsThatItSpoils) {
+  for (const auto& [place, words] : {std::pair(Place::Sending, "sending"), std::pair(Place::Receiving, "receiving"),
+                                     std::pair(Place::AllRails, "both directions")}) {
+    CheckedWorld check(6, 1);
+    check.with({place, 2, Fault::kEveryRail, 1, Fault::Effect::WrongData}).run();
+    EXPECT_THAT(check.findings(), ElementsAre(StartsWith(std::string("host n2, rail 0, ") + words)));
+  }
+}
+
 TEST(HardTrials, OneFastProbeSetsNoStandard) {
   bool isFirst = true;
   CheckedWorld check(leafAndSpine(8, 1, 4, true));

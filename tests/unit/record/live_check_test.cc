@@ -91,7 +91,7 @@ TEST_F(RunningCheck, CanBeFinishedByAnotherThreadWhileProbesGoOn) {
   EXPECT_TRUE(readStoredCheck(path).cutShort);
 }
 
-// Too long for every run. doc/cluster-record.md gives its time and memory.
+// Too long for every run.
 TEST_F(RunningCheck, DISABLED_HoldsAllPairsOf1024Nodes) {
   test::Design design{test::Wiring::Flat, 1024, 8};
   design.isNoisy = true;
