@@ -71,12 +71,17 @@ TEST(HardTrials, NameTheHost) {
 }
 
 TEST(HardTrials, WrongDataHasTheDirectionOfTheSendsThatItSpoils) {
-  for (const auto& [place, words] : {std::pair(Place::Sending, "sending"), std::pair(Place::Receiving, "receiving"),
-                                     std::pair(Place::AllRails, "both directions")}) {
-    CheckedWorld check(6, 1);
-    check.with({place, 2, Fault::kEveryRail, 1, Fault::Effect::WrongData}).run();
-    EXPECT_THAT(check.findings(), ElementsAre(StartsWith(std::string("host n2, rail 0, ") + words)));
-  }
+  const auto findingsIf = [](bool whenSending, bool whenReceiving) {
+    const auto spoil = [=](Measurement& run) {
+      if (!isLinkOf(run, 2)) return;
+      if (run.scope == Scope::Duplex || (run.nodes[0] == 2 ? whenSending : whenReceiving))
+        run.status = ProbeStatus::WrongData;
+    };
+    return CheckedWorld(6, 1).run(spoil).findings();
+  };
+  EXPECT_THAT(findingsIf(true, false), ElementsAre(StartsWith("host n2, rail 0, sending")));
+  EXPECT_THAT(findingsIf(false, true), ElementsAre(StartsWith("host n2, rail 0, receiving")));
+  EXPECT_THAT(findingsIf(true, true), ElementsAre(StartsWith("host n2, rail 0, both directions")));
 }
 
 TEST(HardTrials, OneFastProbeSetsNoStandard) {
