@@ -110,6 +110,7 @@ class TierScale {
     const double level = sumOf(table.at(bundle)).level();
     if (levels.count < kFewestPeers) {
       const double usual = others.empty() ? 1 : bestOf(others.at(kEverything)).level();
+      if (bundle.rail == kAllRails && slow_ * bestOf(table.at(bundle)).level() <= kHashedShare * usual) return false;
       return level > std::sqrt(slow_) * usual - kMostDeviations * kDeviationOfFlow / std::sqrt(flows) &&
              routesOf(tier_, bundle.set, scene_) != Routes::ArePooled;
     }
