@@ -27,7 +27,7 @@ constexpr Margin kBothWays{0.85, 0.7};
 constexpr Margin kRdmaLatency{0.5, 1};
 constexpr Margin kEfaLatency{0.5, 0};
 constexpr Margin kEarlierLatency{0, 3};
-constexpr Margin kEarlierTcpLatency{0, 10};  // it includes the wait for a core
+constexpr Margin kEarlierTcpLatency{0, 10};
 constexpr Margin kOffer{0.9, 0.7};
 constexpr Margin kUsualNetwork{0.9, 0, 0.25};
 constexpr Margin kUsualNetworkOfA100{0, 0, 0.1};
@@ -39,7 +39,8 @@ constexpr double kHealthyShareOfLine = 0.96;         // 48 GB/s on a port of 400
 constexpr double kLeastHealthyShareOfNvlink = 0.62;  // of all published all-reduces: 564 of 900 GB/s
 constexpr double kRateOfChannel = 12;                // GB/s, over a network
 constexpr double kMostRdmaMicroseconds = 100;
-constexpr double kUsualGigabitsPerGpu = 200;  // on NVLink boards
+constexpr double kWaitForCoreMicroseconds = 1000;  // a latency over TCP may include this much
+constexpr double kUsualGigabitsPerGpu = 200;       // on NVLink boards
 
 constexpr uint64_t kSmallestToFillLink = 64 << 20;
 constexpr uint64_t kSmallestToFillNvlink = 256 << 20;

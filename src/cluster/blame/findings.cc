@@ -261,9 +261,14 @@ class Reporter {
       if (finding.pattern == Pattern::Split) continue;
       for (const int node : finding.component.nodes) suspects_.erase(node);
     }
-    if (assessment_.findings.empty() && !isOfSoak()) suspects_.merge(nodesOfUnclearedRuns(analysis_));
-    if (!suspects_.empty() || (isInDoubt_ && findings_.empty()))
-      assessment_.gaps.push_back({GapKind::Unconfirmed, {suspects_.begin(), suspects_.end()}});
+    if (assessment_.findings.empty() && !isOfSoak()) {
+      for (const Meeting* meeting : unclearedMeetings(analysis_))
+        suspects_.insert(meeting->nodes.begin(), meeting->nodes.end());
+    }
+    if (!suspects_.empty() || (isInDoubt_ && findings_.empty())) {
+      const Scope scope = observations.origin == Observations::Origin::Latencies ? Scope::Duplex : Scope::Rail;
+      assessment_.gaps.push_back({GapKind::Unconfirmed, {suspects_.begin(), suspects_.end()}, {}, scope});
+    }
     if (!observations.jitters) return;
     // Those that the tolerance alone would have taken for slow.
     Gap excused{GapKind::Jitter};

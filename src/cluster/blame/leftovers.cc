@@ -4,36 +4,31 @@
 
 namespace busbar::cluster::blame {
 
-std::set<int> nodesOfUnclearedRuns(const Analysis& analysis) {
+std::vector<const Meeting*> unclearedMeetings(const Analysis& analysis) {
   constexpr double kFarUnder = 0.5;  // of what is slow
   const Observations& observations = analysis.observations;
   const bool isOfLogs = observations.origin == Observations::Origin::Logs;
   const bool isOfLatency = observations.origin == Observations::Origin::Latencies;
-  const auto bestOf = [](const Meeting& meeting, int rail) {
-    float best = -1;
-    forRuns(meeting, rail, kAllTests, [&](const Run& run) { best = std::max(best, run.share); });
-    return best;
-  };
-  std::set<int> nodes;
-  std::set<std::array<int, 3>> links;
+  std::vector<const Meeting*> uncleared;
+  std::map<std::array<int, 3>, const Meeting*> byLink;
   for (const Meeting& meeting : observations.meetings) {
     if (meeting.isLoaded || (meeting.isExposed() && analysis.uplinks.levelOfCollisions)) continue;
     const bool hasRatio = meeting.isExposed() && !isOfLatency;
     const double least = kFarUnder * (hasRatio ? analysis.scene.allowedShare(meeting.distance) : observations.slow);
     for (int rail = 0; rail < meeting.railCount(); ++rail) {
-      const float best = bestOf(meeting, rail);
-      if (best >= 0 && best < least) links.insert({meeting.nodes[0], meeting.nodes[1], rail});
+      const float best = meeting.bestShare(rail);
+      if (best >= 0 && best < least) byLink[{meeting.nodes[0], meeting.nodes[1], rail}] = &meeting;
       const bool outdoesAll = (1 - kRepeatability) * observations.slow * best > analysis.scene.criteria.spineRatio();
-      if (isOfLogs && outdoesAll) nodes.insert(meeting.nodes.begin(), meeting.nodes.end());
+      if (isOfLogs && outdoesAll) uncleared.push_back(&meeting);
     }
   }
   for (const Meeting& meeting : observations.meetings) {
-    for (int rail = 0; rail < meeting.railCount() && !links.empty(); ++rail) {
-      if (bestOf(meeting, rail) >= observations.slow) links.erase({meeting.nodes[0], meeting.nodes[1], rail});
+    for (int rail = 0; rail < meeting.railCount() && !byLink.empty(); ++rail) {
+      if (meeting.bestShare(rail) >= observations.slow) byLink.erase({meeting.nodes[0], meeting.nodes[1], rail});
     }
   }
-  for (const auto& [a, b, rail] : links) nodes.insert({a, b});
-  return nodes;
+  for (const auto& [link, meeting] : byLink) uncleared.push_back(meeting);
+  return uncleared;
 }
 
 bool dipsAreCommon(const SoakLog& log, bool loadTells) {

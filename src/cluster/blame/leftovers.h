@@ -6,9 +6,9 @@
 
 namespace busbar::cluster::blame {
 
-// The nodes of pairs that were far too slow for chance, and never did better. In logs, also those of a run so fast that
-// it makes all others look slow.
-std::set<int> nodesOfUnclearedRuns(const Analysis& analysis);
+// Those that were far too slow for chance, and whose pair never did better. In logs, also one so fast that it makes all
+// others look slow.
+std::vector<const Meeting*> unclearedMeetings(const Analysis& analysis);
 
 // Whether a tenth of a soak's meetings dipped. If its own load may cause dips, only the deep ones count.
 bool dipsAreCommon(const SoakLog& log, bool loadTells);

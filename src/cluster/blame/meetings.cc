@@ -9,6 +9,12 @@ bool Meeting::showsHealthyHosts(int rail) const {
   return std::find(isOfProvenHosts.begin(), isOfProvenHosts.end(), true) != isOfProvenHosts.end();
 }
 
+float Meeting::bestShare(int rail) const {
+  float best = -1;
+  forRuns(*this, rail, kAllTests, [&](const Run& run) { best = std::max(best, run.share); });
+  return best;
+}
+
 Meeting& Observations::add(std::array<int, 2> nodes, Route route, int railCount, const Fabric& fabric) {
   Meeting& meeting = meetings.emplace_back(Meeting{nodes, route, fabric.distance(nodes[0], nodes[1], route)});
   meeting.index = meetings.size() - 1;

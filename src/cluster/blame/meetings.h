@@ -55,6 +55,8 @@ struct Meeting {
   bool isControl() const { return !isLoaded && distance <= Fabric::kSameLeaf; }
   bool wasRepeated() const { return rails[0][kExchange].again > 0; }
   bool showsHealthyHosts(int rail) const;
+  // Negative if nothing ran there.
+  float bestShare(int rail) const;
 };
 
 template <typename SomeMeeting, typename Visit>

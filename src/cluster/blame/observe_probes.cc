@@ -6,6 +6,7 @@
 #include "cluster/blame/shares.h"
 #include "cluster/blame/symptoms.h"
 #include "cluster/judge/statistics.h"
+#include "model/expectations.h"
 
 namespace busbar::cluster::blame {
 namespace {
@@ -140,8 +141,7 @@ Observations observeSpeeds(const Evidence& evidence, const Fabric& fabric) {
 // Every switch adds to the latency, so peers are at the same distance. Pings run on idle links.
 Observations observeLatencies(const Evidence& evidence, const Fabric& fabric) {
   constexpr double kSlowShare = 1.0 / 3;
-  constexpr double kLeastMicroseconds = 25;       // a few more switches may triple a latency that is under this
-  constexpr double kLeastTcpMicroseconds = 1000;  // over TCP the time includes the wait for a core
+  constexpr double kLeastMicroseconds = 25;  // a few more switches may triple a latency that is under this
   Observations observations{Observations::Origin::Latencies, kSlowShare};
   MeetingFinder finder(evidence, fabric, observations);
   std::map<std::pair<Route, int>, std::vector<double>> latencies;
@@ -160,7 +160,7 @@ Observations observeLatencies(const Evidence& evidence, const Fabric& fabric) {
   for (Meeting& meeting : observations.meetings) {
     forRuns(meeting, kAllRails, kExchangeOnly, [&](Run& run) {
       const double latency = *run.measurement->figure(Metric::Latency);
-      const bool mayBeWaiting = run.measurement->transport->medium == Medium::Tcp && latency < kLeastTcpMicroseconds;
+      const bool mayBeWaiting = run.measurement->transport->medium == Medium::Tcp && latency < kWaitForCoreMicroseconds;
       if (latency >= kLeastMicroseconds && !mayBeWaiting)
         run.share = static_cast<float>(peers[{meeting.route, meeting.distance}] / latency);
     });

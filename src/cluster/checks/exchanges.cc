@@ -106,6 +106,7 @@ void judge(const Evidence& evidence, Assessment& assessment, Check& check) {
   check.over = railsIn(parts);
   judgeParts(parts, {isAboutIt, canExplain, "only RDMA ports have a standard"}, evidence, assessment, check);
   if (check.holds()) judgeBetweenLeaves(evidence, assessment, check);
+  heedDoubts(Scope::Duplex, assessment, check);
 }
 
 }  // namespace

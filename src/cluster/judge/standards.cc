@@ -143,8 +143,10 @@ Standard standardOfLatency(const Measurement& run, const Evidence& evidence) {
   Standard standard(Metric::Latency);
   standard.addGate(kLatencyGate, criteria);
   if (routeOf(run) == Route::Nvlink) return standard;
-  standard.addBaseline(baselineOrNone(criteria).latency,
-                       medium == Medium::Tcp ? margins::kEarlierTcpLatency : margins::kEarlierLatency);
+  if (const std::optional<double> earlier = baselineOrNone(criteria).latency) {
+    const Margin overTcp{0, std::max(margins::kEarlierTcpLatency.fails, kWaitForCoreMicroseconds / *earlier)};
+    standard.addBaseline(earlier, medium == Medium::Tcp ? overTcp : margins::kEarlierLatency);
+  }
   // A cloud's own plugin may move data to the GPU directly, and still over TCP.
   const Node& node = evidence.nodes[run.nodes[0]];
   const bool isOverRdmaPorts = medium == Medium::Rdma && node.inventory.lineRate;

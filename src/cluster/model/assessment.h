@@ -52,7 +52,7 @@ struct Gap {
   GapKind kind = GapKind::Inventory;
   std::vector<int> nodes{};
   std::optional<InventoryIssue> inventory{};
-  Scope scope = Scope::Rail;  // of a doubt
+  Scope scope = Scope::Rail;  // of a doubt; Duplex for one about latency
 
   // Something was slow, but was retested too seldom or too unsteadily to say so.
   bool isDoubt() const { return kind == GapKind::Unconfirmed || kind == GapKind::Jitter; }

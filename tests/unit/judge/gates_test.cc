@@ -45,6 +45,20 @@ TEST(Gates, OneMissedMeasurementIsNamedAndManyConfirmEachOther) {
   EXPECT_THAT(check.findings(), ElementsAre(StartsWith("all nodes, inside the node: 480 GB/s")));
 }
 
+TEST(Gates, OverTcpTheBaselineAllowsTheWaitForACore) {
+  const auto verdictAt = [](double microseconds) {
+    CheckedWorld check(4, 1);
+    check.evidence.criteria.baseline.emplace().latency = 20;
+    check.run([&](Measurement& run) {
+      if (isLink(run)) run.transport = Interned<Transport>(Transport{"NET/Socket", Medium::Tcp});
+      if (run.scope == Scope::Duplex) run.setFigure(Metric::Latency, microseconds);
+    });
+    return check.assessment.check("latency").result;
+  };
+  EXPECT_EQ(verdictAt(900), Result::Passed);
+  EXPECT_EQ(verdictAt(1100), Result::Failed);
+}
+
 TEST(Gates, TheBaselineHoldsLatencyAndSlicesOfAlltoall) {
   CheckedWorld late(4, 2);
   late.evidence.criteria.baseline.emplace().latency = 0.55;

@@ -93,6 +93,28 @@ TEST(HardTrials, OneFastProbeSetsNoStandard) {
   EXPECT_EQ(check.verdict(), Verdict::Pass);
 }
 
+TEST(HardTrials, OneLatePingIsRetestedWhicheverProbeItIs) {
+  for (int late = 0; late < 32; ++late) {
+    int pings = 0;
+    CheckedWorld check(leafAndSpine(16, 1, 4, true));
+    check.run([&](Measurement& run) {
+      if (run.scope == Scope::Duplex && pings++ == late) run.setFigure(Metric::Latency, 1200);
+    });
+    EXPECT_EQ(check.verdict(), Verdict::Pass) << late;
+  }
+}
+
+TEST(HardTrials, ADoubtAboutLatencyIsNoneAboutSpeed) {
+  CheckedWorld check(8, 1);
+  check.run();
+  const auto isPing = [](const Measurement& run) { return run.scope == Scope::Duplex; };
+  std::deque<Measurement>& runs = check.evidence.measurements;
+  std::find_if(runs.begin(), runs.end(), isPing)->setFigure(Metric::Latency, 1200);
+  const Assessment judged = assess(check.evidence);
+  EXPECT_EQ(judged.check("latency").result, Result::NotJudged);
+  EXPECT_TRUE(judged.check("rails").holds());
+}
+
 TEST(HardTrials, ASoakInWhichAllHostsKeepDippingFails) {
   CheckedWorld check(6, 1);
   check.evidence.method.soakSeconds = 60;

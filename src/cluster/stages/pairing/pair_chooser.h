@@ -21,7 +21,6 @@ class PairChooser {
   bool separate(const blame::Part& part, const blame::Part* other, const blame::Theory& theory);
 
   bool hasRoom() const { return room_ > 0; }
-  void setRoom(int room) { room_ = room; }
   const PlannedRound& pairs() const { return pairs_; }
 
  private:

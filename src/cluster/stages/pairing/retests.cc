@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/blame/leftovers.h"
 #include "cluster/judge/standards.h"
 #include "cluster/judge/statistics.h"
 #include "cluster/stages/pairing/pair_chooser.h"
@@ -87,6 +88,7 @@ class RetestPlanner {
     for (const Theory* theory : last) holds |= retest(*theory);
     for (const Theory& theory : latencies.accepted) retest(theory);
     revisitLastSeenUnderLoad();
+    for (const Analysis* analysis : {&speeds_, &latencies}) repeatUncleared(*analysis);
     if (chooser_.pairs().empty()) addControl();
 
     if (std::optional<Round> round = holdLoadThatVaries()) return round;
@@ -199,6 +201,14 @@ class RetestPlanner {
     }
   }
 
+  // One slow run makes no theory, but a very slow one keeps the check from passing.
+  void repeatUncleared(const Analysis& analysis) {
+    for (const Meeting* meeting : unclearedMeetings(analysis)) {
+      if (hasUnexplainedRun(*meeting, analysis) && (chooser_.hasRoom() || !meeting->isExposed()))
+        chooser_.add(meeting->nodes[0], meeting->nodes[1], meeting->route);
+    }
+  }
+
   bool hasMetEnough(const Theory& theory) const {
     const Part& part = *theory.part;
     if (part.kind != PartKind::Host || fabric_.localSets(part.route).has(part.nodes[0])) return true;
@@ -290,12 +300,6 @@ class RetestPlanner {
   std::vector<Shortfall> loads_;
 };
 
-float bestShareOf(const Meeting& meeting) {
-  float best = 0;
-  forRuns(meeting, kAllRails, blame::kAllTests, [&](const Run& run) { best = std::max(best, run.share); });
-  return best;
-}
-
 // Each pair meets again, in the first round that has room and in which both are free.
 std::vector<PlannedRound> packIntoRounds(const std::vector<const Meeting*>& meetings, size_t room) {
   std::vector<PlannedRound> rounds;
@@ -333,10 +337,13 @@ std::vector<PlannedRound> planSecondLooks(const Analysis& speeds) {
   if (waiting.size() <= meetings.size() / 5) return packIntoRounds(waiting, fabric.size());
 
   // So many are the load's doing. The slowest of those that were never fast meet again, without it.
-  const auto wasFast = [&](const Meeting* meeting) { return bestShareOf(*meeting) >= speeds.observations.slow; };
+  const auto wasFast = [&](const Meeting* meeting) {
+    return meeting->bestShare(kAllRails) >= speeds.observations.slow;
+  };
   waiting.erase(std::remove_if(waiting.begin(), waiting.end(), wasFast), waiting.end());
-  std::stable_sort(waiting.begin(), waiting.end(),
-                   [](const Meeting* a, const Meeting* b) { return bestShareOf(*a) < bestShareOf(*b); });
+  std::stable_sort(waiting.begin(), waiting.end(), [](const Meeting* a, const Meeting* b) {
+    return a->bestShare(kAllRails) < b->bestShare(kAllRails);
+  });
   const size_t room = blame::quietPairsOf(fabric);
   waiting.resize(std::min(waiting.size(), room * kMostQuietRounds));
   std::vector<PlannedRound> rounds = packIntoRounds(waiting, room);
