@@ -6,7 +6,8 @@ namespace busbar::cluster::blame {
 namespace {
 
 constexpr int kSpansOfTests = 3;  // the exchange; with one send; with both
-constexpr int kSortsOfCompany = 2 * kSpansOfTests;
+constexpr int kSortOfDips = 2 * kSpansOfTests;
+constexpr int kSortsOfCompany = kSortOfDips + 1;
 
 // What the node on this side sent, and what it received. Without sends, the exchange stands for both.
 std::array<float, 2> sharesOf(const std::array<Run, 3>& runs, int side) {
@@ -49,6 +50,8 @@ int Background::sortOf(const Meeting& meeting, int rail, Tests tests) {
   return meeting.company * kSortsOfCompany + (rail == kAllRails ? kSpansOfTests : 0) + sends;
 }
 
+int Background::sortOfDips(const Meeting& meeting) { return meeting.company * kSortsOfCompany + kSortOfDips; }
+
 void Background::noteEnds(const Meeting& meeting) {
   for (int rail = 0; rail < meeting.railCount(); ++rail) {
     for (const int side : {0, 1}) {
@@ -84,6 +87,10 @@ void Background::noteIfHealthy(Meeting& meeting) {
       if (best < slow) sort.slowOnes.push_back(best);
     }
   }
+  if (!meeting.showsHealthyHosts(kAllRails)) return;
+  Sort& dips = sorts_[sortOfDips(meeting)];
+  ++dips.looks;
+  if (const std::optional<Look> dip = dipOf(meeting, observations_)) dips.slowOnes.push_back(dip->best);
 }
 
 double Background::chanceOf(const Look& look, double level, const std::vector<Look>& own) const {
@@ -98,12 +105,12 @@ double Background::chanceOf(const Look& look, double level, const std::vector<Lo
     all -= countOf(*each.meeting);
     if (each.best <= near && each.best < slow) --asSlow;
   }
-  const bool isOfOneSend = look.sort % kSpansOfTests == 1;
+  const bool isOfOneSend = !look.isDip && look.sort % kSortsOfCompany % kSpansOfTests == 1;
   const double looksOfMeeting = (look.rail == kAllRails ? 1 : observations_.rails) * (isOfOneSend ? 2 : 1);
   // Under load, nothing is a surprise until others have done better.
   const double prior = looksOfMeeting * kChanceOfRun;
   const double seen = look.meeting->isLoaded ? (asSlow + prior) / (all + prior) : asSlow / (all + looksOfMeeting);
-  if (observations_.origin == Observations::Origin::Soak) return std::max(kChanceOfDip, seen);
+  if (look.isDip || observations_.origin == Observations::Origin::Soak) return std::max(kChanceOfDip, seen);
   return std::max(look.runs > 1 ? kChanceOfMeeting : kChanceOfRun, seen);
 }
 

@@ -31,6 +31,7 @@ class Background {
 
   // Looks are of one sort if their company is, and they span as many rails and tests.
   static int sortOf(const Meeting& meeting, int rail, Tests tests);
+  static int sortOfDips(const Meeting& meeting);
   // The chance that a healthy part gives such a look at or near `level`. `own` are the looks of the part in question,
   // which is no peer of itself.
   double chanceOf(const Look& look, double level, const std::vector<Look>& own) const;

@@ -2,6 +2,7 @@
 // repeats its own speed. On one full link they are alike, or trade places. It takes a load that ran twice to tell.
 #include <algorithm>
 
+#include "cluster/blame/reruns.h"
 #include "cluster/blame/uplinks.h"
 #include "cluster/judge/statistics.h"
 
@@ -39,7 +40,7 @@ struct Spread {
   double secondSquares = 0;
   double products = 0;
 
-  void add(const std::vector<const Run*>& group) {
+  void add(const std::vector<const Run*>& group, double slow) {
     constexpr double kMostCounted = 0.15;      // so that one run which chance halved does not decide
     constexpr double kLeastDifference = 0.05;  // TCP on one full link keeps differences of a few percent
     std::vector<double> firsts;
@@ -51,6 +52,9 @@ struct Spread {
       level.add(std::min(1.0F, run->share / run->limit));
     }
     levels.push_back(level.value());
+    // Healthy pairs differ too, and repeat their speed.
+    const auto isFast = [&](const Run* run) { return run->share >= slow * run->limit; };
+    if (std::all_of(group.begin(), group.end(), isFast)) return;
     const double usualFirst = median(firsts);
     const double usualSecond = median(seconds);
     for (size_t flow = 0; flow < group.size() && group.size() > 1; ++flow) {
@@ -80,12 +84,23 @@ Routes routesOf(const Spread& spread) {
                                                                                                : Routes::Unknown;
 }
 
+// With many queue pairs and few uplinks, every flow meets the fullest link, so all are alike. But that link carries
+// another number of them on new connections, while pooled uplinks always carry the same.
+Routes routesOfAlikeFlows(const Reruns& reruns) {
+  constexpr double kMostChangeOfRepeat = 0.05;
+  constexpr double kMostChangeByHash = 0.25;
+  constexpr size_t kTimesToTell = 3;
+  if (reruns.changeOfRepeats > kMostChangeOfRepeat || reruns.change > kMostChangeByHash) return Routes::ArePooled;
+  if (reruns.change > std::max(kRepeatability, 1.5 * reruns.changeOfRepeats)) return Routes::Collide;
+  return reruns.mostTimes < kTimesToTell ? Routes::Unknown : Routes::ArePooled;
+}
+
 }  // namespace
 
 Routes routesOf(int tier, int set, const Scene& scene) {
   if (scene.observations.origin != Observations::Origin::Speeds) return Routes::ArePooled;
   Spread spread;
-  for (const auto& [group, runs] : repeatedFlowsOf(tier, set, scene)) spread.add(runs);
+  for (const auto& [group, runs] : repeatedFlowsOf(tier, set, scene)) spread.add(runs, scene.observations.slow);
   return routesOf(spread);
 }
 
@@ -93,13 +108,21 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
   const bool hasTopology = !scene.fabric.tiers().empty();
   Observations& observations = scene.observations;
   Spread spread;
-  for (const auto& [group, runs] : repeatedFlowsOf(found.tier, kWholeTier, scene)) spread.add(runs);
+  for (const auto& [group, runs] : repeatedFlowsOf(found.tier, kWholeTier, scene))
+    spread.add(runs, scene.observations.slow);
   // Without a topology the mean has flows in it that passed no uplink.
   const double level = hasTopology || spread.levels.empty() ? found.level : quantile(spread.levels, 0.1);
   const double allowed = scene.allowedShare(hasTopology ? found.tier + 1 : Fabric::kUnknown);
   const bool mayCollide =
       observations.origin == Observations::Origin::Speeds && found.level > kHashedShare * allowed / observations.slow;
-  const Routes routes = mayCollide ? routesOf(spread) : Routes::ArePooled;
+  Routes routes = mayCollide ? routesOf(spread) : Routes::ArePooled;
+  const Reruns reruns = rerunsOf(found.tier, scene);
+  const bool isMild = found.rail == kAllRails && found.level > kEvenlyHashedShare * allowed / observations.slow;
+  if (mayCollide && isMild && routes == Routes::ArePooled) {
+    routes = routesOfAlikeFlows(reruns);
+    found.roundToRepeat = reruns.latestRound;
+  }
+  found.isCongestion = found.rail == kAllRails && reruns.comeAndGo;
   if (routes == Routes::Unknown) found.score = std::min(found.score, 0.0);
   // Collisions spare no rail.
   const bool collides = routes == Routes::Collide && (found.rail == kAllRails || spread.differ.value() > 0.5);
@@ -114,8 +137,9 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
   // One pair may be enough to fill a weak uplink.
   const bool slowsQuietPairs = isOfLogs || collides || found.score >= kSure;
   for (Meeting& flow : observations.meetings) {
-    if (flow.isLoaded || (slowsQuietPairs && flow.isExposed()))
-      observations.limit(flow, found.rail, kAllTests, Symptom::Slow, left);
+    if (!flow.isLoaded && !(slowsQuietPairs && flow.isExposed())) continue;
+    observations.limit(flow, found.rail, kAllTests, Symptom::Slow, left);
+    if (collides && left) flow.levelOfCollisions = static_cast<float>(*left);
   }
 }
 

@@ -38,7 +38,8 @@ bool Contest::mustWait(const Theory& theory, Pass pass) const {
   const Part& part = *theory.part;
   // "Something somewhere, now and then" fits everything, so it gets what nothing else explains.
   if (part.kind == PartKind::Cluster && !theory.isSteady()) return pass != Pass::Any;
-  if (pass != Pass::SteadyAndSure) return false;
+  // One that is unlikely must not take the runs of a likely one that was beaten.
+  if (pass != Pass::SteadyAndSure) return pass == Pass::Unbeaten && theory.score() <= 0;
   // Retests choose their pairs, which can make a wide part look as if it had turned slow.
   const bool isLate = part.nodes.size() != 1 && theory.since > part.meetings[0]->round;
   // What only one pair shows may be all that shows of a weak uplink, if no topology says where those are.
@@ -72,7 +73,12 @@ void Contest::play(Pass pass) {
     findRivals(theory);
     // "All turned slow at once" is for a retest to show, so it does not keep a host that was never fast waiting.
     const bool mayWait = !theory.rivals.empty() && !(theory.isFromStart() && isLateCluster(*theory.rivals[0]));
-    const bool wins = !mayWait || theory.margin > -kTie;
+    // Nor does a cause that only its own host meets. Both would be lost among the uplinks' flows.
+    const auto isBehindIt = [&](const Part* rival) {
+      return rival->kind == PartKind::Hidden && rival->nodes == theory.part->nodes;
+    };
+    const bool wins =
+        !mayWait || theory.margin > -kTie || (pass == Pass::SteadyAndSure && isBehindIt(theory.rivals[0]));
     if (wins || pass == Pass::Any || (pass == Pass::SteadyAndSure && !theory.isSure())) {
       accept(theory);
     } else {
@@ -140,7 +146,7 @@ void Contest::handOver(Theory& theory, const std::vector<const Theory*>& others)
       const Witness* own = theory.witnessIn(meeting);
       if (own != nullptr || (!other.isSteady() && haveCulprit_.count(&meeting) > 0)) elsewhere -= theirs.evidence;
       if (own == nullptr || isTaken[own - theory.witnesses.data()]) continue;
-      const bool coversIt = (theory.testsOf(meeting) & ~other.testsOf(meeting)) == 0;
+      const bool coversIt = (own->tests & ~other.testsOf(meeting)) == 0;
       if (coversIt) here += own->evidence + std::log(other.duty / theory.duty) * (1 - std::exp(-own->evidence));
     }
     return here + std::min(0.0, elsewhere - other.cost);

@@ -257,6 +257,10 @@ Finding findingOf(const Shortfall& shortfall, const Analysis& analysis, const Ev
     addFigures(flows, evidence, finding);
     finding.comparison->reference = Reference::Unloaded;
   }
+  if (shortfall.isCongestion) {
+    finding.pattern = Pattern::Congestion;
+    return finding;
+  }
   if (fabric.tiers().empty()) nameSlowGroup(shortfall, analysis, evidence, finding);
   return finding;
 }

@@ -59,6 +59,13 @@ void merge(Finding& known, const Finding& next) {
   }
 }
 
+// Good runs make a fault that comes and goes less likely, but cannot clear a host of it.
+bool dippedTwice(const Theory& theory) {
+  const auto isClear = [](const Witness& witness) { return witness.evidence > kClear; };
+  return theory.part->kind == PartKind::Host && theory.mayDip() && theory.level < kDipShare &&
+         std::count_if(theory.witnesses.begin(), theory.witnesses.end(), isClear) >= 2;
+}
+
 // A host that fails with several partners, and works with the others, has bad paths.
 bool isCommonToPairs(const Theory& theory) {
   const bool isFailure = theory.symptom == Symptom::Hang;
@@ -195,14 +202,16 @@ class Reporter {
   void addTheory(const Theory& theory) {
     if (isCollision(theory) || isEchoOfHost(theory)) return;
     if (isAllowed(theory) || isLostInLogsOfWeakUplinks(theory)) {
-      if (theory.isSure() && !std::exchange(hasWarnedOfTraffic_, true))
-        assessment_.warnings.push_back(findingOf(theory, analysis_, evidence_));
+      if (!theory.isSure() || std::exchange(hasWarnedOfTraffic_, true)) return;
+      Finding& warning = assessment_.warnings.emplace_back(findingOf(theory, analysis_, evidence_));
+      if (isOfSoak()) describeDips(warning);
       return;
     }
     if (theory.symptom == Symptom::Slow && !theory.isSure()) {
       const bool isPlainlySlow = theory.isSteady() && theory.part->kind != PartKind::Pair &&
                                  theory.level < (1 - kRepeatability) * analysis_.observations.slow;
-      const bool isOpen = !isOnlyLoad(theory) && theory.score() > (isPlainlySlow ? kWorthRetest : 0);
+      const bool isOpen =
+          !isOnlyLoad(theory) && (dippedTwice(theory) || theory.score() > (isPlainlySlow ? kWorthRetest : 0));
       isInDoubt_ |= isOpen;
       if (isOpen && theory.part->nodes.size() <= 2)
         suspects_.insert(theory.part->nodes.begin(), theory.part->nodes.end());

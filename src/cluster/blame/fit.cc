@@ -14,7 +14,8 @@ class Fitter {
     theory_.evidence = 0;
     theory_.cost = INFINITY;
     theory_.witnesses.clear();
-    if (takeLooks() < (theory_.symptom == Symptom::Slow ? 2 : 1)) return;
+    if (takeLooks() < (theory_.symptom == Symptom::Slow ? 2 : 1) && !theory_.mayDip()) return;
+    if (looks_.empty()) return;
     shareVotes();
     // A hidden part that is steady cannot be told from its host. A soak does not keep which pairs did well.
     const bool isPathOfSoak = (kind_ == PartKind::Pair || kind_ == PartKind::Uplinks) &&
@@ -22,7 +23,9 @@ class Fitter {
     if (kind_ != PartKind::Hidden && !isPathOfSoak) trySteady();
     // It would win only by the runs that a second fault slowed further.
     const bool wasNeverFast = theory_.isSure() && theory_.since == looks_[0].meeting->round;
-    if (!wasNeverFast) tryComingAndGoing();
+    if (wasNeverFast) return;
+    tryComingAndGoing();
+    if (theory_.mayDip() && takeDips()) tryComingAndGoing();
   }
 
  private:
@@ -37,11 +40,28 @@ class Fitter {
       Look look = lookAt(meeting, theory_.rail, theory_.testsOf(meeting), theory_.symptom, scene_.observations);
       if (look.best < 0) continue;
       look.sort = Background::sortOf(meeting, theory_.rail, look.tests);
+      look.isFresh |= look.isUnderCollisions && kind_ == PartKind::Host;
       looks_.push_back(look);
       if (look.isFresh) freshRuns += look.runs;
       noteOwnLooks(look);
     }
     return freshRuns;
+  }
+
+  // Each meeting now counts with its worst moment. Returns whether any has one.
+  bool takeDips() {
+    bool hasDip = false;
+    for (Look& look : looks_) {
+      std::optional<Look> dip = dipOf(*look.meeting, scene_.observations);
+      hasDip |= dip.has_value();
+      if (!dip) dip.emplace(look).best = 1;
+      dip->sort = Background::sortOfDips(*look.meeting);
+      dip->vote = look.vote;
+      dip->isFresh |= dip->isUnderCollisions && kind_ == PartKind::Host;
+      look = *dip;
+    }
+    own_ = looks_;
+    return hasDip;
   }
 
   // Where a host or a switch is slow on several rails, those must not make each other look usual.
@@ -132,8 +152,9 @@ class Fitter {
   void tryForm(size_t first, double level, double duty, double cost, bool takesSlower = false) {
     const bool isSteady = duty == 1;
     // What the declared ratio allows says nothing of uplinks. It casts doubt on a host, but does not settle it.
-    const bool heedsAllowed =
-        isSteady && theory_.way != Way::Exchange && (kind_ == PartKind::Host || kind_ == PartKind::Leaf);
+    const bool heedsAllowed = isSteady
+                                  ? theory_.way != Way::Exchange && (kind_ == PartKind::Host || kind_ == PartKind::Leaf)
+                                  : kind_ == PartKind::Host && theory_.mayDip() && level < slow_;
     std::map<std::pair<int, bool>, double> evidenceBySort;
     std::vector<Witness> witnesses;
     double sum = 0;
@@ -146,7 +167,7 @@ class Fitter {
       const auto [known, isNew] = evidenceBySort.try_emplace({look.sort, look.runs > 1});
       if (isNew) known->second = std::log(1 - duty + duty / chanceOf(look, level));
       const bool isAllowed = look.meeting->isLoaded && look.best >= scene_.allowedShare(look.meeting->distance);
-      witnesses.push_back({look.meeting, isAllowed && !heedsAllowed ? 0 : look.vote * known->second});
+      witnesses.push_back({look.meeting, look.tests, isAllowed && !heedsAllowed ? 0 : look.vote * known->second});
       sum += witnesses.back().evidence;
     }
     // One slow run is dropped at once, and a dip once the odds are long.

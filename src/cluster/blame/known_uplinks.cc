@@ -23,6 +23,7 @@ struct Bundle {
   }
 };
 using Table = std::map<Bundle, Loads>;
+constexpr double kLostByChance = 0.5;  // in flows: one is halved
 constexpr Bundle kEverything{kWholeTier, kAllRails};
 
 // The best round bounds the capacity.
@@ -42,7 +43,9 @@ Load sumOf(const Loads& loads) {
 class TierScale {
  public:
   TierScale(int tier, const Scene& scene, UplinkFaults& faults)
-      : tier_(tier), scene_(scene), faults_(faults), switches_(scene.fabric.tiers()[tier]) {}
+      : tier_(tier), scene_(scene), faults_(faults), switches_(scene.fabric.tiers()[tier]) {
+    for (const Meeting& flow : scene.observations.meetings) firstLike_[flow.round] = flow.firstLike;
+  }
 
   void weigh() {
     constexpr int kMostLaggards = 8;  // each takes a pass over all flows; the theories get the rest
@@ -53,22 +56,53 @@ class TierScale {
       std::optional<Shortfall> worst = worstLaggard(table);
       if (worst) worst->score = scoreOf({worst->set, worst->rail}, table);
       const bool isShortAlike = ofAll < allowed_ && (!worst || worst->score < 0);
-      if (isShortAlike && eachDidWellOnce(table)) return;
+      if (isShortAlike && eachDidWellOnce(table)) return weighWorstLoad(table);
       if (isShortAlike || (worst && mayBeUnlucky({worst->set, worst->rail}, table)))
         return weighSpine({tier_, kWholeTier, kAllRails, ofAll, kSure}, scene_, faults_);
-      if (!worst) return;
+      if (!worst) return laggards == 0 ? weighWorstLoad(table) : void();
       worst->mayBeTenants = varies(table.at({worst->set, worst->rail}));
-      if (worst->score > kWorthRetest) faults_.shortfalls.push_back(toldFromOtherEnd(*worst));
-      for (Meeting& flow : scene_.observations.meetings) {
-        if (flow.distance > tier_ && (worst->set == kWholeTier || passes(flow, worst->set)))
-          scene_.observations.limit(flow, worst->rail, kAllTests, Symptom::Slow);
-      }
+      accept(*worst);
     }
   }
 
  private:
   bool passes(const Meeting& flow, int set) const {
     return switches_.indexOf(flow.nodes[0]) == set || switches_.indexOf(flow.nodes[1]) == set;
+  }
+
+  // The best round flatters a switch if the topology is wrong about one of its hosts, as that one's flow may pass no
+  // uplink. So the worst round runs again, and only the same pairs can clear it.
+  void weighWorstLoad(const Table& table) {
+    if (scene_.observations.origin != Observations::Origin::Speeds) return;
+    const double least = std::sqrt(slow_) * allowed_;
+    Shortfall worst{tier_};
+    double most = 0;
+    for (const auto& [bundle, loads] : table) {
+      // Full uplinks that several rails share divide themselves unevenly among those.
+      if (bundle.set == kWholeTier || (bundle.rail != kAllRails && allowed_ < slow_)) continue;
+      for (const auto& [time, load] : loads) {
+        const double loss = std::pow(allowed_ - load.level(), 2) * load.asked;
+        const bool mayBeChance = load.carried + kLostByChance >= allowed_ * load.asked;
+        if (firstLike_[time.first] != time.first || load.level() >= least || mayBeChance || loss <= most) continue;
+        most = loss;
+        worst = {tier_, bundle.set, bundle.rail, load.level(), 0, time.first};
+      }
+    }
+    if (most == 0 || routesOf(tier_, kWholeTier, scene_) == Routes::Collide) return;
+    for (const auto& [time, load] : table.at({worst.set, worst.rail})) {
+      if (time.first == worst.roundToRepeat || firstLike_[time.first] != worst.roundToRepeat) continue;
+      if (load.level() >= least || routesOf(tier_, worst.set, scene_) != Routes::ArePooled) return;
+      worst.score = kSure;
+    }
+    accept(worst);
+  }
+
+  void accept(const Shortfall& found) {
+    if (found.score > kWorthRetest) faults_.shortfalls.push_back(toldFromOtherEnd(found));
+    for (Meeting& flow : scene_.observations.meetings) {
+      if (flow.distance > tier_ && (found.set == kWholeTier || passes(flow, found.set)))
+        scene_.observations.limit(flow, found.rail, kAllTests, Symptom::Slow);
+    }
   }
 
   // Weak uplinks carry the same in each round that fills them.
@@ -214,6 +248,7 @@ class TierScale {
   const Scene& scene_;
   UplinkFaults& faults_;
   const Partition& switches_;
+  std::map<int, int> firstLike_;  // by round
   const double slow_ = scene_.observations.slow;
   const double allowed_ = scene_.allowedShare(tier_ + 1);
 };

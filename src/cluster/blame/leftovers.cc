@@ -9,10 +9,16 @@ std::vector<const Meeting*> unclearedMeetings(const Analysis& analysis) {
   const Observations& observations = analysis.observations;
   const bool isOfLogs = observations.origin == Observations::Origin::Logs;
   const bool isOfLatency = observations.origin == Observations::Origin::Latencies;
+  const bool isOfSpeed = observations.origin == Observations::Origin::Speeds;
   std::vector<const Meeting*> uncleared;
   std::map<std::array<int, 3>, const Meeting*> byLink;
   for (const Meeting& meeting : observations.meetings) {
-    if (meeting.isLoaded || (meeting.isExposed() && analysis.uplinks.levelOfCollisions)) continue;
+    if (meeting.isLoaded) continue;
+    // Neither chance nor collisions slow all of several rails.
+    const float ofAll = meeting.bestShare(kAllRails);
+    if (isOfSpeed && meeting.railCount() > 1 && ofAll > 0 && ofAll < (1 - kRepeatability) * observations.slow)
+      byLink[{meeting.nodes[0], meeting.nodes[1], kAllRails}] = &meeting;
+    if (meeting.isExposed() && analysis.uplinks.levelOfCollisions) continue;
     const bool hasRatio = meeting.isExposed() && !isOfLatency;
     const double least = kFarUnder * (hasRatio ? analysis.scene.allowedShare(meeting.distance) : observations.slow);
     for (int rail = 0; rail < meeting.railCount(); ++rail) {
@@ -23,7 +29,7 @@ std::vector<const Meeting*> unclearedMeetings(const Analysis& analysis) {
     }
   }
   for (const Meeting& meeting : observations.meetings) {
-    for (int rail = 0; rail < meeting.railCount() && !byLink.empty(); ++rail) {
+    for (int rail = kAllRails; rail < meeting.railCount() && !byLink.empty(); ++rail) {
       if (meeting.bestShare(rail) >= observations.slow) byLink.erase({meeting.nodes[0], meeting.nodes[1], rail});
     }
   }

@@ -9,8 +9,10 @@ struct Look {
   Meeting* meeting = nullptr;
   int rail = kAllRails;
   Tests tests = kAllTests;
-  float best = -1;       // negative if the runs say nothing
-  bool isFresh = false;  // no fault that was found so far explains why the best is bad
+  float best = -1;                 // negative if the runs say nothing
+  bool isFresh = false;            // no fault that was found so far explains why the best is bad
+  bool isUnderCollisions = false;  // it is slower than they leave all rails of a host
+  bool isDip = false;              // of one test, where the others may have been fast
   int runs = 0;
   int sort = 0;    // the same for looks that are alike: see Background
   float vote = 1;  // the share of a witness that it counts for
@@ -21,9 +23,11 @@ inline Look lookAt(Meeting& meeting, int rail, Tests tests, Symptom symptom, con
   Look look{&meeting, rail, tests};
   float unexplained = -1;
   int spoilt = 0;
+  bool onlyCollides = rail == kAllRails && meeting.railCount() > 1;
   forRuns(meeting, rail, tests, [&](const Run& run) {
     if (run.symptom != symptom && run.symptom != Symptom::Slow) return;
     look.best = std::max(look.best, run.symptom == symptom ? run.share : 1);
+    onlyCollides &= run.limit == meeting.levelOfCollisions;
     if (run.symptom == symptom && observations.isUnexplained(run)) unexplained = std::max(unexplained, run.share);
     ++look.runs;
     spoilt += run.symptom == Symptom::WrongData ? 1 : 0;
@@ -31,8 +35,24 @@ inline Look lookAt(Meeting& meeting, int rail, Tests tests, Symptom symptom, con
   // Wrong data spares some runs, so one in three is enough.
   if (spoilt > 0 && 3 * spoilt >= look.runs) look.best = 0;
   look.isFresh = look.best >= 0 && unexplained >= (1 - kRepeatability) * look.best;
+  // Collisions make rails differ, so they leave the best of several above their mean.
+  look.isUnderCollisions = onlyCollides && look.best >= 0 && look.best < observations.slow * meeting.levelOfCollisions;
   look.vote = meeting.weight;
   return look;
+}
+
+// A fault that comes and goes may strike only one of a meeting's tests, but then on all rails at once. This is the
+// deepest such dip that nothing explains yet.
+inline std::optional<Look> dipOf(Meeting& meeting, const Observations& observations) {
+  if (observations.origin != Observations::Origin::Speeds || meeting.railCount() < 2) return std::nullopt;
+  std::optional<Look> dip;
+  for (const Test test : {kThere, kBack, kExchange}) {
+    const Look look = lookAt(meeting, kAllRails, 1U << test, Symptom::Slow, observations);
+    if ((look.isFresh || look.isUnderCollisions) && look.runs > 1 && look.best < (dip ? dip->best : kDipShare))
+      dip = look;
+  }
+  if (dip) dip->isDip = true;
+  return dip;
 }
 
 }  // namespace busbar::cluster::blame

@@ -23,6 +23,12 @@ Meeting& Observations::add(std::array<int, 2> nodes, Route route, int railCount,
   return meeting;
 }
 
+bool Observations::isUnderLimit(const Meeting& meeting) const {
+  bool found = false;
+  forRuns(meeting, kAllRails, kAllTests, [&](const Run& run) { found |= run.share < slow * run.limit; });
+  return found;
+}
+
 void Observations::limit(Meeting& meeting, int rail, Tests tests, Symptom symptom, std::optional<double> level) {
   meeting.changedAt = ++clock;
   forRuns(meeting, rail, tests, [&](Run& run) {

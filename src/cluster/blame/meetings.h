@@ -37,6 +37,7 @@ struct Meeting {
   Route route = Route::Network;
   int distance = Fabric::kUnknown;
   int round = 0;
+  int firstLike = 0;      // the first round that had the same pairs, and exchanges
   int slice = 0;          // a round that is held has a meeting for each stretch of kBurstSeconds
   bool isLoaded = false;  // the check's own traffic may have slowed it
   int company = 0;        // meetings with the same number were exposed alike
@@ -45,6 +46,7 @@ struct Meeting {
 
   size_t index = 0;                     // in order of time
   int changedAt = 0;                    // when a limit was last set, so that theories know when to be fitted again
+  float levelOfCollisions = 0;          // the limit that those set, if any
   std::vector<bool> isOfProvenHosts{};  // by rail: other meetings show both hosts to be healthy there
 
   int railCount() const { return static_cast<int>(rails.size()); }
@@ -89,6 +91,8 @@ struct Observations {
   void limit(Meeting& meeting, int rail, Tests tests, Symptom symptom, std::optional<double> level = {});
   // Whether it is slower than the faults found so far explain.
   bool isUnexplained(const Run& run) const { return run.share < slow * (run.limit < 1 ? slow * run.limit : 1); }
+  // Whether any of its runs is slow, by what those faults leave it.
+  bool isUnderLimit(const Meeting& meeting) const;
 };
 
 // The most pairs of a round that cannot fill an uplink.

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "cluster/blame/meetings.h"
+#include "cluster/blame/reruns.h"
 #include "cluster/blame/shares.h"
 #include "cluster/blame/symptoms.h"
 #include "cluster/judge/statistics.h"
@@ -134,6 +135,7 @@ Observations observeSpeeds(const Evidence& evidence, const Fabric& fabric) {
   }
   markLoadedMeetings(fabric, observations);
   setSharesOfSpeeds(evidence, observations);
+  markReruns(observations);
   assignCompanies(observations);
   return observations;
 }
@@ -150,9 +152,11 @@ Observations observeLatencies(const Evidence& evidence, const Fabric& fabric) {
     const std::optional<double> latency = run.figure(Metric::Latency);
     if (run.scope != Scope::Duplex || !latency || run.isFromSoak()) continue;
     Meeting& meeting = finder.meetingOf(run);
-    meeting.rails[run.gpus[0]][kExchange] = {&run, 1};
+    Run& ping = meeting.rails[run.gpus[0]][kExchange];
+    if (ping.ran()) continue;
+    ping = {&run, 1};
     isOverTcp |= run.transport->medium == Medium::Tcp;
-    latencies[{meeting.route, meeting.distance}].push_back(*latency);
+    if (meeting.slice == 0) latencies[{meeting.route, meeting.distance}].push_back(*latency);
   }
   std::map<std::pair<Route, int>, double> peers;
   // Most pairs may pass one late switch, so the best few count. Over TCP those are only the luckiest.

@@ -8,7 +8,7 @@ namespace busbar::cluster::blame {
 // The least chance that healthy parts look bad. What they are seen to do raises it.
 constexpr double kChanceOfRun = 0.01;      // that one run is slow
 constexpr double kChanceOfMeeting = 1e-4;  // that several runs of one meeting are
-constexpr double kChanceOfDip = 1e-3;      // that a meeting of a soak dips
+constexpr double kChanceOfDip = 1e-3;      // that all rails dip at one moment, or a meeting of a soak does
 constexpr double kChanceOfFailure = 1e-9;  // a hang or wrong data is never chance
 
 // Odds, as natural logarithms.
@@ -19,10 +19,12 @@ inline const double kCostOfPart = std::log(400.0);       // one host or switch i
 inline const double kCostOfDetail = std::log(8.0);       // one rail, one direction, a late start, coming and going
 inline const double kOneRun = -std::log(kChanceOfRun);   // the most that a single slow run tells
 
-constexpr double kRepeatability = 0.03;  // runs that nothing disturbs differ by less
-constexpr double kHashedShare = 0.35;    // of a full load of exchanges, hashed routes carry more than this
-constexpr double kTenantDuty = 0.5;      // other tenants are away at least this much of the time
-constexpr double kBurstSeconds = 5;      // runs further apart than this may meet them independently
+constexpr double kRepeatability = 0.03;      // runs that nothing disturbs differ by less
+constexpr double kDipShare = 0.6;            // one moment tells only if it is this slow
+constexpr double kHashedShare = 0.35;        // of a full load of exchanges, hashed routes carry more than this
+constexpr double kEvenlyHashedShare = 0.68;  // and more than this, if every flow meets the fullest link
+constexpr double kTenantDuty = 0.5;          // other tenants are away at least this much of the time
+constexpr double kBurstSeconds = 5;          // runs further apart than this may meet them independently
 constexpr int kBurstsPerHold = 4;
 constexpr int kNodesPerQuietPair = 12;  // so few pairs cannot fill an uplink
 

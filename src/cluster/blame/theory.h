@@ -11,6 +11,7 @@ enum class Way { Both, Send, Receive, Exchange };
 
 struct Witness {
   Meeting* meeting;
+  Tests tests;
   double evidence;
 };
 
@@ -42,6 +43,7 @@ struct Theory {
   bool isSure() const { return score() >= kSure; }
   bool isSettled() const { return isSure() && margin >= kSure; }
   bool mayShareSwitch() const { return !twins.empty() || twinLeaf != nullptr; }
+  bool mayDip() const { return symptom == Symptom::Slow && rail == kAllRails && way == Way::Both; }
   bool isOn(int someRail) const { return rail == kAllRails || rail == someRail; }
   // Those of the meeting's tests that pass the part.
   Tests testsOf(const Meeting& meeting) const;

@@ -22,7 +22,7 @@ class TwinFinder {
       if (isOfSwitches && theory.isSure()) ofSwitches_.push_back(&theory);
       if (part.kind != PartKind::Host) continue;
       hosts_.push_back(&theory);
-      if (theory.isSure()) faultyHosts_.insert(part.nodes[0]);
+      if (theory.isSure() && theory.margin > 0) faultyHosts_.insert(part.nodes[0]);
       const auto tells = [](const Witness& witness) { return witness.evidence > kOneRun; };
       if (theory.isSure() && theory.way != Way::Exchange &&
           std::any_of(theory.witnesses.begin(), theory.witnesses.end(), tells))

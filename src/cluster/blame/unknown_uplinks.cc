@@ -71,14 +71,17 @@ struct SlowFlows {
 Flows withoutCommonHost(Flows flows, double slow) {
   constexpr double kNearlyAll = 0.8;
   std::map<int, int> slowRunsOf;
-  int slowRuns = 0;
+  double slowRuns = 0;
+  double byChance = 0;
   for (const Meeting* flow : flows) {
     forRuns(*flow, kAllRails, kExchangeOnly, [&](const Run& run) {
+      byChance += kChanceOfRun;
       if (run.symptom != Symptom::Slow || run.share >= slow * run.limit) return;
       ++slowRuns;
       for (const int node : flow->nodes) ++slowRunsOf[node];
     });
   }
+  if (slowRuns > 2 * byChance + 2) slowRuns -= byChance;
   const auto hasCommonHost = [&](const Meeting* flow) {
     return std::max(slowRunsOf[flow->nodes[0]], slowRunsOf[flow->nodes[1]]) > kNearlyAll * slowRuns;
   };

@@ -16,6 +16,7 @@ struct Shortfall {
   double score = -INFINITY;
   int roundToRepeat = 0;          // 0 if any full load would do
   bool mayBeTenants = false;      // what they carry changes with time
+  bool isCongestion = false;      // and does so for the same pairs
   std::optional<int> otherSet{};  // a switch at the other end of all its flows, which may be at fault instead
 };
 

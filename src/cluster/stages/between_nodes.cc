@@ -2,6 +2,7 @@
 #include "cluster/blame/findings.h"
 #include "cluster/judge/link_summary.h"
 #include "cluster/stages/pairing/retests.h"
+#include "cluster/stages/pairing/second_looks.h"
 #include "cluster/stages/stage.h"
 
 namespace busbar::cluster::between_nodes {
@@ -34,7 +35,7 @@ std::vector<Round> plan(const Evidence& evidence) {
   if (roundsLeft <= 0) return {};
   const blame::Analysis speeds(blame::observeSpeeds(evidence, fabric), evidence, fabric);
   std::vector<Round> rounds;
-  if (allPairs > 0 && done == surveyed + allPairs) {
+  if (allPairs > 0 && roundsLeft == kMostRounds - surveyed) {
     for (const PlannedRound& pairs : planSecondLooks(speeds))
       rounds.push_back(roundOfPairs(pairs, evidence, PairTests::SendsOnly));
     if (!rounds.empty()) return rounds;

@@ -21,6 +21,7 @@ class PairChooser {
   bool separate(const blame::Part& part, const blame::Part* other, const blame::Theory& theory);
 
   bool hasRoom() const { return room_ > 0; }
+  bool isOverfull() const { return room_ < 0; }
   const PlannedRound& pairs() const { return pairs_; }
 
  private:

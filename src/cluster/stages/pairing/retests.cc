@@ -24,13 +24,6 @@ constexpr double kHoldSeconds = blame::kBurstsPerHold * blame::kBurstSeconds;
 // A host may be dead on three paths and well on all others.
 constexpr size_t kPartnersToConvict = 4;
 
-bool hasUnexplainedRun(const Meeting& meeting, const Analysis& analysis) {
-  bool found = false;
-  forRuns(meeting, kAllRails, blame::kAllTests,
-          [&](const Run& run) { found |= run.share < analysis.observations.slow * run.limit; });
-  return found;
-}
-
 bool mayEndInBlame(const Theory& theory) {
   return theory.part->kind == PartKind::Host && theory.isSteady() && theory.score() > 0 && !theory.restsOnOnePair() &&
          !theory.mayShareSwitch();
@@ -85,10 +78,10 @@ class RetestPlanner {
     bool holds = false;
     for (const Theory* theory : first) holds |= retest(*theory);
     visitUnjudged();
+    for (const Analysis* analysis : {&speeds_, &latencies}) repeatUncleared(*analysis);
     for (const Theory* theory : last) holds |= retest(*theory);
     for (const Theory& theory : latencies.accepted) retest(theory);
     revisitLastSeenUnderLoad();
-    for (const Analysis* analysis : {&speeds_, &latencies}) repeatUncleared(*analysis);
     if (chooser_.pairs().empty()) addControl();
 
     if (std::optional<Round> round = holdLoadThatVaries()) return round;
@@ -98,7 +91,8 @@ class RetestPlanner {
     if (load != loads_.end() && (chooser_.pairs().empty() || roundsLeft_ % 2 == 0))
       return roundOf(pairsToLoad(*load), 0);
     if (chooser_.pairs().empty()) return roundOf(searchForFasterPair(), 0);
-    return roundOf(chooser_.pairs(), holds && longHolds() < kMostLongHolds ? kHoldSeconds : 0);
+    return roundOf(chooser_.pairs(),
+                   holds && !chooser_.isOverfull() && longHolds() < kMostLongHolds ? kHoldSeconds : 0);
   }
 
  private:
@@ -192,19 +186,28 @@ class RetestPlanner {
 
   // The survey may leave a host out of its last round, and so last see it slowed by load.
   void revisitLastSeenUnderLoad() {
-    if (meetings_.empty() || meetings_.back().round != static_cast<int>(surveyRounds(fabric_).size())) return;
+    const auto surveyed = static_cast<int>(surveyRounds(fabric_).size());
     std::map<int, const Meeting*> latest;
-    for (const Meeting& meeting : meetings_) latest[meeting.nodes[0]] = latest[meeting.nodes[1]] = &meeting;
+    for (const Meeting& meeting : meetings_) {
+      if (meeting.round <= surveyed || !meeting.isLoaded)
+        latest[meeting.nodes[0]] = latest[meeting.nodes[1]] = &meeting;
+    }
     for (const auto& [node, meeting] : latest) {
-      const bool wasLeftOut = meeting->distance > 0 || meeting->round < meetings_.back().round;
-      if (meeting->isLoaded && wasLeftOut && hasUnexplainedRun(*meeting, speeds_)) visit(node, meeting->route);
+      if (!meeting->isLoaded || (meeting->distance <= 0 && meeting->round == surveyed)) continue;
+      const bool isFirstRetest = meetings_.back().round == surveyed;
+      const Partition& leaves = fabric_.localSets(meeting->route);
+      const bool hasMate = leaves.has(node) && leaves.setOf(node).nodes.size() > 1;
+      const bool wasSlowed = speeds_.observations.isUnderLimit(*meeting) || (hasMate && meeting->levelOfCollisions > 0);
+      if (wasSlowed && (hasMate || isFirstRetest)) visit(node, meeting->route);
     }
   }
 
-  // One slow run makes no theory, but a very slow one keeps the check from passing.
+  // What keeps the check from passing, though it makes no theory. Once a fault is sure, the check fails anyway.
   void repeatUncleared(const Analysis& analysis) {
+    const auto isSure = [](const Theory& theory) { return theory.isSure(); };
+    if (std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isSure) || !loads_.empty()) return;
     for (const Meeting* meeting : unclearedMeetings(analysis)) {
-      if (hasUnexplainedRun(*meeting, analysis) && (chooser_.hasRoom() || !meeting->isExposed()))
+      if (chooser_.hasRoom() || !meeting->isExposed())
         chooser_.add(meeting->nodes[0], meeting->nodes[1], meeting->route);
     }
   }
@@ -266,28 +269,50 @@ class RetestPlanner {
 
   // If even the best pair is short of its line rate, most hosts may be slow. Only two healthy ones that meet show that.
   PlannedRound searchForFasterPair() const {
-    const Measurement* best = nullptr;
+    const Run* best = nullptr;
+    const Meeting* fastest = nullptr;
     for (const Meeting& meeting : meetings_) {
       forRuns(meeting, kAllRails, blame::kSendsOnly, [&](const Run& run) {
-        if (meeting.route == Route::Network && (best == nullptr || run.measurement->busbw() > best->busbw()))
-          best = run.measurement;
+        if (meeting.route != Route::Network || run.share <= (best == nullptr ? 0 : best->share)) return;
+        best = &run;
+        fastest = &meeting;
       });
     }
     if (best == nullptr || fabric_.size() < 4) return {};
-    const std::optional<Limit> capacity = capacityOf(*best, evidence_);
+    const std::optional<Limit> capacity = capacityOf(*best->measurement, evidence_);
     if (!capacity) return {};
-    const double share = best->busbw() / capacity->expected;
+    const double share = best->measurement->busbw() / best->share / capacity->expected;
     // Under the floor it fails anyway, and in a large cluster two healthy hosts would have met by now.
     constexpr int kLargeCluster = 64;
     const bool isSettled = share < capacity->margin.fails && fabric_.size() >= kLargeCluster;
     if (share >= speeds_.observations.slow * kHealthyShareOfLine || isSettled) return {};
-    PlannedRound pairs = allPairsRound(fabric_, roundsLeft_);
-    pairs.erase(std::remove_if(pairs.begin(), pairs.end(),
-                               [](const PlannedPair& pair) { return pair.route != Route::Network; }),
-                pairs.end());
-    // No more than the declared ratio lets run at full speed.
-    pairs.resize(static_cast<size_t>(std::ceil(static_cast<double>(pairs.size()) / evidence_.criteria.spineRatio())));
-    return pairs;
+    // Under load, only a few of a healthy pair's runs may have been fast.
+    const auto isQuietRerun = [&](const Meeting& other) { return other.nodes == fastest->nodes && !other.isLoaded; };
+    if (std::sqrt(speeds_.observations.slow) * best->share > 1 &&
+        std::none_of(meetings_.begin(), meetings_.end(), isQuietRerun))
+      return {{fastest->nodes[0], fastest->nodes[1], Route::Network}};
+    return pairsThatNeverMetFreely();
+  }
+
+  // Those of one leaf first, and of the others no more than the declared ratio lets run at full speed.
+  PlannedRound pairsThatNeverMetFreely() const {
+    const double ratio = evidence_.criteria.spineRatio();
+    std::set<std::array<int, 2>> haveMet;
+    for (const Meeting& meeting : meetings_) {
+      const bool wasFree = !meeting.isLoaded || meeting.bestShare(kAllRails) >= speeds_.observations.slow;
+      if (wasFree) haveMet.insert(meeting.nodes);
+    }
+    PairChooser chooser(speeds_, static_cast<int>(std::ceil(fabric_.size() / 2.0 / ratio)));
+    for (const bool mayBeExposed : {false, true}) {
+      for (int turn = 0; turn < roundsToMeetAll(fabric_.size()); ++turn) {
+        for (const auto [a, b, route] : allPairsRound(fabric_, turn + roundsLeft_)) {
+          const bool fits = fabric_.distance(a, b, route) == Fabric::kSameLeaf || (mayBeExposed && chooser.hasRoom());
+          if (route == Route::Network && fits && haveMet.count({std::min(a, b), std::max(a, b)}) == 0)
+            chooser.add(a, b, route);
+        }
+      }
+    }
+    return chooser.pairs();
   }
 
   const Analysis& speeds_;
@@ -300,55 +325,11 @@ class RetestPlanner {
   std::vector<Shortfall> loads_;
 };
 
-// Each pair meets again, in the first round that has room and in which both are free.
-std::vector<PlannedRound> packIntoRounds(const std::vector<const Meeting*>& meetings, size_t room) {
-  std::vector<PlannedRound> rounds;
-  std::vector<std::set<int>> busy;
-  for (const Meeting* meeting : meetings) {
-    const auto [a, b] = meeting->nodes;
-    size_t round = 0;
-    while (round < rounds.size() && (rounds[round].size() == room || busy[round].count(a) + busy[round].count(b) > 0))
-      ++round;
-    rounds.resize(std::max(rounds.size(), round + 1));
-    busy.resize(rounds.size());
-    rounds[round].push_back({a, b, meeting->route});
-    busy[round].insert({a, b});
-  }
-  return rounds;
-}
-
 }  // namespace
 
 std::optional<Round> planRetest(const Analysis& speeds, const Analysis& latencies, const Evidence& evidence,
                                 int roundsLeft) {
   return RetestPlanner(speeds, evidence, roundsLeft).plan(latencies);
-}
-
-std::vector<PlannedRound> planSecondLooks(const Analysis& speeds) {
-  constexpr size_t kMostQuietRounds = 32;
-  const Fabric& fabric = speeds.scene.fabric;
-  const std::deque<Meeting>& meetings = speeds.observations.meetings;
-  std::vector<const Meeting*> waiting;
-  for (const Meeting& meeting : meetings) {
-    const bool onlySent = !meeting.rails[0][blame::kExchange].ran();
-    const bool canMeet = fabric.canPair(meeting.nodes[0], meeting.nodes[1], meeting.route);
-    if (onlySent && canMeet && hasUnexplainedRun(meeting, speeds)) waiting.push_back(&meeting);
-  }
-  if (waiting.size() <= meetings.size() / 5) return packIntoRounds(waiting, fabric.size());
-
-  // So many are the load's doing. The slowest of those that were never fast meet again, without it.
-  const auto wasFast = [&](const Meeting* meeting) {
-    return meeting->bestShare(kAllRails) >= speeds.observations.slow;
-  };
-  waiting.erase(std::remove_if(waiting.begin(), waiting.end(), wasFast), waiting.end());
-  std::stable_sort(waiting.begin(), waiting.end(), [](const Meeting* a, const Meeting* b) {
-    return a->bestShare(kAllRails) < b->bestShare(kAllRails);
-  });
-  const size_t room = blame::quietPairsOf(fabric);
-  waiting.resize(std::min(waiting.size(), room * kMostQuietRounds));
-  std::vector<PlannedRound> rounds = packIntoRounds(waiting, room);
-  rounds.resize(std::min(rounds.size(), kMostQuietRounds));
-  return rounds;
 }
 
 }  // namespace busbar::cluster

@@ -10,7 +10,4 @@ namespace busbar::cluster {
 std::optional<Round> planRetest(const blame::Analysis& speeds, const blame::Analysis& latencies,
                                 const Evidence& evidence, int roundsLeft);
 
-// After --all-pairs, which sends only once each way: the pairs with a slow send that nothing explains.
-std::vector<PlannedRound> planSecondLooks(const blame::Analysis& speeds);
-
 }  // namespace busbar::cluster
