@@ -113,11 +113,13 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
   // Without a topology the mean has flows in it that passed no uplink.
   const double level = hasTopology || spread.levels.empty() ? found.level : quantile(spread.levels, 0.1);
   const double allowed = scene.allowedShare(hasTopology ? found.tier + 1 : Fabric::kUnknown);
-  const bool mayCollide =
-      observations.origin == Observations::Origin::Speeds && found.level > kHashedShare * allowed / observations.slow;
+  const double declared = allowed / observations.slow;
+  const bool mayCollide = observations.origin == Observations::Origin::Speeds && found.level > kHashedShare * declared;
   Routes routes = mayCollide ? routesOf(spread) : Routes::ArePooled;
   const Reruns reruns = rerunsOf(found.tier, scene);
-  const bool isMild = found.rail == kAllRails && found.level > kEvenlyHashedShare * allowed / observations.slow;
+  // Without a topology, the shortfall's own level is that of the unluckiest round.
+  const double usual = spread.levels.empty() ? found.level : std::max(found.level, median(spread.levels));
+  const bool isMild = found.rail == kAllRails && usual > kEvenlyHashedShare * declared;
   if (mayCollide && isMild && routes == Routes::ArePooled) {
     routes = routesOfAlikeFlows(reruns);
     found.roundToRepeat = reruns.latestRound;
@@ -127,7 +129,7 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
   // Collisions spare no rail.
   const bool collides = routes == Routes::Collide && (found.rail == kAllRails || spread.differ.value() > 0.5);
   if (collides) {
-    faults.levelOfCollisions = std::min(found.level, faults.levelOfCollisions.value_or(1));
+    faults.levelOfCollisions = std::min(found.level / declared, faults.levelOfCollisions.value_or(1));
     found.rail = kAllRails;
   } else {
     faults.shortfalls.push_back(found);

@@ -62,7 +62,8 @@ void addFigures(Runs runs, const Evidence& evidence, Finding& finding) {
     const double latency = run.figure(Metric::Latency).value();
     finding.comparison = {Metric::Latency, latency, latency * typical.share};
   } else if (typical.symptom == Symptom::Slow) {
-    finding.comparison = {Metric::Busbw, run.busbw(), typical.share > 0 ? run.busbw() / typical.share : 0};
+    finding.comparison = {Metric::Busbw, run.busbw(),
+                          typical.share > 0 ? std::max(run.busbw(), kLeastSpeed) / typical.share : 0};
   }
 }
 
@@ -199,6 +200,7 @@ Finding findingOf(const Theory& theory, const Analysis& analysis, const Evidence
   const Observations& observations = analysis.observations;
   const Fabric& fabric = analysis.scene.fabric;
   Finding finding{theory.symptom, componentOf(*theory.part, fabric)};
+  finding.tier = std::max(theory.part->nearest - 1, 0);
   if (observations.origin == Observations::Origin::Soak) {
     finding.symptom = Symptom::Unsteady;
   } else {
@@ -233,6 +235,7 @@ Finding findingOf(const Theory& theory, const Analysis& analysis, const Evidence
 Finding findingOf(const Shortfall& shortfall, const Analysis& analysis, const Evidence& evidence) {
   const Fabric& fabric = analysis.scene.fabric;
   Finding finding{Symptom::Slow, {ComponentKind::Spine}};
+  finding.tier = shortfall.tier;
   if (shortfall.set != kWholeTier)
     finding.component = uplinksOf(fabric.tiers()[shortfall.tier].sets()[shortfall.set], shortfall.tier, fabric);
   if (shortfall.otherSet)

@@ -80,6 +80,7 @@ class Reporter {
   void run() {
     for (const Theory& theory : analysis_.accepted) addTheory(theory);
     for (const Shortfall& shortfall : analysis_.uplinks.shortfalls) {
+      if (isEchoOfSwitch(shortfall)) continue;
       if (shortfall.score >= kSure) {
         add(findingOf(shortfall, analysis_, evidence_));
       } else {
@@ -167,6 +168,41 @@ class Reporter {
     });
   }
 
+  // The sure and steady faults of a leaf or its uplinks, or of a host that is alone under its leaf.
+  bool isOfSwitch(const Theory& theory) const {
+    const Part& part = *theory.part;
+    const Partition& leaves = analysis_.scene.fabric.localSets(part.route);
+    const bool isLoneHost =
+        part.kind == PartKind::Host && leaves.has(part.nodes[0]) && leaves.setOf(part.nodes[0]).nodes.size() == 1;
+    return theory.isSure() && theory.isSteady() && theory.symptom == Symptom::Slow && !isCollision(theory) &&
+           (isLoneHost || part.kind == PartKind::Leaf || part.kind == PartKind::Uplinks);
+  }
+
+  // Flows collide, and share unevenly, on a weak switch too. What only they show is no second fault.
+  bool isEchoOfSwitch(const Theory& theory) const {
+    const bool isOfPath = theory.part->kind == PartKind::Pair || theory.part->nearest > 0;
+    if (theory.symptom != Symptom::Slow || !isOfPath) return false;
+    // Those before it have won against it.
+    return std::any_of(analysis_.accepted.data(), &theory, [&](const Theory& wide) {
+      const auto passesIt = [&](const Witness& witness) {
+        const Meeting& meeting = *witness.meeting;
+        return meeting.isExposed() && wide.part->isPassedBy(meeting.nodes[0], meeting.nodes[1], meeting.distance);
+      };
+      return wide.part != theory.part && isOfSwitch(wide) && wide.isOn(theory.rail) &&
+             std::all_of(theory.witnesses.begin(), theory.witnesses.end(), passesIt);
+    });
+  }
+
+  bool isEchoOfSwitch(const Shortfall& shortfall) const {
+    const std::vector<Partition>& tiers = analysis_.scene.fabric.tiers();
+    return !tiers.empty() && shortfall.tier == 0 && shortfall.level > kDipShare * analysis_.scene.allowedShare(1) &&
+           std::any_of(analysis_.accepted.begin(), analysis_.accepted.end(), [&](const Theory& wide) {
+             if (!isOfSwitch(wide) || wide.part->route != Route::Network || !wide.isOn(shortfall.rail)) return false;
+             return tiers[0].sets().size() == 2 ||
+                    (wide.part->nearest <= 1 && tiers[0].indexOf(wide.part->nodes[0]) == shortfall.set);
+           });
+  }
+
   bool loadTells() const {
     const auto isOfLoad = [](const Finding& finding) {
       return finding.pattern == Pattern::Collisions || finding.pattern == Pattern::Congestion;
@@ -192,15 +228,20 @@ class Reporter {
     if (component.route != Route::Network || (finding.pattern != Pattern::Alike && !isLatePair)) return;
     if (!leaves.has(component.nodes[0]) || analysis_.scene.fabric.size() == 2) return;
     const NodeSet& leaf = leaves.setOf(component.nodes[0]);
-    if (!std::is_permutation(leaf.nodes.begin(), leaf.nodes.end(), component.nodes.begin(), component.nodes.end()))
+    const auto isUnderIt = [&](int node) { return leaves.together(node, component.nodes[0]); };
+    if (!std::all_of(component.nodes.begin(), component.nodes.end(), isUnderIt)) return;
+    if (component.nodes.size() < leaf.nodes.size()) {
+      // The rest may be listed there by mistake.
+      if (!isLatePair) finding.alternatives = {{ComponentKind::Leaf, component.nodes, leaf.name}};
       return;
+    }
     component.kind = ComponentKind::Leaf;
     component.name = leaf.name;
     finding.pattern = Pattern::Plain;
   }
 
   void addTheory(const Theory& theory) {
-    if (isCollision(theory) || isEchoOfHost(theory)) return;
+    if (isCollision(theory) || isEchoOfHost(theory) || isEchoOfSwitch(theory)) return;
     if (isAllowed(theory) || isLostInLogsOfWeakUplinks(theory)) {
       if (!theory.isSure() || std::exchange(hasWarnedOfTraffic_, true)) return;
       Finding& warning = assessment_.warnings.emplace_back(findingOf(theory, analysis_, evidence_));

@@ -77,7 +77,7 @@ Observations observeLogs(const Evidence& evidence, const Fabric& fabric) {
         meetings.back()->company = meetings.back()->isExposed() ? 1 : 0;
       }
       const Symptom symptom = symptoms.of(*run);
-      const double share = symptom == Symptom::Slow && usual > 0 ? run->busbw() / usual : 0;
+      const double share = symptom == Symptom::Slow && usual > 0 ? std::max(run->busbw(), kLeastSpeed) / usual : 0;
       meetings[repeat]->rails[rail][kExchange] = {run, static_cast<float>(share), 1, 0, symptom};
     }
     ++rail;

@@ -106,7 +106,7 @@ class Shares {
 
   double speedOf(const Run& run, const Meeting& meeting) const {
     const double kind = std::min(ofKind_[meeting.nodes[0]], ofKind_[meeting.nodes[1]]);
-    return run.measurement->busbw() / (meeting.route == Route::Network ? kind : 1);
+    return std::max(run.measurement->busbw(), kLeastSpeed) / (meeting.route == Route::Network ? kind : 1);
   }
 
   // By the better quarter of a meeting's runs.

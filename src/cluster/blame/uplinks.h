@@ -22,7 +22,7 @@ struct Shortfall {
 
 struct UplinkFaults {
   std::vector<Shortfall> shortfalls{};
-  std::optional<double> levelOfCollisions{};  // the share of a full load that is left, if routes collide
+  std::optional<double> levelOfCollisions{};  // the share that they leave of what the declared ratio allows
 };
 
 // What uplinks carried, in flows at full speed.

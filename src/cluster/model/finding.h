@@ -100,6 +100,7 @@ struct Finding {
   std::vector<double> seconds{};              // for Unsteady: when, since the check began
   std::optional<InventoryIssue> inventory{};  // for Inventory and Errors
 
+  int tier = 0;                  // for a spine: that of the switches whose uplinks are at fault
   int ranks = 0;                 // for Scope::Cluster
   bool withoutCulprits = false;  // likewise
 

@@ -1,4 +1,5 @@
 // What to do about a finding.
+#include "cluster/judge/fabric.h"
 #include "cluster/report/alternatives.h"
 #include "cluster/report/inventory_wording.h"
 #include "cluster/report/wording.h"
@@ -60,6 +61,23 @@ std::string stepForStandard(const Finding& finding) {
     default:
       return "";
   }
+}
+
+// The ratios that were given, with that of the finding's tier raised to what was measured.
+std::string stepForRatio(const Finding& finding, const Evidence& evidence) {
+  const Criteria& criteria = evidence.criteria;
+  const auto tier = static_cast<size_t>(finding.tier);
+  const size_t knownTiers = Fabric(evidence).tiers().size();
+  std::vector<double> ratios{criteria.oversubscription};
+  ratios.insert(ratios.end(), criteria.upperRatios.begin(), criteria.upperRatios.end());
+  const bool hasUnusedRatio = knownTiers > 0 && ratios.size() > knownTiers;
+  ratios.resize(std::max(tier + 1, std::min(ratios.size(), knownTiers)), 1);
+  ratios[tier] = finding.oversubscription().value() / (tier == 0 ? 1 : criteria.ratioUpTo(finding.tier - 1));
+  std::vector<std::string> texts;
+  for (const double ratio : ratios) texts.push_back(format("%.2g", ratio));
+  return "No host is at fault. If you rented it so, allow it with --oversubscription " + join(texts, ",") +
+         "; else ask the provider." +
+         (hasUnusedRatio ? " You gave more ratios than the topology has tiers between these nodes." : "");
 }
 
 std::string stepInsideNode(const Finding& finding, const Vendor& vendor) {
@@ -127,10 +145,7 @@ std::string nextStepOf(const Finding& finding, const Evidence& evidence) {
     case ComponentKind::Domain:
       return "Keep the trays. Ask the provider about this rack's NVLink switches.";
     case ComponentKind::Spine:
-      if (const auto ratio = finding.oversubscription())
-        return format(
-            "No host is at fault. If you rented it so, allow it with --oversubscription %.2g; else ask the provider.",
-            *ratio);
+      if (finding.oversubscription()) return stepForRatio(finding, evidence);
       return "No host is at fault. Ask the provider why the leaves cannot reach each other.";
     case ComponentKind::Pair:
       if (finding.symptom == Symptom::WrongData)

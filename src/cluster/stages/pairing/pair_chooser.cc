@@ -9,6 +9,7 @@ PairChooser::PairChooser(const blame::Analysis& analysis, int room) : fabric_(an
   meetingsOf_.resize(nodes);
   quietMeetingsOf_.resize(nodes);
   isDistrusted_.resize(nodes);
+  hasDistrustedUplinks_.resize(nodes);
   isBusy_.resize(nodes);
   for (const blame::Meeting& meeting : analysis.observations.meetings) {
     for (const int node : meeting.nodes) {
@@ -20,6 +21,10 @@ PairChooser::PairChooser(const blame::Analysis& analysis, int room) : fabric_(an
 
 void PairChooser::distrust(const std::vector<int>& nodes) {
   for (const int node : nodes) isDistrusted_[node] = true;
+}
+
+void PairChooser::distrustUplinksOf(const std::vector<int>& nodes) {
+  for (const int node : nodes) hasDistrustedUplinks_[node] = true;
 }
 
 bool PairChooser::add(int a, int b, Route route) {
@@ -43,8 +48,11 @@ bool PairChooser::separate(const blame::Part& part, const blame::Part* other, co
   constexpr int kMostTried = 16;  // of a wide part's hosts
   std::vector<int> nodes = part.nodes.empty() ? fabric_.nodes() : part.nodes;
   // Of something else than the part itself.
-  const auto isSuspect = [&](int node) {
-    return isDistrusted_[node] && (part.nodes.empty() || !part.has(node)) ? 1 : 0;
+  const auto isSuspect = [&](int node, bool isExposed = true) {
+    return (isDistrusted_[node] || (isExposed && hasDistrustedUplinks_[node])) &&
+                   (part.nodes.empty() || !part.has(node))
+               ? 1
+               : 0;
   };
   std::stable_sort(nodes.begin(), nodes.end(), [&](int a, int b) {
     return std::pair(isSuspect(a), quietMeetingsOf_[a]) < std::pair(isSuspect(b), quietMeetingsOf_[b]);
@@ -62,7 +70,7 @@ bool PairChooser::separate(const blame::Part& part, const blame::Part* other, co
       if ((isExposed && !hasRoom()) || !part.isPassedBy(a, b, distance)) continue;
       if (other != nullptr && other->isPassedBy(a, b, distance)) continue;
       const auto met = history.find(b);
-      const int distrusted = isSuspect(a) + isSuspect(b);
+      const int distrusted = isSuspect(a, isExposed) + isSuspect(b, isExposed);
       const std::tuple cost(distrusted, isExposed, quietMeetingsOf_[a], met == history.end() ? 0 : met->second,
                             std::abs(fabric_.placeOf(a) - fabric_.placeOf(b)), a, b);
       if (!best || cost < *best) best = cost;

@@ -15,6 +15,8 @@ class PairChooser {
 
   // These make poor partners.
   void distrust(const std::vector<int>& nodes);
+  // These do so only through their uplinks.
+  void distrustUplinksOf(const std::vector<int>& nodes);
   // Returns whether both were free, and could meet.
   bool add(int a, int b, Route route);
   // Adds the best pair that passes `part` and not `other`, which may be null. Returns whether there is one.
@@ -32,6 +34,7 @@ class PairChooser {
   std::vector<std::vector<const blame::Meeting*>> meetingsOf_;  // by node
   std::vector<int> quietMeetingsOf_;
   std::vector<bool> isDistrusted_;
+  std::vector<bool> hasDistrustedUplinks_;
   std::vector<bool> isBusy_;
   PlannedRound pairs_;
   int room_;

@@ -60,8 +60,12 @@ class RetestPlanner {
   std::optional<Round> plan(const Analysis& latencies) {
     for (const Analysis* analysis : {&speeds_, &latencies}) {
       for (const Theory& theory : analysis->accepted) {
-        if (theory.part->kind != PartKind::Pair && (theory.isFromStart() || theory.margin >= 0))
+        if (theory.part->kind == PartKind::Pair || !(theory.isFromStart() || theory.margin >= 0)) continue;
+        if (theory.part->nearest > 0) {
+          chooser_.distrustUplinksOf(theory.part->nodes);
+        } else {
           chooser_.distrust(theory.part->nodes);
+        }
       }
     }
     const std::vector<int> unjudged = speeds_.unjudged(Route::Network);
@@ -248,10 +252,13 @@ class RetestPlanner {
     };
     if (theory.isSure() && std::any_of(theory.rivals.begin(), theory.rivals.end(), isInseparable))
       return theory.symptom == Symptom::Slow && !wasHeld(part) && chooser_.separate(part, nullptr, theory);
+    // More of the same would not tell it from the route to it, and each hang takes its time.
+    const bool hasOnlyRouteLeft = theory.rivals.size() == 1 && theory.rivals[0]->kind == PartKind::Route;
+    if (hasOnlyRouteLeft && !isPlanned && theory.score() >= kAmpleScore * blame::kSure) return false;
     const bool isOfOneHost = part.kind == PartKind::Host || part.kind == PartKind::Hidden;
     if (isOfOneHost || (!isPlanned && (!theory.isSure() || theory.mayBeTenants)))
       isPlanned |= chooser_.separate(part, nullptr, theory);
-    return theory.mayBeTenants && isPlanned;
+    return theory.mayBeTenants && isPlanned && theory.isSure();
   }
 
   // What looks like the fabric's limit may be the rails' own, or jitter. A few runs without load tell.
