@@ -85,6 +85,19 @@ const Part* unclearedLeafOf(const Theory& host, const Analysis& analysis) {
   });
 }
 
+// NICs each keep their own speed. Flows that share one link divide it anew each time.
+bool railsTradePlaces(const Theory& host) {
+  constexpr double kMostChangeOfNic = 0.1;
+  std::vector<double> changes;
+  for (const Witness& witness : host.witnesses) {
+    if (witness.meeting->isLoaded || witness.meeting->railCount() < 2) continue;
+    forRuns(*witness.meeting, kAllRails, kExchangeOnly, [&](const Run& run) {
+      if (run.again > 0) changes.push_back(std::abs(run.again - 1));
+    });
+  }
+  return host.symptom == Symptom::Slow && !changes.empty() && quantile(changes, 0.6) > kMostChangeOfNic;
+}
+
 bool mayBeFabric(const Theory& host, const Analysis& analysis) {
   const Scene& scene = analysis.scene;
   // Logs do not say when they ran, so one spell of congestion may have met the same host again and again.
@@ -97,7 +110,7 @@ bool mayBeFabric(const Theory& host, const Analysis& analysis) {
     const bool isLikeTenants = host.symptom != Symptom::Transport && !host.isSteady();
     const bool isLikeRoutes =
         host.symptom == Symptom::Slow && !host.isFromStart() && analysis.uplinks.levelOfCollisions;
-    return isLikeLoad || isLikeTenants || isLikeRoutes || followsPartners(host, scene) ||
+    return isLikeLoad || isLikeTenants || railsTradePlaces(host) || isLikeRoutes || followsPartners(host, scene) ||
            mayCollideWithItself(host, analysis) || (host.symptom == Symptom::Hang && areHangsEverywhere(analysis));
   }
   const bool isOfProbes = analysis.observations.origin == Observations::Origin::Speeds;
@@ -106,10 +119,17 @@ bool mayBeFabric(const Theory& host, const Analysis& analysis) {
   const auto isQuietRetest = [](const Witness& witness) {
     return witness.meeting->isControl() && witness.meeting->wasRepeated();
   };
-  if (isLikeLoad && (!host.isSteady() || std::none_of(host.witnesses.begin(), host.witnesses.end(), isQuietRetest)))
+  if (isLikeLoad && (!host.isFromStart() || std::none_of(host.witnesses.begin(), host.witnesses.end(), isQuietRetest)))
     return true;
-  const bool mayBePaths = host.symptom == Symptom::Hang || !analysis.uplinks.shortfalls.empty();
-  return mayBePaths && !host.isSteady() && followsPartners(host, scene);
+  // Then its rails would share an uplink, and be a little slow by turns.
+  if (isOfProbes && host.symptom == Symptom::Slow && !host.isSteady() && host.rail != kAllRails &&
+      host.level > scene.observations.slow * scene.observations.slow)
+    return true;
+  const auto isOfUplinks = [](const Theory& other) { return other.part->kind == PartKind::Uplinks && other.isSure(); };
+  const bool hasBadUplinks = !analysis.uplinks.shortfalls.empty() ||
+                             std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isOfUplinks);
+  const bool mayBePaths = hasBadUplinks ? !host.isFromStart() : host.symptom == Symptom::Hang && !host.isSteady();
+  return mayBePaths && followsPartners(host, scene);
 }
 
 // What befell proven hosts on their way through uplinks, and was not the check's own load: tenants, or bad paths.
@@ -134,6 +154,7 @@ class Mishaps {
     for (const auto& [meeting, best] : record.slowOnes) {
       if (best <= near && meeting->nodes[0] != node && meeting->nodes[1] != node) asSlow.insert(meeting->nodes);
     }
+    if (isLikeLongBurst(host, record)) return 0;
     if (asSlow.empty()) return INFINITY;
     double margin = kIndependentMeetings * std::log(record.looks / static_cast<double>(asSlow.size())) - host.cost;
     for (const Witness& witness : host.witnesses) {
@@ -146,7 +167,16 @@ class Mishaps {
   struct Record {
     double looks = 0;
     std::vector<std::pair<const Meeting*, float>> slowOnes{};
+    std::vector<const Meeting*> bursts{};  // every run was slow, by more than collisions leave them
   };
+
+  // Where bursts strike others, one may outlast the check. Only a topology shows that a host is not alone behind it.
+  bool isLikeLongBurst(const Theory& host, const Record& record) const {
+    const int node = host.part->nodes[0];
+    if (!host.mayDip() || analysis_.scene.fabric.localSets(Route::Network).has(node)) return false;
+    return std::any_of(record.bursts.begin(), record.bursts.end(),
+                       [&](const Meeting* meeting) { return meeting->nodes[0] != node && meeting->nodes[1] != node; });
+  }
 
   const Record& recordOf(int rail) {
     const auto [known, isNew] = records_.try_emplace(rail);
@@ -165,6 +195,9 @@ class Mishaps {
     const bool isOwnLoad = meeting.isLoaded && (analysis_.uplinks.levelOfCollisions.has_value() ||
                                                 look.best >= analysis_.scene.allowedShare(meeting.distance));
     if (!isOwnLoad) record.slowOnes.emplace_back(&meeting, look.best);
+    const double slow = analysis_.observations.slow;
+    const double least = slow * (meeting.isLoaded ? analysis_.scene.allowedShare(meeting.distance) : slow);
+    if (look.runs > 1 && look.best < least) record.bursts.push_back(&meeting);
   }
 
   Analysis& analysis_;
