@@ -144,7 +144,10 @@ void Contest::handOver(Theory& theory, const std::vector<const Theory*>& others)
     for (const Witness& theirs : other.witnesses) {
       const Meeting& meeting = *theirs.meeting;
       const Witness* own = theory.witnessIn(meeting);
-      if (own != nullptr || (!other.isSteady() && haveCulprit_.count(&meeting) > 0)) elsewhere -= theirs.evidence;
+      // Tenants on a leaf's uplinks are likelier than a leaf that comes and goes.
+      const bool hasLikelierCause =
+          haveCulprit_.count(&meeting) > 0 || (other.part->kind == PartKind::Leaf && meeting.isExposed());
+      if (own != nullptr || (!other.isSteady() && hasLikelierCause)) elsewhere -= theirs.evidence;
       if (own == nullptr || isTaken[own - theory.witnesses.data()]) continue;
       const bool coversIt = (own->tests & ~other.testsOf(meeting)) == 0;
       if (coversIt) here += own->evidence + std::log(other.duty / theory.duty) * (1 - std::exp(-own->evidence));
