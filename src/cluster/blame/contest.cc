@@ -8,10 +8,12 @@ namespace busbar::cluster::blame {
 namespace {
 
 // Fitting a wide part again for each of hundreds of hosts would take minutes. Meanwhile it can only be overrated.
-bool isNearlyCurrent(const Theory& rival, const Observations& observations) {
-  constexpr int kWide = 128;  // meetings
-  const auto meetings = static_cast<int>(rival.part->meetings.size());
-  return meetings >= kWide && observations.clock - rival.fittedAt < meetings / 2;
+bool isNearlyCurrent(const Theory& rival) {
+  constexpr size_t kWide = 128;  // meetings
+  const std::vector<Meeting*>& meetings = rival.part->meetings;
+  const auto hasChanged = [&](const Meeting* meeting) { return meeting->changedAt > rival.fittedAt; };
+  return meetings.size() >= kWide &&
+         static_cast<size_t>(std::count_if(meetings.begin(), meetings.end(), hasChanged)) < meetings.size() / 4;
 }
 
 }  // namespace
@@ -122,7 +124,7 @@ void Contest::findRivals(Theory& theory) {
   for (const Witness& witness : theory.witnesses) {
     for (Theory* other : byWitness_[witness.meeting]) {
       if (other->part == theory.part || !other->isOn(theory.rail) || !seen.insert(other).second) continue;
-      if (!isNearlyCurrent(*other, scene_.observations)) fit(*other, scene_);
+      if (!isNearlyCurrent(*other)) fit(*other, scene_);
       if (other->witnesses.empty()) continue;
       others.push_back(other);
       if (other->isSteady()) steady.push_back(other);
@@ -156,12 +158,15 @@ void Contest::handOver(Theory& theory, const std::vector<const Theory*>& others)
   };
 
   std::vector<const Part*> rivals;
+  std::set<const Theory*> haveNoGain;  // it only shrinks as witnesses are taken
   double margin = theory.score();
   while (margin > -kSure) {
     const Theory* best = nullptr;
     double most = 0;
     for (const Theory* other : others) {
+      if (haveNoGain.count(other) > 0) continue;
       const double gain = gainOf(*other);
+      if (gain <= 0) haveNoGain.insert(other);
       const bool isOnlyLessSteady = !other->isSteady() && theory.isSteady() && theory.symptom == Symptom::Slow;
       theory.mayBeTenants |= isOnlyLessSteady && gain > std::max(0.0, theory.score() - kSure);
       if (gain <= most) continue;

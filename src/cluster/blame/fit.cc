@@ -31,7 +31,6 @@ class Fitter {
  private:
   // Returns the number of runs that nothing explains yet.
   int takeLooks() {
-    constexpr size_t kMostLooks = 4096;  // the latest; more would change no verdict
     const std::vector<Meeting*>& meetings = theory_.part->meetings;
     int freshRuns = 0;
     looks_.reserve(std::min(meetings.size(), kMostLooks));

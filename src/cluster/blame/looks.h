@@ -47,6 +47,7 @@ inline std::optional<Look> dipOf(Meeting& meeting, const Observations& observati
   if (observations.origin != Observations::Origin::Speeds || meeting.railCount() < 2) return std::nullopt;
   std::optional<Look> dip;
   for (const Test test : {kThere, kBack, kExchange}) {
+    if (meeting.rails[0][test].share >= kDipShare) continue;
     const Look look = lookAt(meeting, kAllRails, 1U << test, Symptom::Slow, observations);
     if ((look.isFresh || look.isUnderCollisions) && look.runs > 1 && look.best < (dip ? dip->best : kDipShare))
       dip = look;

@@ -61,8 +61,9 @@ struct Meeting {
   float bestShare(int rail) const;
 };
 
+// Most of the judge's time is spent here.
 template <typename SomeMeeting, typename Visit>
-void forRuns(SomeMeeting& meeting, int rail, Tests tests, const Visit& visit) {
+[[gnu::always_inline]] inline void forRuns(SomeMeeting& meeting, int rail, Tests tests, const Visit& visit) {
   const int end = rail == kAllRails ? meeting.railCount() : std::min(rail + 1, meeting.railCount());
   for (int each = std::max(rail, 0); each < end; ++each) {
     for (const Test test : {kThere, kBack, kExchange}) {

@@ -17,8 +17,6 @@ bool isPossible(PartKind kind, Way way, Symptom symptom) {
 
 // A theory of one rail, or of one direction, is worth having only if that was once worse than the rest.
 bool addsSomething(const Theory& theory, const Observations& observations) {
-  constexpr size_t kMostMeetings = 4096;
-  const std::vector<Meeting*>& meetings = theory.part->meetings;
   const auto standsOut = [&](Meeting* meeting) {
     const auto bestOf = [&](int rail, Tests tests) {
       return lookAt(*meeting, rail, tests, theory.symptom, observations).best;
@@ -28,11 +26,12 @@ bool addsSomething(const Theory& theory, const Observations& observations) {
     const float own = bestOf(theory.rail, tests);
     if (own < 0 || own >= observations.slow) return false;
     const double worseThan = own / (1 - kRepeatability);
-    if (theory.rail != kAllRails && bestOf(kAllRails, tests) <= worseThan) return false;
-    return theory.way == Way::Both || bestOf(theory.rail, kAllTests) > worseThan;
+    if (theory.way != Way::Both && bestOf(theory.rail, kAllTests) <= worseThan) return false;
+    return theory.rail == kAllRails || bestOf(kAllRails, tests) > worseThan;
   };
-  return std::any_of(meetings.end() - static_cast<ptrdiff_t>(std::min(meetings.size(), kMostMeetings)), meetings.end(),
-                     standsOut);
+  const std::vector<Meeting*>& meetings = theory.part->meetings;
+  const size_t count = std::min(meetings.size(), kMostLooks);
+  return std::any_of(meetings.end() - static_cast<ptrdiff_t>(count), meetings.end(), standsOut);
 }
 
 // By rail, and last for all rails.

@@ -7,6 +7,8 @@
 
 namespace busbar::cluster::blame {
 
+constexpr size_t kMostLooks = 4096;  // a theory heeds so many of its latest meetings; more would change no verdict
+
 enum class Way { Both, Send, Receive, Exchange };
 
 struct Witness {
