@@ -75,7 +75,7 @@ void Contest::play(Pass pass) {
     findRivals(theory);
     // "All turned slow at once" is for a retest to show, so it does not keep a host that was never fast waiting.
     const bool mayWait = !theory.rivals.empty() && !(theory.isFromStart() && isLateCluster(*theory.rivals[0]));
-    // Nor does a cause that only its own host meets. Both would be lost among the uplinks' flows.
+    // If a host waited for a hidden part behind it, both would be lost among the uplinks' flows.
     const auto isBehindIt = [&](const Part* rival) {
       return rival->kind == PartKind::Hidden && rival->nodes == theory.part->nodes;
     };

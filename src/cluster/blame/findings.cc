@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "cluster/blame/excuses.h"
 #include "cluster/blame/leftovers.h"
 #include "cluster/judge/merging.h"
 
@@ -62,7 +63,7 @@ void merge(Finding& known, const Finding& next) {
 // Good runs make a fault that comes and goes less likely, but cannot clear a host of it.
 bool dippedTwice(const Theory& theory) {
   const auto isClear = [](const Witness& witness) { return witness.evidence > kClear; };
-  return theory.part->kind == PartKind::Host && theory.mayDip() && theory.level < kDipShare &&
+  return theory.part->kind == PartKind::Host && theory.slowsWholePart() && theory.level < kDipShare &&
          std::count_if(theory.witnesses.begin(), theory.witnesses.end(), isClear) >= 2;
 }
 
@@ -80,7 +81,7 @@ class Reporter {
   void run() {
     for (const Theory& theory : analysis_.accepted) addTheory(theory);
     for (const Shortfall& shortfall : analysis_.uplinks.shortfalls) {
-      if (isEchoOfSwitch(shortfall)) continue;
+      if (isEcho(shortfall, analysis_)) continue;
       if (shortfall.score >= kSure) {
         add(findingOf(shortfall, analysis_, evidence_));
       } else {
@@ -108,99 +109,6 @@ class Reporter {
     const auto known = std::find_if(findings_.begin(), findings_.end(), isSame);
     if (known == findings_.end()) return findings_.push_back(finding);
     merge(*known, finding);
-  }
-
-  // Others' traffic may take what the declared ratio allows.
-  bool isAllowed(const Theory& theory) const {
-    const auto isWithinRatio = [&](const Witness& witness) {
-      const double allowed = analysis_.scene.allowedShare(witness.meeting->distance);
-      return witness.meeting->isExposed() && allowed < analysis_.observations.slow &&
-             (theory.level >= allowed || isOfSoak());
-    };
-    if (!isOfSoak() && theory.followsOneHost() && !othersDipToo(theory)) return false;
-    return theory.symptom == Symptom::Slow && !theory.isSteady() && theory.part->kind != PartKind::Host &&
-           std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isWithinRatio);
-  }
-
-  // Logs do not say what else ran, so where uplinks are too few any pair may dip.
-  bool isLostInLogsOfWeakUplinks(const Theory& theory) const {
-    const std::vector<Shortfall>& shortfalls = analysis_.uplinks.shortfalls;
-    return analysis_.observations.origin == Observations::Origin::Logs && theory.symptom == Symptom::Slow &&
-           !theory.isSteady() &&
-           std::any_of(shortfalls.begin(), shortfalls.end(), [](const Shortfall& one) { return one.score >= kSure; });
-  }
-
-  // A part that was fast before, and since then no slower than the declared ratio allows.
-  bool isOnlyLoad(const Theory& theory) const {
-    const auto isWithinRatio = [&](const Witness& witness) {
-      return witness.meeting->isLoaded && theory.level >= analysis_.scene.allowedShare(witness.meeting->distance);
-    };
-    return theory.since > theory.part->meetings[0]->round &&
-           std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isWithinRatio);
-  }
-
-  bool othersDipToo(const Theory& theory) const {
-    return std::any_of(analysis_.accepted.begin(), analysis_.accepted.end(), [&](const Theory& other) {
-      return other.part->isShared() && other.part != theory.part && !other.isSteady() && other.score() > 0;
-    });
-  }
-
-  // Fixed routes can put several rails of one pair on one uplink, even with no other load.
-  bool isCollision(const Theory& theory) const {
-    constexpr double kLeastLevel = 0.25;  // four flows on a link
-    const PartKind kind = theory.part->kind;
-    const auto isBeside = [&](const Theory& other) { return other.part == theory.part && other.rail != theory.rail; };
-    const auto isExposed = [](const Witness& witness) { return witness.meeting->isExposed(); };
-    const bool isOfPath = kind == PartKind::Route || kind == PartKind::Pair || theory.part->isShared();
-    return analysis_.uplinks.levelOfCollisions && isOfPath && theory.symptom == Symptom::Slow &&
-           theory.rail != kAllRails && theory.level >= kLeastLevel &&
-           std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isExposed) &&
-           (!theory.isSure() || std::any_of(analysis_.accepted.begin(), analysis_.accepted.end(), isBeside));
-  }
-
-  // A host needs no second finding for being slower still now and then, nor for a pair that failed in one more way.
-  bool isEchoOfHost(const Theory& theory) const {
-    return std::any_of(analysis_.accepted.begin(), analysis_.accepted.end(), [&](const Theory& host) {
-      if (host.part->kind != PartKind::Host || !host.isSure() || host.symptom != theory.symptom) return false;
-      if (theory.part->kind == PartKind::Pair)
-        return theory.symptom == Symptom::Hang && host.witnessIn(*theory.witnesses[0].meeting) != nullptr;
-      return host.part->nodes == theory.part->nodes && host.isSteady() && !theory.isSteady() && host.isOn(theory.rail);
-    });
-  }
-
-  // The sure and steady faults of a leaf or its uplinks, or of a host that is alone under its leaf.
-  bool isOfSwitch(const Theory& theory) const {
-    const Part& part = *theory.part;
-    const Partition& leaves = analysis_.scene.fabric.localSets(part.route);
-    const bool isLoneHost =
-        part.kind == PartKind::Host && leaves.has(part.nodes[0]) && leaves.setOf(part.nodes[0]).nodes.size() == 1;
-    return theory.isSure() && theory.isSteady() && theory.symptom == Symptom::Slow && !isCollision(theory) &&
-           (isLoneHost || part.kind == PartKind::Leaf || part.kind == PartKind::Uplinks);
-  }
-
-  // Flows collide, and share unevenly, on a weak switch too. What only they show is no second fault.
-  bool isEchoOfSwitch(const Theory& theory) const {
-    const bool isOfPath = theory.part->kind == PartKind::Pair || theory.part->nearest > 0;
-    if (theory.symptom != Symptom::Slow || !isOfPath) return false;
-    // Those before it have won against it.
-    return std::any_of(analysis_.accepted.data(), &theory, [&](const Theory& wide) {
-      const auto passesIt = [&](const Witness& witness) {
-        const Meeting& meeting = *witness.meeting;
-        return meeting.isExposed() && wide.part->isPassedBy(meeting.nodes[0], meeting.nodes[1], meeting.distance);
-      };
-      return wide.part != theory.part && isOfSwitch(wide) && wide.isOn(theory.rail) &&
-             std::all_of(theory.witnesses.begin(), theory.witnesses.end(), passesIt);
-    });
-  }
-
-  bool isEchoOfSwitch(const Shortfall& shortfall) const {
-    const std::vector<Partition>& tiers = analysis_.scene.fabric.tiers();
-    return !tiers.empty() && shortfall.tier == 0 && shortfall.level > kDipShare * analysis_.scene.allowedShare(1) &&
-           std::any_of(analysis_.accepted.begin(), analysis_.accepted.end(), [&](const Theory& wide) {
-             if (!isOfSwitch(wide) || wide.part->route != Route::Network || !wide.isOn(shortfall.rail)) return false;
-             return tiers[0].sets().size() == 2 ||
-                    (wide.part->nearest <= 1 && tiers[0].indexOf(wide.part->nodes[0]) == shortfall.set);
-           });
   }
 
   bool loadTells() const {
@@ -241,8 +149,8 @@ class Reporter {
   }
 
   void addTheory(const Theory& theory) {
-    if (isCollision(theory) || isEchoOfHost(theory) || isEchoOfSwitch(theory)) return;
-    if (isAllowed(theory) || isLostInLogsOfWeakUplinks(theory)) {
+    if (isEcho(theory, analysis_)) return;
+    if (isAllowedTraffic(theory, analysis_)) {
       if (!theory.isSure() || std::exchange(hasWarnedOfTraffic_, true)) return;
       Finding& warning = assessment_.warnings.emplace_back(findingOf(theory, analysis_, evidence_));
       if (isOfSoak()) describeDips(warning);
@@ -251,8 +159,8 @@ class Reporter {
     if (theory.symptom == Symptom::Slow && !theory.isSure()) {
       const bool isPlainlySlow = theory.isSteady() && theory.part->kind != PartKind::Pair &&
                                  theory.level < (1 - kRepeatability) * analysis_.observations.slow;
-      const bool isOpen =
-          !isOnlyLoad(theory) && (dippedTwice(theory) || theory.score() > (isPlainlySlow ? kWorthRetest : 0));
+      const bool isOpen = !isOnlyLoad(theory, analysis_) &&
+                          (dippedTwice(theory) || theory.score() > (isPlainlySlow ? kWorthRetest : 0));
       isInDoubt_ |= isOpen;
       if (isOpen && theory.part->nodes.size() <= 2)
         suspects_.insert(theory.part->nodes.begin(), theory.part->nodes.end());
@@ -264,7 +172,7 @@ class Reporter {
       finding.alternatives = {{ComponentKind::Spine}};
     }
     // If only one host ever dips, it is as likely the cause as the traffic behind it.
-    if (theory.part->kind == PartKind::Hidden && !othersDipToo(theory)) {
+    if (theory.part->kind == PartKind::Hidden && !othersDipToo(theory, analysis_)) {
       finding.alternatives = {finding.component};
       finding.component.kind = ComponentKind::Host;
       finding.pattern = Pattern::Plain;

@@ -14,18 +14,18 @@ class Fitter {
     theory_.evidence = 0;
     theory_.cost = INFINITY;
     theory_.witnesses.clear();
-    if (takeLooks() < (theory_.symptom == Symptom::Slow ? 2 : 1) && !theory_.mayDip()) return;
-    if (looks_.empty()) return;
+    const bool hasEnough = takeLooks() >= (theory_.symptom == Symptom::Slow ? 2 : 1);
+    if (!hasEnough && !theory_.slowsWholePart()) return;
     shareVotes();
     // A hidden part that is steady cannot be told from its host. A soak does not keep which pairs did well.
     const bool isPathOfSoak = (kind_ == PartKind::Pair || kind_ == PartKind::Uplinks) &&
                               scene_.observations.origin == Observations::Origin::Soak;
-    if (kind_ != PartKind::Hidden && !isPathOfSoak) trySteady();
+    if (hasEnough && kind_ != PartKind::Hidden && !isPathOfSoak) trySteady();
     // It would win only by the runs that a second fault slowed further.
     const bool wasNeverFast = theory_.isSure() && theory_.since == looks_[0].meeting->round;
     if (wasNeverFast) return;
-    tryComingAndGoing();
-    if (theory_.mayDip() && takeDips()) tryComingAndGoing();
+    if (hasEnough) tryComingAndGoing();
+    if (theory_.slowsWholePart() && takeDips()) tryComingAndGoing();
   }
 
  private:
@@ -147,13 +147,22 @@ class Fitter {
     return static_cast<double>(std::count_if(looks_.begin(), looks_.end(), isHit));
   }
 
+  bool isFilledByOneHost() const {
+    const Part& part = *theory_.part;
+    return kind_ == PartKind::Uplinks &&
+           static_cast<double>(part.nodes.size()) < scene_.criteria.ratioUpTo(part.nearest - 1);
+  }
+
+  // What the declared ratio allows says nothing of uplinks. It casts doubt on a host, but does not settle it.
+  bool isDoubtedWithinRatio(double level, bool isSteady) const {
+    if (!isSteady) return kind_ == PartKind::Host && theory_.slowsWholePart() && level < slow_;
+    return theory_.way != Way::Exchange && (kind_ == PartKind::Host || kind_ == PartKind::Leaf);
+  }
+
   // The fault strikes a share `duty` of the looks from `first` on.
   void tryForm(size_t first, double level, double duty, double cost, bool takesSlower = false) {
     const bool isSteady = duty == 1;
-    // What the declared ratio allows says nothing of uplinks. It casts doubt on a host, but does not settle it.
-    const bool heedsAllowed = isSteady
-                                  ? theory_.way != Way::Exchange && (kind_ == PartKind::Host || kind_ == PartKind::Leaf)
-                                  : kind_ == PartKind::Host && theory_.mayDip() && level < slow_;
+    const bool heedsAllowed = isDoubtedWithinRatio(level, isSteady);
     std::map<std::pair<int, bool>, double> evidenceBySort;
     std::vector<Witness> witnesses;
     double sum = 0;
@@ -165,7 +174,8 @@ class Fitter {
         continue;
       const auto [known, isNew] = evidenceBySort.try_emplace({look.sort, look.runs > 1});
       if (isNew) known->second = std::log(1 - duty + duty / chanceOf(look, level));
-      const bool isAllowed = look.meeting->isLoaded && look.best >= scene_.allowedShare(look.meeting->distance);
+      const bool isAllowed =
+          (look.meeting->isLoaded || isFilledByOneHost()) && look.best >= scene_.allowedShare(look.meeting->distance);
       witnesses.push_back({look.meeting, look.tests, isAllowed && !heedsAllowed ? 0 : look.vote * known->second});
       sum += witnesses.back().evidence;
     }

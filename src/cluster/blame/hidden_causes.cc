@@ -85,51 +85,85 @@ const Part* unclearedLeafOf(const Theory& host, const Analysis& analysis) {
   });
 }
 
-// NICs each keep their own speed. Flows that share one link divide it anew each time.
-bool railsTradePlaces(const Theory& host) {
+// NICs each keep their own speed. Flows that share one link divide it anew each time, and their sum stays.
+bool railsTradePlaces(const Theory& host, const Analysis& analysis) {
   constexpr double kMostChangeOfNic = 0.1;
-  std::vector<double> changes;
+  RunningMean trades;
   for (const Witness& witness : host.witnesses) {
-    if (witness.meeting->isLoaded || witness.meeting->railCount() < 2) continue;
+    if (witness.meeting->isLoaded || !witness.meeting->wasRepeated()) continue;
+    RunningMean change;
+    RunningMean size;
     forRuns(*witness.meeting, kAllRails, kExchangeOnly, [&](const Run& run) {
-      if (run.again > 0) changes.push_back(std::abs(run.again - 1));
+      change.add(run.share * (run.again - 1) / host.level);
+      size.add(run.share * std::abs(run.again - 1) / host.level);
     });
+    trades.add(size.value() > kMostChangeOfNic && std::abs(change.value()) < size.value() / 2 ? 1 : 0);
   }
-  return host.symptom == Symptom::Slow && !changes.empty() && quantile(changes, 0.6) > kMostChangeOfNic;
+  return host.symptom == Symptom::Slow && !analysis.observations.jitters && trades.value() >= 0.5;
 }
 
-bool mayBeFabric(const Theory& host, const Analysis& analysis) {
-  const Scene& scene = analysis.scene;
-  // Logs do not say when they ran, so one spell of congestion may have met the same host again and again.
-  if (analysis.observations.origin == Observations::Origin::Logs && host.symptom == Symptom::Slow && !host.isSteady())
-    return true;
-  // A full uplink slows only the exchanges, and tenants behind it come and go.
-  const bool isLikeLoad = host.symptom == Symptom::Slow && host.way == Way::Exchange;
-  if (!scene.fabric.localSets(host.part->route).has(host.part->nodes[0])) {
-    // So does a dead cable that the hash picks now and then.
-    const bool isLikeTenants = host.symptom != Symptom::Transport && !host.isSteady();
-    const bool isLikeRoutes =
-        host.symptom == Symptom::Slow && !host.isFromStart() && analysis.uplinks.levelOfCollisions;
-    return isLikeLoad || isLikeTenants || railsTradePlaces(host) || isLikeRoutes || followsPartners(host, scene) ||
-           mayCollideWithItself(host, analysis) || (host.symptom == Symptom::Hang && areHangsEverywhere(analysis));
-  }
-  const bool isOfProbes = analysis.observations.origin == Observations::Origin::Speeds;
-  if (isOfProbes && host.symptom == Symptom::Slow && owesRunInOwnLeaf(host, scene.fabric)) return true;
-  // It may be listed under the wrong leaf.
+// Where bursts strike others, one may outlast the check.
+bool isLikeLongBurst(const Theory& host, const Analysis& analysis) {
+  const std::vector<Shortfall>& shortfalls = analysis.uplinks.shortfalls;
+  const auto isCongestion = [](const Shortfall& shortfall) { return shortfall.isCongestion; };
+  const auto isBurstElsewhere = [&](const Theory& other) {
+    return other.slowsWholePart() && !other.isSteady() && other.part->nodes != host.part->nodes &&
+           other.part->kind != PartKind::Pair && other.evidence > kOneRun;
+  };
+  // Bursts may have passed for collisions, which do not slow all rails of a pair.
+  const auto isUnderCollisions = [&](const Meeting& meeting) {
+    const bool isOfOthers = !host.part->has(meeting.nodes[0]) && !host.part->has(meeting.nodes[1]);
+    return isOfOthers && meeting.railCount() > 1 && meeting.showsHealthyHosts(kAllRails) &&
+           meeting.bestShare(kAllRails) < analysis.observations.slow * meeting.levelOfCollisions;
+  };
+  const std::deque<Meeting>& meetings = analysis.observations.meetings;
+  return host.slowsWholePart() && !analysis.observations.jitters &&
+         (std::any_of(meetings.begin(), meetings.end(), isUnderCollisions) ||
+          std::any_of(shortfalls.begin(), shortfalls.end(), isCongestion) ||
+          std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isBurstElsewhere));
+}
+
+bool mayBeUnknownFabric(const Theory& host, const Analysis& analysis) {
+  const bool isOfSpeed = host.symptom == Symptom::Slow;
+  // A full uplink slows only the exchanges.
+  const bool isLikeLoad = isOfSpeed && host.way == Way::Exchange;
+  // Tenants come and go, and so does a dead cable that the hash picks now and then.
+  const bool isLikeTenants = host.symptom != Symptom::Transport && !host.isSteady();
+  const bool isLikeRoutes = isOfSpeed && !host.isFromStart() && analysis.uplinks.levelOfCollisions;
+  return isLikeLoad || isLikeTenants || isLikeRoutes || railsTradePlaces(host, analysis) ||
+         isLikeLongBurst(host, analysis) || followsPartners(host, analysis.scene) ||
+         mayCollideWithItself(host, analysis) || (host.symptom == Symptom::Hang && areHangsEverywhere(analysis));
+}
+
+// A host that is listed under the wrong leaf passes uplinks on the way to its supposed neighbours.
+bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
+  const Observations& observations = analysis.observations;
   const auto isQuietRetest = [](const Witness& witness) {
     return witness.meeting->isControl() && witness.meeting->wasRepeated();
   };
-  if (isLikeLoad && (!host.isFromStart() || std::none_of(host.witnesses.begin(), host.witnesses.end(), isQuietRetest)))
+  if (host.symptom == Symptom::Slow && host.way == Way::Exchange &&
+      (!host.isFromStart() || std::none_of(host.witnesses.begin(), host.witnesses.end(), isQuietRetest)))
     return true;
-  // Then its rails would share an uplink, and be a little slow by turns.
-  if (isOfProbes && host.symptom == Symptom::Slow && !host.isSteady() && host.rail != kAllRails &&
-      host.level > scene.observations.slow * scene.observations.slow)
+  // Rails that share an uplink are a little slow by turns.
+  if (observations.origin == Observations::Origin::Speeds && !host.isSteady() && host.rail != kAllRails &&
+      host.level > observations.slow * observations.slow)
     return true;
   const auto isOfUplinks = [](const Theory& other) { return other.part->kind == PartKind::Uplinks && other.isSure(); };
   const bool hasBadUplinks = !analysis.uplinks.shortfalls.empty() ||
                              std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isOfUplinks);
   const bool mayBePaths = hasBadUplinks ? !host.isFromStart() : host.symptom == Symptom::Hang && !host.isSteady();
-  return mayBePaths && followsPartners(host, scene);
+  return mayBePaths && followsPartners(host, analysis.scene);
+}
+
+bool mayBeFabric(const Theory& host, const Analysis& analysis) {
+  const Fabric& fabric = analysis.scene.fabric;
+  const Observations::Origin origin = analysis.observations.origin;
+  const bool isOfSpeed = host.symptom == Symptom::Slow;
+  // Logs do not say when they ran, so one spell of congestion may have met the same host again and again.
+  if (origin == Observations::Origin::Logs && isOfSpeed && !host.isSteady()) return true;
+  if (!fabric.localSets(host.part->route).has(host.part->nodes[0])) return mayBeUnknownFabric(host, analysis);
+  if (origin == Observations::Origin::Speeds && isOfSpeed && owesRunInOwnLeaf(host, fabric)) return true;
+  return mayBeMisplaced(host, analysis);
 }
 
 // What befell proven hosts on their way through uplinks, and was not the check's own load: tenants, or bad paths.
@@ -154,7 +188,6 @@ class Mishaps {
     for (const auto& [meeting, best] : record.slowOnes) {
       if (best <= near && meeting->nodes[0] != node && meeting->nodes[1] != node) asSlow.insert(meeting->nodes);
     }
-    if (isLikeLongBurst(host, record)) return 0;
     if (asSlow.empty()) return INFINITY;
     double margin = kIndependentMeetings * std::log(record.looks / static_cast<double>(asSlow.size())) - host.cost;
     for (const Witness& witness : host.witnesses) {
@@ -167,16 +200,7 @@ class Mishaps {
   struct Record {
     double looks = 0;
     std::vector<std::pair<const Meeting*, float>> slowOnes{};
-    std::vector<const Meeting*> bursts{};  // every run was slow, by more than collisions leave them
   };
-
-  // Where bursts strike others, one may outlast the check. Only a topology shows that a host is not alone behind it.
-  bool isLikeLongBurst(const Theory& host, const Record& record) const {
-    const int node = host.part->nodes[0];
-    if (!host.mayDip() || analysis_.scene.fabric.localSets(Route::Network).has(node)) return false;
-    return std::any_of(record.bursts.begin(), record.bursts.end(),
-                       [&](const Meeting* meeting) { return meeting->nodes[0] != node && meeting->nodes[1] != node; });
-  }
 
   const Record& recordOf(int rail) {
     const auto [known, isNew] = records_.try_emplace(rail);
@@ -195,9 +219,6 @@ class Mishaps {
     const bool isOwnLoad = meeting.isLoaded && (analysis_.uplinks.levelOfCollisions.has_value() ||
                                                 look.best >= analysis_.scene.allowedShare(meeting.distance));
     if (!isOwnLoad) record.slowOnes.emplace_back(&meeting, look.best);
-    const double slow = analysis_.observations.slow;
-    const double least = slow * (meeting.isLoaded ? analysis_.scene.allowedShare(meeting.distance) : slow);
-    if (look.runs > 1 && look.best < least) record.bursts.push_back(&meeting);
   }
 
   Analysis& analysis_;

@@ -23,7 +23,6 @@ struct Bundle {
   }
 };
 using Table = std::map<Bundle, Loads>;
-constexpr double kLostByChance = 0.5;  // in flows: one is halved
 constexpr Bundle kEverything{kWholeTier, kAllRails};
 
 // The best round bounds the capacity.
@@ -59,7 +58,8 @@ class TierScale {
       if (isShortAlike && eachDidWellOnce(table)) return weighWorstLoad(table);
       if (isShortAlike || (worst && mayBeUnlucky({worst->set, worst->rail}, table)))
         return weighSpine({tier_, kWholeTier, kAllRails, ofAll, kSure}, scene_, faults_);
-      if (!worst) return laggards == 0 ? weighWorstLoad(table) : void();
+      if (!worst && laggards == 0) weighWorstLoad(table);
+      if (!worst) return;
       worst->mayBeTenants = varies(table.at({worst->set, worst->rail}));
       accept(*worst);
     }
@@ -73,6 +73,7 @@ class TierScale {
   // The best round flatters a switch if the topology is wrong about one of its hosts, as that one's flow may pass no
   // uplink. So the worst round runs again, and only the same pairs can clear it.
   void weighWorstLoad(const Table& table) {
+    constexpr double kLostByChance = 0.5;  // in flows: one is halved
     if (scene_.observations.origin != Observations::Origin::Speeds) return;
     const double least = std::sqrt(slow_) * allowed_;
     Shortfall worst{tier_};
@@ -91,8 +92,9 @@ class TierScale {
     if (most == 0 || routesOf(tier_, kWholeTier, scene_) == Routes::Collide) return;
     for (const auto& [time, load] : table.at({worst.set, worst.rail})) {
       if (time.first == worst.roundToRepeat || firstLike_[time.first] != worst.roundToRepeat) continue;
-      if (load.level() >= least || routesOf(tier_, worst.set, scene_) != Routes::ArePooled) return;
-      worst.score = kSure;
+      const Routes routes = routesOf(tier_, worst.set, scene_);
+      if (load.level() >= least || routes == Routes::Collide) return;
+      if (routes == Routes::ArePooled) worst.score = kSure;
     }
     accept(worst);
   }

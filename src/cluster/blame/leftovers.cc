@@ -2,21 +2,37 @@
 
 #include <algorithm>
 
+#include "cluster/judge/statistics.h"
+
 namespace busbar::cluster::blame {
+namespace {
+
+// If so, neither collisions nor the declared ratio keep one pair from its full speed.
+bool wereMostPairsFast(const Observations& observations) {
+  std::map<std::array<int, 2>, bool> wasFast;
+  for (const Meeting& meeting : observations.meetings) {
+    if (meeting.isExposed()) wasFast[meeting.nodes] |= meeting.bestShare(kAllRails) >= observations.slow;
+  }
+  RunningMean fast;
+  for (const auto& [pair, once] : wasFast) fast.add(once ? 1 : 0);
+  return fast.value() >= 0.75;
+}
+
+}  // namespace
 
 std::vector<const Meeting*> unclearedMeetings(const Analysis& analysis) {
   constexpr double kFarUnder = 0.5;  // of what is slow
   const Observations& observations = analysis.observations;
   const bool isOfLogs = observations.origin == Observations::Origin::Logs;
   const bool isOfLatency = observations.origin == Observations::Origin::Latencies;
-  const bool isOfSpeed = observations.origin == Observations::Origin::Speeds;
+  const bool owesFullSpeed = observations.origin == Observations::Origin::Speeds && wereMostPairsFast(observations);
   std::vector<const Meeting*> uncleared;
   std::map<std::array<int, 3>, const Meeting*> byLink;
   for (const Meeting& meeting : observations.meetings) {
     if (meeting.isLoaded) continue;
-    // Neither chance nor collisions slow all of several rails.
+    // Chance does not slow all of several rails.
     const float ofAll = meeting.bestShare(kAllRails);
-    if (isOfSpeed && meeting.railCount() > 1 && ofAll > 0 && ofAll < (1 - kRepeatability) * observations.slow)
+    if (owesFullSpeed && meeting.railCount() > 1 && ofAll > 0 && ofAll < (1 - kRepeatability) * observations.slow)
       byLink[{meeting.nodes[0], meeting.nodes[1], kAllRails}] = &meeting;
     if (meeting.isExposed() && analysis.uplinks.levelOfCollisions) continue;
     const bool hasRatio = meeting.isExposed() && !isOfLatency;
@@ -38,7 +54,6 @@ std::vector<const Meeting*> unclearedMeetings(const Analysis& analysis) {
 }
 
 bool dipsAreCommon(const SoakLog& log, bool loadTells) {
-  constexpr double kDeepShare = 0.3;
   constexpr double kCommonShare = 0.1;
   constexpr double kFewestDips = 6;  // three, as both of a pair count each
   double meetings = 0;
@@ -46,7 +61,7 @@ bool dipsAreCommon(const SoakLog& log, bool loadTells) {
   for (const NodeSoak& node : log.nodes) {
     meetings += static_cast<double>(node.meetings);
     if (node.firstDips.empty()) continue;
-    const auto counts = [&](const Dip& dip) { return !loadTells || dip.share < kDeepShare; };
+    const auto counts = [&](const Dip& dip) { return !loadTells || dip.share < kStallShare; };
     const auto counted = std::count_if(node.firstDips.begin(), node.firstDips.end(), counts);
     dips += static_cast<double>(node.dippedMeetings * counted) / static_cast<double>(node.firstDips.size());
   }

@@ -21,7 +21,7 @@ bool addsSomething(const Theory& theory, const Observations& observations) {
     const auto bestOf = [&](int rail, Tests tests) {
       return lookAt(*meeting, rail, tests, theory.symptom, observations).best;
     };
-    if (theory.mayDip() && dipOf(*meeting, observations)) return true;
+    if (theory.slowsWholePart() && dipOf(*meeting, observations)) return true;
     const Tests tests = theory.testsOf(*meeting);
     const float own = bestOf(theory.rail, tests);
     if (own < 0 || own >= observations.slow) return false;

@@ -45,7 +45,7 @@ struct Theory {
   bool isSure() const { return score() >= kSure; }
   bool isSettled() const { return isSure() && margin >= kSure; }
   bool mayShareSwitch() const { return !twins.empty() || twinLeaf != nullptr; }
-  bool mayDip() const { return symptom == Symptom::Slow && rail == kAllRails && way == Way::Both; }
+  bool slowsWholePart() const { return symptom == Symptom::Slow && rail == kAllRails && way == Way::Both; }
   bool isOn(int someRail) const { return rail == kAllRails || rail == someRail; }
   // Those of the meeting's tests that pass the part.
   Tests testsOf(const Meeting& meeting) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/blame/odds.h"
 #include "cluster/judge/fabric.h"
 #include "cluster/judge/node_design.h"
 #include "cluster/judge/statistics.h"
@@ -10,8 +11,9 @@ namespace busbar::cluster {
 namespace {
 
 // Of what such links reached in the survey. Two probes in a row under the first are a dip, as is one under the second.
-constexpr double kDipShare = 0.6;
-constexpr double kStallShare = 0.3;
+using blame::kDipShare;
+using blame::kStallShare;
+
 constexpr size_t kMostFailuresKept = 256;
 
 // Through uplinks some flows are always unlucky, so the lowest fifth counts there. The host with the most slow runs is

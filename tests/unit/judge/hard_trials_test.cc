@@ -17,6 +17,7 @@ struct Outcome {
   std::vector<int> faulty;
   std::vector<int> blamed;
   Verdict verdict;
+  size_t findings;
 };
 
 Outcome outcomeOf(const Case& each) {
@@ -24,7 +25,7 @@ Outcome outcomeOf(const Case& each) {
   EXPECT_STREQ(trial.scenario->name, each.scenario);
   Evidence evidence = trial.evidence();
   const Assessment assessment = trial.world.check(evidence);
-  Outcome outcome{{}, assessment.blamedNodes(), assessment.verdict()};
+  Outcome outcome{{}, assessment.blamedNodes(), assessment.verdict(), assessment.findings.size()};
   for (const Fault& fault : trial.world.faults) {
     if (fault.isOfHost()) outcome.faulty.push_back(fault.target);
   }
@@ -41,7 +42,13 @@ TEST(HardTrials, BlameNoHealthyHost) {
            {"scattered", 17, 10500543, "spine", "a dead spine hangs every probe of some hosts"},
            {"misplaced", 8, 10400197, "latency", "the late leaf has a host that is listed elsewhere"},
            {"misplaced", 8, 10300154, "flapping, soak", "a misplaced host dips under the soak's own load"},
-           {"misplaced", 17, 10500512, "several", "the only fast host of a bad leaf is misplaced"}}) {
+           {"misplaced", 17, 10500512, "several", "the only fast host of a bad leaf is misplaced"},
+           {"misplaced", 17, 10501268, "pair, all pairs", "a misplaced host's rails are a little slow by turns"},
+           {"misplaced", 8, 10400970, "several", "one of them seems to turn slow for exchanges"},
+           {"misplaced", 17, 10501173, "several", "it is fast only with its true neighbours"},
+           {"tenants", 3, 10100310, "spine", "its rails trade places on one full link"},
+           {"tenants", 17, 10500477, "uplinks", "a burst outlasts the check, while others come and go"},
+           {"leaves4", 17, 10500088, "several", "a round that is held under load makes many hosts look faulty"}}) {
     SCOPED_TRACE(each.point);
     const Outcome outcome = outcomeOf(each);
     EXPECT_THAT(outcome.blamed, testing::IsSubsetOf(outcome.faulty));
@@ -54,16 +61,44 @@ TEST(HardTrials, DoNotPass) {
            {"leaves1", 8, 10400126, "flapping, soak", "one dip elsewhere makes six of one host look usual"},
            {"ecmp", 17, 10500058, "uplinks", "one leaf is weaker than hashing explains"},
            {"tiers", 17, 10500026, "uplinks", "a leaf lags its peers, within the declared ratio"},
-           {"leaves4", 8, 10400054, "pair, all pairs", "the load of all pairs slows most of them"}}) {
+           {"leaves4", 8, 10400054, "pair, all pairs", "the load of all pairs slows most of them"},
+           {"tiers", 17, 10500104, "pair, all pairs", "its second look is under load too"},
+           {"rails1", 8, 10400128, "flapping", "each dip strikes only some of a meeting's tests"},
+           {"leaves4", 36, 10600066, "flapping", "the declared ratio allows as much, but nobody else dips"},
+           {"static", 64, 10700003, "flapping", "collisions cost nearly as much"},
+           {"misplaced", 8, 10400087, "uplinks", "in one round, a misplaced host spares the weak uplinks"},
+           {"ecmp", 17, 10500029, "midway", "the survey last sees it where routes collide"},
+           {"ecmp", 17, 10500000, "most hosts", "two healthy hosts have met only under load"},
+           {"static", 4, 10100031, "latency", "rounds that are held repeat the late pings"},
+           {"leaves1", 8, 10400044, "uplinks", "flows that share unevenly differ on new connections too"}}) {
     SCOPED_TRACE(each.point);
     EXPECT_NE(outcomeOf(each).verdict, Verdict::Pass);
+  }
+}
+
+TEST(HardTrials, PassWhereEveryFlowMeetsTheFullestLink) {
+  for (const Case& each : std::vector<Case>{{"ecmp", 4, 10200057, "healthy", "with a topology"},
+                                            {"ecmp", 8, 10400104, "healthy", "without one"}}) {
+    SCOPED_TRACE(each.point);
+    EXPECT_EQ(outcomeOf(each).verdict, Verdict::Pass);
+  }
+}
+
+TEST(HardTrials, GiveAWeakSwitchOneFinding) {
+  for (const Case& each : std::vector<Case>{
+           {"rails1", 4, 10200037, "leaf", "between two leaves, the spine seems weak too"},
+           {"scattered", 4, 10200032, "uplinks", "each partner's routes collide on them in another way"}}) {
+    SCOPED_TRACE(each.point);
+    EXPECT_EQ(outcomeOf(each).findings, 1U);
   }
 }
 
 TEST(HardTrials, NameTheHost) {
   for (const Case& each : std::vector<Case>{
            {"leaves2", 4, 10200021, "slow hosts", "its only neighbour must clear the leaf, with room for one pair"},
-           {"racks", 17, 10500016, "hang", "its hung sends fail the tests that follow them"}}) {
+           {"racks", 17, 10500016, "hang", "its hung sends fail the tests that follow them"},
+           {"tenants", 17, 10500124, "slow hosts",
+            "bursts on its uplinks are no sign of a leaf that comes and goes"}}) {
     SCOPED_TRACE(each.point);
     const Outcome outcome = outcomeOf(each);
     EXPECT_EQ(outcome.blamed, outcome.faulty);
@@ -82,6 +117,22 @@ TEST(HardTrials, WrongDataHasTheDirectionOfTheSendsThatItSpoils) {
   EXPECT_THAT(findingsIf(true, false), ElementsAre(StartsWith("host n2, rail 0, sending")));
   EXPECT_THAT(findingsIf(false, true), ElementsAre(StartsWith("host n2, rail 0, receiving")));
   EXPECT_THAT(findingsIf(true, true), ElementsAre(StartsWith("host n2, rail 0, both directions")));
+}
+
+TEST(HardTrials, WrongDataEverywhereIsOneFinding) {
+  CheckedWorld check(16, 4);
+  check.run([](Measurement& run) {
+    if (isLink(run)) run.status = ProbeStatus::WrongData;
+  });
+  EXPECT_THAT(check.findings(), ElementsAre(HasSubstr("wrong data")));
+  EXPECT_THAT(check.blamed(), IsEmpty());
+}
+
+TEST(HardTrials, ARecordWithoutPortsStillHoldsEachHostToItsOwnLineRate) {
+  CheckedWorld check(8, 2);
+  for (int node = 0; node < 8; ++node) check.evidence.nodes[node].inventory.lineRate = node == 3 ? 25 : 50;
+  check.with({Place::AllRails, 3, Fault::kEveryRail, 0.5}).run();
+  EXPECT_THAT(check.blamed(), IsEmpty());
 }
 
 TEST(HardTrials, OneFastProbeSetsNoStandard) {

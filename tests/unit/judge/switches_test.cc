@@ -74,6 +74,41 @@ TEST(Switches, AnOversubscribedSpineIsOneFindingWithItsRatioUnlessItIsAllowed) {
   }
 }
 
+TEST(Switches, TheAdvisedRatioIsThatOfTheWeakTierAndPasses) {
+  Design design = leafAndSpine(32, 2, 4, true);
+  design.leavesPerPod = 4;
+  design.podOversubscription = 4;
+  CheckedWorld check(design);
+  ASSERT_EQ(check.run().findings().size(), 1U);
+  EXPECT_THAT(nextStepOf(check.assessment.findings[0], check.evidence), HasSubstr("--oversubscription 1,4;"));
+  check.evidence.criteria.upperRatios = {4};
+  EXPECT_EQ(assess(check.evidence).verdict(), Verdict::Pass);
+}
+
+TEST(Switches, ARatioForATierThatIsNotThereIsPointedOut) {
+  CheckedWorld check(leafAndSpine(16, 2, 4, true, 2));
+  check.evidence.criteria.upperRatios = {2};
+  ASSERT_EQ(check.run().findings().size(), 1U);
+  EXPECT_THAT(nextStepOf(check.assessment.findings[0], check.evidence),
+              HasSubstr("more ratios than the topology has tiers"));
+}
+
+TEST(Switches, ADeclaredRatioMayLeaveLessThanOneHostsRate) {
+  for (const bool givesTopology : {true, false}) {
+    CheckedWorld check(leafAndSpine(16, 4, 2, givesTopology, 4));
+    check.evidence.criteria.oversubscription = 4;
+    check.evidence.method.allPairs = true;
+    EXPECT_THAT(check.run().findings(), IsEmpty());
+    EXPECT_EQ(check.verdict(), Verdict::Pass) << givesTopology;
+  }
+}
+
+TEST(Switches, AProbeThatMovedNothingIsComparedWithItsPeers) {
+  CheckedWorld check(6, 1);
+  check.run([](Measurement& run) { slow(run, isLinkOf(run, 2) ? 0 : 1); });
+  EXPECT_THAT(check.findings(), ElementsAre(HasSubstr("against 48.0 for its peers")));
+}
+
 TEST(Switches, TheLeafOfOneRailIsOneFinding) {
   for (const bool givesTopology : {true, false}) {
     CheckedWorld check(Design{Wiring::RailOptimised, 256, 4, 32, 1, givesTopology, true});

@@ -36,6 +36,8 @@ bool wasHeld(const Part& part) {
 // Where load slowed hardly any flow, retests may be as many as they like.
 int roomOf(const Analysis& speeds) {
   constexpr double kFewFlows = 0.05;
+  // A run that the declared ratio excuses would settle nothing.
+  if (speeds.scene.criteria.spineRatio() > 1) return blame::quietPairsOf(speeds.scene.fabric);
   RunningMean slowed;
   for (const Meeting& meeting : speeds.observations.meetings) {
     if (!meeting.isLoaded) continue;
@@ -258,7 +260,7 @@ class RetestPlanner {
     const bool isOfOneHost = part.kind == PartKind::Host || part.kind == PartKind::Hidden;
     if (isOfOneHost || (!isPlanned && (!theory.isSure() || theory.mayBeTenants)))
       isPlanned |= chooser_.separate(part, nullptr, theory);
-    return theory.mayBeTenants && isPlanned && theory.isSure();
+    return theory.mayBeTenants && isPlanned && (theory.isSure() || theory.slowsWholePart());
   }
 
   // What looks like the fabric's limit may be the rails' own, or jitter. A few runs without load tell.

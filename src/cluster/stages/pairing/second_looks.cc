@@ -37,16 +37,16 @@ struct PairHistory {
 };
 
 std::vector<PairHistory> historiesOf(const blame::Analysis& speeds) {
-  std::vector<bool> isFaulty(speeds.background.lanes());
+  std::set<int> faulty;
   for (const blame::Theory& theory : speeds.accepted) {
     const bool isOfHosts = theory.part->kind == blame::PartKind::Host || theory.part->kind == blame::PartKind::Leaf;
-    if (!isOfHosts || !theory.isSure() || !theory.isSteady() || !theory.mayDip()) continue;
-    for (const int node : theory.part->nodes) isFaulty[node] = true;
+    if (!isOfHosts || !theory.isSure() || !theory.isSteady() || !theory.slowsWholePart()) continue;
+    faulty.insert(theory.part->nodes.begin(), theory.part->nodes.end());
   }
   std::map<std::array<int, 2>, PairHistory> byPair;
   for (const Meeting& meeting : speeds.observations.meetings) {
     const auto [a, b] = meeting.nodes;
-    if (meeting.rails[0][blame::kExchange].ran() || isFaulty[a] || isFaulty[b]) continue;
+    if (meeting.rails[0][blame::kExchange].ran() || faulty.count(a) + faulty.count(b) > 0) continue;
     if (!speeds.scene.fabric.canPair(a, b, meeting.route)) continue;
     PairHistory& history = byPair[meeting.nodes];
     if (history.times++ == 0 || meeting.bestShare(kAllRails) > history.best->bestShare(kAllRails))

@@ -1,0 +1,112 @@
+#include "cluster/blame/excuses.h"
+
+#include <algorithm>
+
+namespace busbar::cluster::blame {
+namespace {
+
+// Others' traffic may take what the declared ratio allows.
+bool isAllowed(const Theory& theory, const Analysis& analysis) {
+  const bool isOfSoak = analysis.observations.origin == Observations::Origin::Soak;
+  const auto isWithinRatio = [&](const Witness& witness) {
+    const double allowed = analysis.scene.allowedShare(witness.meeting->distance);
+    return witness.meeting->isExposed() && allowed < analysis.observations.slow &&
+           (theory.level >= allowed || isOfSoak);
+  };
+  if (!isOfSoak && theory.followsOneHost() && !othersDipToo(theory, analysis)) return false;
+  return theory.symptom == Symptom::Slow && !theory.isSteady() && theory.part->kind != PartKind::Host &&
+         std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isWithinRatio);
+}
+
+// Logs do not say what else ran, so where uplinks are too few any pair may dip.
+bool isLostInLogsOfWeakUplinks(const Theory& theory, const Analysis& analysis) {
+  const std::vector<Shortfall>& shortfalls = analysis.uplinks.shortfalls;
+  return analysis.observations.origin == Observations::Origin::Logs && theory.symptom == Symptom::Slow &&
+         !theory.isSteady() &&
+         std::any_of(shortfalls.begin(), shortfalls.end(), [](const Shortfall& one) { return one.score >= kSure; });
+}
+
+// Fixed routes can put several rails of one pair on one uplink, even with no other load.
+bool isCollision(const Theory& theory, const Analysis& analysis) {
+  constexpr double kLeastLevel = 0.25;  // four flows on a link
+  const PartKind kind = theory.part->kind;
+  const auto isBeside = [&](const Theory& other) { return other.part == theory.part && other.rail != theory.rail; };
+  const auto isExposed = [](const Witness& witness) { return witness.meeting->isExposed(); };
+  const bool isOfPath = kind == PartKind::Route || kind == PartKind::Pair || theory.part->isShared();
+  return analysis.uplinks.levelOfCollisions && isOfPath && theory.symptom == Symptom::Slow &&
+         theory.rail != kAllRails && theory.level >= kLeastLevel &&
+         std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isExposed) &&
+         (!theory.isSure() || std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isBeside));
+}
+
+// A host needs no second finding for being slower still now and then, nor for a pair that failed in one more way.
+bool isEchoOfHost(const Theory& theory, const Analysis& analysis) {
+  return std::any_of(analysis.accepted.begin(), analysis.accepted.end(), [&](const Theory& host) {
+    if (host.part->kind != PartKind::Host || !host.isSure() || host.symptom != theory.symptom) return false;
+    if (theory.part->kind == PartKind::Pair)
+      return theory.symptom == Symptom::Hang && host.witnessIn(*theory.witnesses[0].meeting) != nullptr;
+    return host.part->nodes == theory.part->nodes && host.isSteady() && !theory.isSteady() && host.isOn(theory.rail);
+  });
+}
+
+// The sure and steady faults of a leaf or its uplinks, or of a host that is alone under its leaf.
+bool isOfSwitch(const Theory& theory, const Analysis& analysis) {
+  const Part& part = *theory.part;
+  const Partition& leaves = analysis.scene.fabric.localSets(part.route);
+  const bool isLoneHost =
+      part.kind == PartKind::Host && leaves.has(part.nodes[0]) && leaves.setOf(part.nodes[0]).nodes.size() == 1;
+  return theory.isSure() && theory.isSteady() && theory.symptom == Symptom::Slow && !isCollision(theory, analysis) &&
+         (isLoneHost || part.kind == PartKind::Leaf || part.kind == PartKind::Uplinks);
+}
+
+// Flows collide, and share unevenly, on a weak switch too. What only they show is no second fault.
+bool isEchoOfSwitch(const Theory& theory, const Analysis& analysis) {
+  const bool isOfPath = theory.part->kind == PartKind::Pair || theory.part->nearest > 0;
+  if (theory.symptom != Symptom::Slow || !isOfPath) return false;
+  // Those before it have won against it.
+  return std::any_of(analysis.accepted.data(), &theory, [&](const Theory& wide) {
+    const auto passesIt = [&](const Witness& witness) {
+      const Meeting& meeting = *witness.meeting;
+      return meeting.isExposed() && wide.part->isPassedBy(meeting.nodes[0], meeting.nodes[1], meeting.distance);
+    };
+    return wide.part != theory.part && isOfSwitch(wide, analysis) && wide.isOn(theory.rail) &&
+           std::all_of(theory.witnesses.begin(), theory.witnesses.end(), passesIt);
+  });
+}
+
+}  // namespace
+
+bool isEcho(const Theory& theory, const Analysis& analysis) {
+  return isCollision(theory, analysis) || isEchoOfHost(theory, analysis) || isEchoOfSwitch(theory, analysis);
+}
+
+bool isEcho(const Shortfall& shortfall, const Analysis& analysis) {
+  const std::vector<Partition>& tiers = analysis.scene.fabric.tiers();
+  return !tiers.empty() && shortfall.tier == 0 && shortfall.level > kDipShare * analysis.scene.allowedShare(1) &&
+         std::any_of(analysis.accepted.begin(), analysis.accepted.end(), [&](const Theory& wide) {
+           if (!isOfSwitch(wide, analysis) || wide.part->route != Route::Network || !wide.isOn(shortfall.rail))
+             return false;
+           return tiers[0].sets().size() == 2 ||
+                  (wide.part->nearest <= 1 && tiers[0].indexOf(wide.part->nodes[0]) == shortfall.set);
+         });
+}
+
+bool isAllowedTraffic(const Theory& theory, const Analysis& analysis) {
+  return isAllowed(theory, analysis) || isLostInLogsOfWeakUplinks(theory, analysis);
+}
+
+bool isOnlyLoad(const Theory& theory, const Analysis& analysis) {
+  const auto isWithinRatio = [&](const Witness& witness) {
+    return witness.meeting->isLoaded && theory.level >= analysis.scene.allowedShare(witness.meeting->distance);
+  };
+  return theory.since > theory.part->meetings[0]->round &&
+         std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isWithinRatio);
+}
+
+bool othersDipToo(const Theory& theory, const Analysis& analysis) {
+  return std::any_of(analysis.accepted.begin(), analysis.accepted.end(), [&](const Theory& other) {
+    return other.part->isShared() && other.part != theory.part && !other.isSteady() && other.score() > 0;
+  });
+}
+
+}  // namespace busbar::cluster::blame
