@@ -112,6 +112,12 @@ def test_logs_are_judged_by_agreement_among_partners():
     assert_judged(judge(pairwise_record(lambda pair: 24 if "n5" in pair else 48)), "FAIL", 7, "n5\n")
 
 
+def test_logs_blame_no_host_that_was_slow_in_only_some():
+    Path("topology.conf").write_text("SwitchName=a Nodes=n[0-3]\nSwitchName=b Nodes=n[4-7]\nSwitchName=s Switches=a,b\n")
+    logs = pairwise_record(lambda pair: 24 if "n5" in pair and "n0" not in pair else 48)
+    assert_judged(judge(logs, "--topology topology.conf"), "FAIL", 7)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_long_record_reads_as_windows_saves_it(encoding):
     text = (RELEASED / "pass.json").read_text().replace("\n", " " * 200 + "\r\n")
