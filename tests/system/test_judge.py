@@ -113,7 +113,8 @@ def test_logs_are_judged_by_agreement_among_partners():
 
 
 def test_logs_blame_no_host_that_was_slow_in_only_some():
-    Path("topology.conf").write_text("SwitchName=a Nodes=n[0-3]\nSwitchName=b Nodes=n[4-7]\nSwitchName=s Switches=a,b\n")
+    switches = ["a Nodes=n[0-3]", "b Nodes=n[4-7]", "spine Switches=a,b"]
+    Path("topology.conf").write_text("".join(f"SwitchName={switch}\n" for switch in switches))
     logs = pairwise_record(lambda pair: 24 if "n5" in pair and "n0" not in pair else 48)
     assert_judged(judge(logs, "--topology topology.conf"), "FAIL", 7)
 

@@ -2,6 +2,7 @@
 // repeats its own speed. On one full link they are alike, or trade places. It takes a load that ran twice to tell.
 #include <algorithm>
 
+#include "cluster/blame/parallel_flows.h"
 #include "cluster/blame/reruns.h"
 #include "cluster/blame/uplinks.h"
 #include "cluster/judge/statistics.h"
@@ -35,6 +36,7 @@ RepeatedFlows repeatedFlowsOf(int tier, int set, const Scene& scene) {
 // How each flow differs from the rest of its group, in its first repeat and in its second.
 struct Spread {
   std::vector<double> levels{};  // of each group
+  std::set<int> rounds{};
   RunningMean differ{};
   double firstSquares = 0;
   double secondSquares = 0;
@@ -52,6 +54,7 @@ struct Spread {
       level.add(std::min(1.0F, run->share / run->limit));
     }
     levels.push_back(level.value());
+    rounds.insert(group[0]->measurement->round);
     // Healthy pairs differ too, and repeat their speed.
     const auto isFast = [&](const Run* run) { return run->share >= slow * run->limit; };
     if (std::all_of(group.begin(), group.end(), isFast)) return;
@@ -84,6 +87,21 @@ Routes routesOf(const Spread& spread) {
                                                                                                : Routes::Unknown;
 }
 
+// Flows also differ if their switches do, or if the topology is wrong about a host. Parallel flows tell, but a few of
+// those may be alike by chance.
+Routes routesOf(const Spread& spread, int tier, const Scene& scene) {
+  constexpr int kAmpleSets = 12;
+  constexpr int kFewestSets = 2;
+  constexpr size_t kMostRounds = 3;
+  const Routes routes = routesOf(spread);
+  if (routes == Routes::ArePooled || spread.rounds.empty() || scene.fabric.tiers().empty()) return routes;
+  const std::optional<int> alike = countOfParallelFlowsIfAlike(tier, scene);
+  if (!alike) return routes;
+  if (*alike >= kAmpleSets) return Routes::ArePooled;
+  if (spread.rounds.size() < kMostRounds) return Routes::Unknown;
+  return *alike >= kFewestSets ? Routes::ArePooled : routes;
+}
+
 // With many queue pairs and few uplinks, every flow meets the fullest link, so all are alike. But that link carries
 // another number of them on new connections, while pooled uplinks always carry the same.
 Routes routesOfAlikeFlows(const Reruns& reruns) {
@@ -101,7 +119,7 @@ Routes routesOf(int tier, int set, const Scene& scene) {
   if (scene.observations.origin != Observations::Origin::Speeds) return Routes::ArePooled;
   Spread spread;
   for (const auto& [group, runs] : repeatedFlowsOf(tier, set, scene)) spread.add(runs, scene.observations.slow);
-  return routesOf(spread);
+  return routesOf(spread, tier, scene);
 }
 
 void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
@@ -115,7 +133,7 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
   const double allowed = scene.allowedShare(hasTopology ? found.tier + 1 : Fabric::kUnknown);
   const double declared = allowed / observations.slow;
   const bool mayCollide = observations.origin == Observations::Origin::Speeds && found.level > kHashedShare * declared;
-  Routes routes = mayCollide ? routesOf(spread) : Routes::ArePooled;
+  Routes routes = mayCollide ? routesOf(spread, found.tier, scene) : Routes::ArePooled;
   const Reruns reruns = rerunsOf(found.tier, scene);
   // Without a topology, the shortfall's own level is that of the unluckiest round.
   const double usual = spread.levels.empty() ? found.level : std::max(found.level, median(spread.levels));

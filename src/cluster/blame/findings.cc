@@ -62,8 +62,10 @@ void merge(Finding& known, const Finding& next) {
 
 // Good runs make a fault that comes and goes less likely, but cannot clear a host of it.
 bool dippedTwice(const Theory& theory) {
-  const auto isClear = [](const Witness& witness) { return witness.evidence > kClear; };
-  return theory.part->kind == PartKind::Host && theory.slowsWholePart() && theory.level < kDipShare &&
+  constexpr double kLeastOdds = 40;  // against a healthy host dipping so, in like company
+  const auto isClear = [&](const Witness& witness) { return std::expm1(witness.evidence) > kLeastOdds * theory.duty; };
+  const bool isOfOneHost = theory.part->kind == PartKind::Host || theory.part->kind == PartKind::Hidden;
+  return isOfOneHost && theory.slowsWholePart() && theory.level < kDipShare &&
          std::count_if(theory.witnesses.begin(), theory.witnesses.end(), isClear) >= 2;
 }
 

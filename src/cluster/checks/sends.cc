@@ -13,7 +13,7 @@ PartsRules rulesOfSends(Scope scope, Route route) {
     return finding.scope == scope && finding.component.route == route && isOfSpeed(finding) && !isOfUplinks(finding);
   };
   const auto canExplain = [=](const Finding& finding) { return isOnRoute(finding, route) && !finding.inventory; };
-  return {isAboutIt, canExplain, "no line rate is known, and there are no three pairs to compare"};
+  return {isAboutIt, canExplain, "no line rate is known"};
 }
 
 void listRateBeyondChannels(const Parts& parts, const Evidence& evidence, Assessment& assessment) {

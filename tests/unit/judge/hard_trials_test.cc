@@ -144,6 +144,17 @@ TEST(HardTrials, OneFastProbeSetsNoStandard) {
   EXPECT_EQ(check.verdict(), Verdict::Pass);
 }
 
+TEST(HardTrials, TwoShortDipsOfOneHostDoNotPassHoweverManyGoodRunsFollow) {
+  for (const bool givesTopology : {true, false}) {
+    CheckedWorld check(leafAndSpine(6, 2, 3, givesTopology));
+    check.run([](Measurement& run) {
+      const bool isToIt = run.scope == Scope::Rail && run.nodes[1] == 4;
+      slow(run, isToIt && (run.round == 1 || run.round == 3) ? 0.3 : 1);
+    });
+    EXPECT_NE(check.verdict(), Verdict::Pass) << givesTopology;
+  }
+}
+
 TEST(HardTrials, OneLatePingIsRetestedWhicheverProbeItIs) {
   for (int late = 0; late < 32; ++late) {
     int pings = 0;

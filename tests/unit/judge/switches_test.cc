@@ -74,6 +74,58 @@ TEST(Switches, AnOversubscribedSpineIsOneFindingWithItsRatioUnlessItIsAllowed) {
   }
 }
 
+// Flows share fairly, and so repeat their speed, as they do on real TCP.
+Design fairLeaves(int leaves, int leafSize, int gpus, double oversubscription = 1) {
+  Design design = leafAndSpine(leaves * leafSize, gpus, leafSize, true, oversubscription);
+  design.unfairness = 0;
+  return design;
+}
+
+TEST(Switches, AMildlyWeakSpineIsNoCollisionHoweverItsLeavesAreLoaded) {
+  for (const int gpus : {1, 2}) {
+    for (const auto& [leaves, leafSize] : {std::pair(3, 3), {3, 5}, {5, 3}, {4, 4}, {2, 4}}) {
+      CheckedWorld check(fairLeaves(leaves, leafSize, gpus, 1.4));
+      EXPECT_THAT(check.run().findings(), ElementsAre(StartsWith("the spine"))) << leaves << leafSize << gpus;
+      EXPECT_THAT(check.warnings(), Not(Contains(HasSubstr("routes collide"))));
+    }
+  }
+}
+
+TEST(Switches, AHostThatIsListedUnderAWeakLeafByMistakeIsNoCollision) {
+  for (const int gpus : {1, 2}) {
+    for (const int leafSize : {3, 4, 6}) {
+      CheckedWorld check(fairLeaves(3, leafSize, gpus));
+      check.evidence.nodes[leafSize + 1].location.switches[0] = "leaf0";
+      EXPECT_EQ(check.with({Place::Uplink, 0, Fault::kEveryRail, 0.5}).run().verdict(), Verdict::Fail)
+          << leafSize << gpus;
+      EXPECT_THAT(check.warnings(), Not(Contains(HasSubstr("routes collide"))));
+      EXPECT_THAT(check.blamed(), IsEmpty());
+    }
+  }
+}
+
+TEST(Switches, TwoWeakUplinksAreTwoFindingsAndNoCollisions) {
+  CheckedWorld check(fairLeaves(4, 3, 1));
+  check.with({Place::Uplink, 0, Fault::kEveryRail, 0.33}).with({Place::Uplink, 1, Fault::kEveryRail, 0.6}).run();
+  EXPECT_THAT(check.findings(), ElementsAre(StartsWith("uplinks of leaf0"), StartsWith("uplinks of leaf1")));
+  EXPECT_THAT(check.warnings(), Not(Contains(HasSubstr("routes collide"))));
+}
+
+TEST(Switches, HashedRoutesWithOneRailMostlyPass) {
+  for (const Routing routing : {Routing::Ecmp, Routing::Static}) {
+    int passes = 0;
+    for (int seed = 0; seed < 100; ++seed) {
+      Design design = fairLeaves(3 + seed % 4, seed % 3 == 0 ? 4 : 8, 1);
+      design.routing = routing;
+      design.queuePairs = 1 + seed % 2;
+      CheckedWorld check(design, seed);
+      passes += check.run().verdict() == Verdict::Pass ? 1 : 0;
+      EXPECT_THAT(check.blamed(), IsEmpty());
+    }
+    EXPECT_GE(passes, routing == Routing::Ecmp ? 88 : 75);
+  }
+}
+
 TEST(Switches, TheAdvisedRatioIsThatOfTheWeakTierAndPasses) {
   Design design = leafAndSpine(32, 2, 4, true);
   design.leavesPerPod = 4;

@@ -145,7 +145,14 @@ class RetestPlanner {
   }
 
   PlannedRound pairsToLoad(const Shortfall& load) const {
-    if (load.roundToRepeat == 0) return loadRound(fabric_, load.tier, 1 + roundsLeft_);
+    // With one rail, a load that is spread over all switches may have no parallel flows.
+    const auto isRepeatedLoad = [](const Meeting& meeting) { return meeting.isLoaded && meeting.wasRepeated(); };
+    const bool needsParallelFlows = speeds_.observations.rails == 1 && !fabric_.tiers().empty() &&
+                                    std::any_of(meetings_.begin(), meetings_.end(), isRepeatedLoad);
+    if (load.roundToRepeat == 0)
+      return needsParallelFlows && load.set == blame::kWholeTier
+                 ? switchToSwitchRound(fabric_, load.tier, roundsLeft_ / 2)
+                 : loadRound(fabric_, load.tier, 1 + roundsLeft_);
     PlannedRound pairs;
     for (const Meeting& meeting : meetings_) {
       if (meeting.round == load.roundToRepeat && meeting.slice == 0 &&

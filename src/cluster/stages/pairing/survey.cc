@@ -16,6 +16,11 @@ NodeLists dividedBy(const Partition& partition, const std::vector<int>& nodes) {
   return lists;
 }
 
+NodeLists nodesByParent(const Fabric& fabric, int tier) {
+  const bool isTop = tier + 1 == static_cast<int>(fabric.tiers().size());
+  return dividedBy(isTop ? Partition() : fabric.tiers()[tier + 1], fabric.nodes());
+}
+
 // Collects pairs over the network, passing over those that cannot meet there.
 class NetworkRound {
  public:
@@ -73,11 +78,20 @@ PlannedRound loadRound(const Fabric& fabric, int tier, int turn) {
   if (tiers.empty()) {
     round.add(pairFarApart(fabric.nodes(), turn));
   } else {
-    const bool isTop = tier + 1 == static_cast<int>(tiers.size());
-    for (const std::vector<int>& underParent : dividedBy(isTop ? Partition() : tiers[tier + 1], fabric.nodes()))
+    for (const std::vector<int>& underParent : nodesByParent(fabric, tier))
       round.add(pairAcross(dividedBy(tiers[tier], underParent), turn));
   }
   round.addLeftovers(turn);
+  return round.pairs;
+}
+
+PlannedRound switchToSwitchRound(const Fabric& fabric, int tier, int turn) {
+  NetworkRound round(fabric);
+  for (const std::vector<int>& underParent : nodesByParent(fabric, tier)) {
+    const NodeLists switches = dividedBy(fabric.tiers()[tier], underParent);
+    for (const auto& [a, b] : roundRobin(static_cast<int>(switches.size()), turn))
+      round.add(pairAcross({switches[a], switches[b]}, turn));
+  }
   return round.pairs;
 }
 

@@ -13,6 +13,8 @@ std::vector<PlannedRound> surveyRounds(const Fabric& fabric);
 
 // All nodes at once across the uplinks of this tier and of none higher, or far apart if there is no topology.
 PlannedRound loadRound(const Fabric& fabric, int tier, int turn);
+// The same, but each switch sends all its flows to one other, so that those can be compared with each other.
+PlannedRound switchToSwitchRound(const Fabric& fabric, int tier, int turn);
 PlannedRound domainRound(const Fabric& fabric, int turn);
 
 // A round of the round-robin of all nodes. Trays of one domain meet over NVLink if they cannot avoid it.
