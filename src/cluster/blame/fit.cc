@@ -176,7 +176,9 @@ class Fitter {
       if (isNew) known->second = std::log(1 - duty + duty / chanceOf(look, level));
       const bool isAllowed =
           (look.meeting->isLoaded || isFilledByOneHost()) && look.best >= scene_.allowedShare(look.meeting->distance);
-      witnesses.push_back({look.meeting, look.tests, isAllowed && !heedsAllowed ? 0 : look.vote * known->second});
+      // The rounds of all pairs load the fabric each in its own way, so a dip in those has no peers.
+      const bool counts = !isAllowed || (heedsAllowed && (isSteady || look.meeting->rails[0][kExchange].ran()));
+      witnesses.push_back({look.meeting, look.tests, counts ? look.vote * known->second : 0});
       sum += witnesses.back().evidence;
     }
     // One slow run is dropped at once, and a dip once the odds are long.

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cluster/blame/analysis.h"
+#include "cluster/blame/excuses.h"
 #include "cluster/judge/statistics.h"
 
 namespace busbar::cluster::blame {
@@ -238,6 +239,8 @@ void weighHiddenCauses(Analysis& analysis) {
   Mishaps mishaps(analysis);
   for (Theory& host : analysis.accepted) {
     const Part& part = *host.part;
+    // Second looks take only the slow pairs, so under their load a leaf seems to turn slow. A retest tells.
+    if (part.kind == PartKind::Leaf && isOnlyLoad(host, analysis)) host.margin = std::min(host.margin, 0.0);
     if (part.kind != PartKind::Host || !host.isSure() || origin == Observations::Origin::Soak) continue;
     host.margin = std::min({host.margin, marginOverLoad(host, scene), marginOverCluster(host, ofCluster)});
     if (host.symptom == Symptom::WrongData) continue;

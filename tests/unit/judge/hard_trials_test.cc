@@ -76,9 +76,12 @@ TEST(HardTrials, DoNotPass) {
   }
 }
 
-TEST(HardTrials, PassWhereEveryFlowMeetsTheFullestLink) {
-  for (const Case& each : std::vector<Case>{{"ecmp", 4, 10200057, "healthy", "with a topology"},
-                                            {"ecmp", 8, 10400104, "healthy", "without one"}}) {
+TEST(HardTrials, Pass) {
+  for (const Case& each : std::vector<Case>{
+           {"ecmp", 4, 10200057, "healthy", "every flow meets the fullest link"},
+           {"ecmp", 8, 10400104, "healthy", "the same without a topology"},
+           {"leaves2", 17, 10500213, "healthy, all pairs", "one leaf's last meetings are all second looks under load"},
+           {"leaves2", 17, 10500210, "healthy, all pairs", "one host is in the fullest rounds"}}) {
     SCOPED_TRACE(each.point);
     EXPECT_EQ(outcomeOf(each).verdict, Verdict::Pass);
   }
