@@ -83,6 +83,8 @@ std::vector<PlannedRound> planSecondLooks(const blame::Analysis& speeds) {
   std::stable_sort(neverFast.begin(), neverFast.end(), [](const Meeting* a, const Meeting* b) {
     return a->bestShare(kAllRails) < b->bestShare(kAllRails);
   });
+  constexpr size_t kMostPairs = 65536;  // an eighth of those of 1,024 nodes, which nearly fill the memory as it is
+  neverFast.resize(std::min(neverFast.size(), kMostPairs));
   if (passes == 2 || neverFast.size() <= quietRoom * mostRounds)
     return packIntoRounds(neverFast, quietRoom, mostRounds);
   const double ratio = std::max(2.0, speeds.scene.criteria.spineRatio());
