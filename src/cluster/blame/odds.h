@@ -3,6 +3,8 @@
 
 #include <cmath>
 
+#include "cluster/judge/dips.h"
+
 namespace busbar::cluster::blame {
 
 // The least chance that healthy parts look bad. What they are seen to do raises it.
@@ -21,8 +23,6 @@ inline const double kOneRun = -std::log(kChanceOfRun);   // the most that a sing
 
 constexpr double kRepeatability = 0.03;      // runs that nothing disturbs differ by less
 constexpr double kLeastSpeed = 1e-9;         // GB/s; stands for 0, so that a share still tells what was expected
-constexpr double kDipShare = 0.6;            // one moment tells only if it is this slow
-constexpr double kStallShare = 0.3;          // and in a soak, one probe only if it is this slow
 constexpr double kHashedShare = 0.35;        // of a full load of exchanges, hashed routes carry more than this
 constexpr double kEvenlyHashedShare = 0.68;  // and more than this, if every flow meets the fullest link
 constexpr double kTenantDuty = 0.5;          // other tenants are away at least this much of the time

@@ -2,17 +2,13 @@
 
 #include <algorithm>
 
-#include "cluster/blame/odds.h"
+#include "cluster/judge/dips.h"
 #include "cluster/judge/fabric.h"
 #include "cluster/judge/node_design.h"
 #include "cluster/judge/statistics.h"
 
 namespace busbar::cluster {
 namespace {
-
-// Of what such links reached in the survey. Two probes in a row under the first are a dip, as is one under the second.
-using blame::kDipShare;
-using blame::kStallShare;
 
 constexpr size_t kMostFailuresKept = 256;
 
