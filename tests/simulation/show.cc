@@ -45,15 +45,16 @@ struct Meeting {
 };
 
 void printRounds(const World& world, const Evidence& evidence) {
-  std::map<std::array<int, 3>, Meeting> meetings;
+  std::map<std::array<int, 4>, Meeting> meetings;
   for (const Measurement& run : evidence.measurements) {
     if (run.scope != Scope::Rail && run.scope != Scope::Duplex) continue;
-    meetings[{run.round, std::min(run.nodes[0], run.nodes[1]), std::max(run.nodes[0], run.nodes[1])}].add(run);
+    meetings[{run.round, run.turn, std::min(run.nodes[0], run.nodes[1]), std::max(run.nodes[0], run.nodes[1])}].add(
+        run);
   }
   std::puts(
       "\n| Round | Seconds | Pair | Leaves | Forth | Back | Exchange | Latency |\n|---|---|---|---|---|---|---|---|");
   for (const auto& [key, meeting] : meetings) {
-    const auto [round, one, other] = key;
+    const auto [round, turn, one, other] = key;
     std::printf("| %d | %.0f-%.0f | %s%s | %d/%d | %s | %s | %s | %s |\n", round, meeting.start, meeting.end,
                 join(namesOf({one, other}, evidence.nodes), "/").c_str(),
                 meeting.route == Route::Nvlink ? ", NVLink" : "", world.leafOf(one), world.leafOf(other),

@@ -40,7 +40,6 @@ void setHang(Measurement& run) {
   run.detail = std::string("no data moved for 30 s");
 }
 
-bool isBetweenNodes(const Measurement& run) { return run.isOnOneRail(); }
 bool isExchange(const Measurement& run) { return run.scope == Scope::Duplex || run.scope == Scope::Lone; }
 
 // The job could not run a round that gives a node two partners, or two routes.
@@ -48,7 +47,7 @@ void requireOnePartnerEach(const Round& round, int nodes) {
   std::vector<std::optional<std::pair<int, Route>>> partners(nodes);
   for (const Probe& probe : round.probes) {
     const Measurement& test = probe.tests.at(0);
-    if (!isBetweenNodes(test)) return;
+    if (!test.isOnOneRail()) return;
     for (const int side : {0, 1}) {
       const std::pair partner(test.nodes[1 - side], test.route);
       if (std::exchange(partners[test.nodes[side]], partner).value_or(partner) != partner)
@@ -94,11 +93,10 @@ Evidence World::evidence() const {
 }
 
 Assessment World::check(Evidence& evidence, const std::function<void(Measurement&)>& alter) {
+  alter_ = alter;
   const auto prober = [&](const Round& round) {
     std::vector<Measurement> results = run(round);
     for (Measurement& result : results) {
-      result.round = round.isSoak ? 0 : round.number;
-      if (alter) alter(result);
       if (result.status == ProbeStatus::Hang || result.status == ProbeStatus::Error) result.figures = {};
     }
     return results;
@@ -107,37 +105,53 @@ Assessment World::check(Evidence& evidence, const std::function<void(Measurement
   return assess(evidence);
 }
 
-// As in a real job, a probe that hangs fails the tests that it has not run, and takes no part in repeats.
 std::vector<Measurement> World::run(const Round& round) {
   requireOnePartnerEach(round, design_.nodes);
   ++conditions_.communicator;
   history_.seconds += kSecondsToConnect;
-  const double end = history_.seconds + round.holdSeconds;
-  const size_t tests = round.probes[0].tests.size();
-  std::vector<Measurement> results;
-  results.reserve(round.probes.size() *
-                  (std::max(tests, round.turns.size()) + static_cast<size_t>(round.holdSeconds / kSecondsPerTest) + 1));
-  std::vector<bool> hasHung(round.probes.size());
-  const size_t turns = round.turns.empty() ? tests : round.turns.size();
-  std::vector<size_t> all(round.probes.size());
-  std::iota(all.begin(), all.end(), 0);
   // Faults that begin in a round count those of the survey and the retests.
-  if (round.turns.empty()) latestRound_ = round.isSoak ? std::numeric_limits<int>::max() : round.number;
-  for (size_t turn = 0; turn < turns || history_.seconds < end; ++turn) {
-    Runs runs;
+  const bool isOfLoneFlows = round.probes[0].tests[0].scope == Scope::Lone;
+  latestRound_ = isOfLoneFlows ? latestRound_ + 1 : round.number;
+  if (round.isSoak) latestRound_ = std::numeric_limits<int>::max();
+  std::vector<Turn> turns = round.turns;
+  if (turns.empty()) {
+    turns.emplace_back(round.probes.size());
+    std::iota(turns[0].begin(), turns[0].end(), 0);
+  }
+  RoundSoFar progress{{}, std::vector<bool>(round.probes.size()), std::vector<double>(round.probes.size())};
+  for (const Turn& turn : turns) runTurn(round, turn, &turn == &turns.back() ? round.holdSeconds : 0, progress);
+  while (round.nextTurn) {
+    const Turn turn = round.nextTurn(progress.bests);
+    if (turn.empty()) break;
+    runTurn(round, turn, 0, progress);
+  }
+  return std::move(progress.results);
+}
+
+// As in a real job, a probe that hangs fails the tests that it has not run, and takes no part in repeats.
+void World::runTurn(const Round& round, const Turn& turn, double holdSeconds, RoundSoFar& progress) {
+  auto& [results, hasHung, bests] = progress;
+  const double end = history_.seconds + holdSeconds;
+  const size_t tests = round.probes[0].tests.size();
+  for (size_t step = 0; step < tests || history_.seconds < end; ++step) {
     std::vector<size_t> probes;
-    for (const size_t probe : round.turns.empty() ? all : round.turns[turn]) {
-      if (hasHung[probe] && turn >= turns) continue;
-      Measurement& run = results.emplace_back(round.probes[probe].tests[turn % tests]);
+    for (const size_t probe : turn) {
+      if (hasHung[probe] && step >= tests) continue;
+      Measurement& run = results.emplace_back(round.probes[probe].tests[step % tests]);
+      run.round = round.isSoak ? 0 : round.number;
       run.startSeconds = static_cast<float>(history_.seconds);
       if (hasHung[probe]) setHang(run);
-      runs.push_back(&run);
       probes.push_back(probe);
     }
-    if (runs.empty()) break;
-    runTogether(runs, round.turns.empty() ? latestRound_ : latestRound_ + 1);
+    if (probes.empty()) break;
+    Runs runs;
+    for (size_t place = results.size() - probes.size(); place < results.size(); ++place)
+      runs.push_back(&results[place]);
+    runTogether(runs, latestRound_);
     double waited = 0;
     for (size_t i = 0; i < runs.size(); ++i) {
+      if (alter_) alter_(*runs[i]);
+      bests[probes[i]] = runs[i]->status == ProbeStatus::Hang ? 0 : std::max(bests[probes[i]], runs[i]->busbw());
       if (runs[i]->status != ProbeStatus::Hang || hasHung[probes[i]]) continue;
       hasHung[probes[i]] = true;
       waited = kSecondsOfHang;
@@ -145,13 +159,12 @@ std::vector<Measurement> World::run(const Round& round) {
     history_.seconds += kSecondsPerTest + waited;
     history_.secondsInHangs += waited;
   }
-  return results;
 }
 
 void World::runTogether(const Runs& runs, int round) {
   conditions_.seconds = history_.seconds;
   slowdowns_.clear();
-  findPresentFaults(isBetweenNodes(*runs[0]) ? round : std::numeric_limits<int>::max());
+  findPresentFaults(runs[0]->isOnOneRail() ? round : std::numeric_limits<int>::max());
   for (Measurement* run : runs) {
     if (run->scope == Scope::Node) {
       runInsideNode(*run);
@@ -161,7 +174,7 @@ void World::runTogether(const Runs& runs, int round) {
       runBetweenNodes(*run);
     }
   }
-  if (isBetweenNodes(*runs[0])) shareUplinks(runs);
+  if (runs[0]->isOnOneRail()) shareUplinks(runs);
   for (Measurement* run : runs) scale(*run, noise());
 }
 
@@ -194,7 +207,7 @@ void World::noteMeeting(Fault& fault) const {
 void World::strike(Fault& fault, Measurement& run) {
   // Wrong data comes and goes.
   if (fault.effect == Fault::Effect::WrongData && random_.below(4) == 0) return;
-  const bool crossesUplinks = isBetweenNodes(run) && leafOf(run.nodes[0]) != leafOf(run.nodes[1]);
+  const bool crossesUplinks = run.isOnOneRail() && leafOf(run.nodes[0]) != leafOf(run.nodes[1]);
   if (crossesUplinks && fault.effect == Fault::Effect::Slow && !fault.isAlwaysThere()) {
     if (fault.lastRoundMet != conditions_.communicator) slowdowns_[&run] = &fault;
   } else if (run.scope != Scope::Cluster) {

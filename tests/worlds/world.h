@@ -37,6 +37,13 @@ class World {
  private:
   using Runs = std::vector<Measurement*>;
 
+  struct RoundSoFar {
+    std::vector<Measurement> results;
+    std::vector<bool> hasHung;  // by probe
+    std::vector<double> bests;  // likewise
+  };
+
+  void runTurn(const Round& round, const Turn& turn, double holdSeconds, RoundSoFar& progress);
   void runTogether(const Runs& runs, int round);
   void findPresentFaults(int round);
   void runInsideNode(Measurement& run);
@@ -60,6 +67,7 @@ class World {
   double modeGap_ = 0;
   int latestRound_ = 0;
   History history_;
+  std::function<void(Measurement&)> alter_;
 
   // Of the test that is running.
   Conditions conditions_;

@@ -73,8 +73,10 @@ void Background::noteIfHealthy(Meeting& meeting) {
     return ends[0].fastRuns > (here[0] >= slow ? 1 : 0) && ends[1].fastRuns > (here[1] >= slow ? 1 : 0);
   };
   meeting.isOfProvenHosts.resize(meeting.rails.size());
+  // Where cores are busy, the proven hosts are only the luckiest.
   for (int rail = 0; rail < meeting.railCount(); ++rail)
-    meeting.isOfProvenHosts[rail] = isProvenElsewhere(0, rail) && isProvenElsewhere(1, rail);
+    meeting.isOfProvenHosts[rail] =
+        observations_.waitsForCores || (isProvenElsewhere(0, rail) && isProvenElsewhere(1, rail));
 
   for (int rail = kAllRails; rail < meeting.railCount(); ++rail) {
     if (!meeting.showsHealthyHosts(rail)) continue;

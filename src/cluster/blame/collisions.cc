@@ -13,7 +13,7 @@ namespace {
 // By round, by switch or else by pair, by the switch at their other end, and by what other faults leave them.
 using RepeatedFlows = std::map<std::tuple<int, int, int, float>, std::vector<const Run*>>;
 
-RepeatedFlows repeatedFlowsOf(int tier, int set, const Scene& scene, std::optional<int> load) {
+RepeatedFlows repeatedFlowsOf(Tests tests, int tier, int set, const Scene& scene, std::optional<int> load) {
   const std::vector<Partition>& tiers = scene.fabric.tiers();
   RepeatedFlows groups;
   for (const Meeting& flow : scene.observations.meetings) {
@@ -26,8 +26,12 @@ RepeatedFlows repeatedFlowsOf(int tier, int set, const Scene& scene, std::option
     int ends = 0;
     if (!tiers.empty() && flow.railCount() > 1)
       ends = tiers[tier].indexOf(flow.nodes[0]) + tiers[tier].indexOf(flow.nodes[1]);
-    forRuns(flow, kAllRails, kExchangeOnly, [&](const Run& run) {
-      if (run.again > 0 && !run.isWhollyExplained()) groups[{flow.round, place, ends, run.limit}].push_back(&run);
+    forRuns(flow, kAllRails, tests, [&](const Run& run) {
+      if (run.again == 0 || run.isWhollyExplained()) return;
+      // Sends load the two directions differently.
+      const int sender = run.measurement->nodes[0];
+      const int from = tests == kExchangeOnly || tiers.empty() ? place : tiers[tier].indexOf(sender);
+      groups[{flow.round, from, ends, run.limit}].push_back(&run);
     });
   }
   return groups;
@@ -38,6 +42,7 @@ struct Spread {
   std::vector<double> levels{};  // of each group
   std::set<int> rounds{};
   RunningMean differ{};
+  std::map<int, int> differingByRail{};
   double firstSquares = 0;
   double secondSquares = 0;
   double products = 0;
@@ -49,13 +54,13 @@ struct Spread {
     std::vector<double> seconds;
     RunningMean level;
     for (const Run* run : group) {
-      firsts.push_back(run->measurement->busbw());
-      seconds.push_back(run->measurement->busbw() * run->again);
+      // Healthy pairs differ too, and repeat their speed, so the fastest count as alike.
+      firsts.push_back(std::min<double>(std::sqrt(slow), run->share / run->limit));
+      seconds.push_back(std::min<double>(std::sqrt(slow), run->share / run->limit * run->again));
       level.add(std::min(1.0F, run->share / run->limit));
     }
     levels.push_back(level.value());
     rounds.insert(group[0]->measurement->round);
-    // Healthy pairs differ too, and repeat their speed.
     const auto isFast = [&](const Run* run) { return run->share >= slow * run->limit; };
     if (std::all_of(group.begin(), group.end(), isFast)) return;
     const double usualFirst = median(firsts);
@@ -63,29 +68,40 @@ struct Spread {
     for (size_t flow = 0; flow < group.size() && group.size() > 1; ++flow) {
       const double first = std::clamp(firsts[flow] / usualFirst - 1, -kMostCounted, kMostCounted);
       const double second = std::clamp(seconds[flow] / usualSecond - 1, -kMostCounted, kMostCounted);
-      differ.add(std::min(std::abs(first), std::abs(second)) > kLeastDifference ? 1 : 0);
+      const bool differs = std::min(std::abs(first), std::abs(second)) > kLeastDifference;
+      differ.add(differs ? 1 : 0);
+      differingByRail[group[flow]->measurement->gpus[0]] += differs ? 1 : 0;
       firstSquares += first * first;
       secondSquares += second * second;
       products += first * second;
     }
   }
 
+  // One weak rail differs from the others too, so the rail that differs most is left out.
+  bool areAlike() const {
+    constexpr double kLeastShareThatDiffers = 0.1;
+    if (differingByRail.size() < 2) return differ.value() < kLeastShareThatDiffers;
+    int most = 0;
+    for (const auto& [rail, count] : differingByRail) most = std::max(most, count);
+    const auto rails = static_cast<double>(differingByRail.size());
+    return differ.sum - most < kLeastShareThatDiffers * differ.count * (1 - 1 / rails);
+  }
   double correlation() const { return products == 0 ? 0 : products / std::sqrt(firstSquares * secondSquares); }
 };
 
-Spread spreadOf(int tier, int set, const Scene& scene, std::optional<int> load = {}) {
+Spread spreadOf(Tests tests, int tier, int set, const Scene& scene, std::optional<int> load = {}) {
   Spread spread;
-  for (const auto& [group, runs] : repeatedFlowsOf(tier, set, scene, load)) spread.add(runs, scene.observations.slow);
+  for (const auto& [group, runs] : repeatedFlowsOf(tests, tier, set, scene, load))
+    spread.add(runs, scene.observations.slow);
   return spread;
 }
 
 // The correlation of the two repeats must be clear of its standard error, on one side or the other.
 Routes routesOf(const Spread& spread) {
   constexpr double kDividingCorrelation = 0.4;
-  constexpr double kLeastShareThatDiffers = 0.1;
   constexpr int kAmpleFlows = 64;
   if (spread.levels.empty()) return Routes::Unknown;
-  if (spread.differ.value() < kLeastShareThatDiffers) return Routes::ArePooled;
+  if (spread.areAlike()) return Routes::ArePooled;
   const double correlation = spread.correlation();
   const double error = spread.differ.count >= kAmpleFlows ? 0 : 1.5 / std::sqrt(spread.differ.count);
   if (correlation > kDividingCorrelation + error) return Routes::Collide;
@@ -124,19 +140,40 @@ Routes routesOfAlikeFlows(const Reruns& reruns) {
 
 Routes routesOf(int tier, int set, const Scene& scene, std::optional<int> load) {
   if (scene.observations.origin != Observations::Origin::Speeds) return Routes::ArePooled;
-  return routesOf(spreadOf(tier, set, scene, load), tier, scene);
+  const Spread ofExchanges = spreadOf(kExchangeOnly, tier, set, scene, load);
+  // An exchange ends with the slower of its two ways, so flows may be alike in those though their sends differ.
+  const bool sendsCollide = ofExchanges.areAlike() && scene.observations.rails > 1 &&
+                            routesOf(spreadOf(kSendsOnly, tier, set, scene, load), tier, scene) == Routes::Collide;
+  return sendsCollide ? Routes::Collide : routesOf(ofExchanges, tier, scene);
+}
+
+bool hasLuckyFlows(int tier, int set, const Scene& scene) {
+  std::vector<double> shares;
+  for (const Meeting& flow : scene.observations.meetings) {
+    const auto isUnder = [&](int node) { return scene.fabric.tiers()[tier].indexOf(node) == set; };
+    if (!scene.loadsUplinks(flow, tier) || (set != kWholeTier && !isUnder(flow.nodes[0]) && !isUnder(flow.nodes[1])))
+      continue;
+    forRuns(flow, kAllRails, kSendsOnly, [&](const Run& run) {
+      if (run.symptom == Symptom::Slow && !run.isWhollyExplained()) shares.push_back(run.share / run.limit);
+    });
+  }
+  const double declared = scene.declaredShare(scene.fabric.tiers().empty() ? Fabric::kUnknown : tier + 1);
+  return shares.empty() || quantile(shares, 0.9) > kLuckyShare * declared;
 }
 
 void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
   const bool hasTopology = !scene.fabric.tiers().empty();
   Observations& observations = scene.observations;
-  const Spread spread = spreadOf(found.tier, kWholeTier, scene);
+  const Spread spread = spreadOf(kExchangeOnly, found.tier, kWholeTier, scene);
   // Without a topology the mean has flows in it that passed no uplink.
-  const double level = hasTopology || spread.levels.empty() ? found.level : quantile(spread.levels, 0.1);
-  const double allowed = scene.allowedShare(hasTopology ? found.tier + 1 : Fabric::kUnknown);
-  const double declared = allowed / observations.slow;
-  const bool mayCollide = observations.origin == Observations::Origin::Speeds && found.level > kHashedShare * declared;
-  Routes routes = mayCollide ? routesOf(spread, found.tier, scene) : Routes::ArePooled;
+  // One host that dips must not set the level.
+  const double level = hasTopology || spread.levels.empty()
+                           ? found.level
+                           : std::max(quantile(spread.levels, 0.1), kEvenlyHashedShare * median(spread.levels));
+  const double declared = scene.declaredShare(hasTopology ? found.tier + 1 : Fabric::kUnknown);
+  const bool mayCollide = observations.origin == Observations::Origin::Speeds &&
+                          found.level > kHashedShare * declared && hasLuckyFlows(found.tier, kWholeTier, scene);
+  Routes routes = mayCollide ? routesOf(found.tier, kWholeTier, scene) : Routes::ArePooled;
   const Reruns reruns = rerunsOf(found.tier, scene);
   // Without a topology, the shortfall's own level is that of the unluckiest round.
   const double usual = spread.levels.empty() ? found.level : std::max(found.level, median(spread.levels));

@@ -10,14 +10,6 @@ namespace {
 
 using Runs = std::vector<const Run*>;
 
-// The uplinks of only two switches cannot be told from each other.
-Component uplinksOf(const NodeSet& set, int tier, const Fabric& fabric) {
-  if (fabric.tiers()[tier].sets().size() == 2) return {ComponentKind::Spine};
-  Component component{ComponentKind::Uplinks, set.nodes, set.name};
-  std::sort(component.nodes.begin(), component.nodes.end());
-  return component;
-}
-
 Component componentOf(const Part& part, const Fabric& fabric) {
   Component component{ComponentKind::Cluster, part.nodes, part.name};
   switch (part.kind) {
@@ -73,7 +65,8 @@ Runs runsThatShow(const Theory& theory, double slow) {
   for (const Witness& witness : theory.witnesses) {
     forRuns(*witness.meeting, theory.rail, theory.testsOf(*witness.meeting), [&](const Run& run) {
       const bool isFarUnder = theory.isSteady() && run.share < slow * slow * theory.level;
-      const bool isExchange = theory.symptom == Symptom::Slow && run.measurement->scope != Scope::Rail;
+      const bool hasFigure = theory.symptom == Symptom::Slow || theory.symptom == Symptom::Transport;
+      const bool isExchange = hasFigure && run.measurement->scope != Scope::Rail;
       if (run.symptom == theory.symptom) byDrawback[{isFarUnder, isExchange}].push_back(&run);
     });
   }
@@ -195,6 +188,13 @@ void nameSlowGroup(const Shortfall& shortfall, const Analysis& analysis, const E
 }
 
 }  // namespace
+
+Component uplinksOf(const NodeSet& set, int tier, const Fabric& fabric) {
+  if (fabric.tiers()[tier].sets().size() == 2) return {ComponentKind::Spine};
+  Component component{ComponentKind::Uplinks, set.nodes, set.name};
+  std::sort(component.nodes.begin(), component.nodes.end());
+  return component;
+}
 
 Finding findingOf(const Theory& theory, const Analysis& analysis, const Evidence& evidence) {
   const Observations& observations = analysis.observations;

@@ -87,7 +87,10 @@ class Reporter {
       if (shortfall.score >= kSure) {
         add(findingOf(shortfall, analysis_, evidence_));
       } else {
-        isInDoubt_ = true;
+        // Rails that share full uplinks get uneven parts of them.
+        const double leeway = shortfall.rail == kAllRails ? 1 : analysis_.observations.slow;
+        isInDoubt_ |=
+            shortfall.score >= 0 || shortfall.level < leeway * analysis_.scene.allowedShare(shortfall.tier + 1);
       }
     }
     for (Finding& finding : findings_) {
@@ -161,7 +164,9 @@ class Reporter {
     if (theory.symptom == Symptom::Slow && !theory.isSure()) {
       const bool isPlainlySlow = theory.isSteady() && theory.part->kind != PartKind::Pair &&
                                  theory.level < (1 - kRepeatability) * analysis_.observations.slow;
-      const bool isOpen = !isOnlyLoad(theory, analysis_) &&
+      // A soak does not keep which uplinks did well, so a few dips there are no reason for doubt.
+      const bool isOverrated = isOfSoak() && theory.part->kind == PartKind::Uplinks;
+      const bool isOpen = !isOverrated && !isOnlyLoad(theory, analysis_) &&
                           (dippedTwice(theory) || theory.score() > (isPlainlySlow ? kWorthRetest : 0));
       isInDoubt_ |= isOpen;
       if (isOpen && theory.part->nodes.size() <= 2)

@@ -8,6 +8,9 @@ namespace busbar::cluster::blame {
 
 void report(const Analysis& analysis, const Evidence& evidence, Assessment& assessment);
 
+// The spine, if there are only two switches, whose uplinks cannot be told from each other.
+Component uplinksOf(const NodeSet& set, int tier, const Fabric& fabric);
+
 // All of a finding that follows from the theory alone.
 Finding findingOf(const Theory& theory, const Analysis& analysis, const Evidence& evidence);
 Finding findingOf(const Shortfall& shortfall, const Analysis& analysis, const Evidence& evidence);

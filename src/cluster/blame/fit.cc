@@ -23,7 +23,7 @@ class Fitter {
     if (hasEnough && kind_ != PartKind::Hidden && !isPathOfSoak) trySteady();
     // It would win only by the runs that a second fault slowed further.
     const bool wasNeverFast = theory_.isSure() && theory_.since == looks_[0].meeting->round;
-    if (wasNeverFast) return;
+    if (wasNeverFast || scene_.observations.waitsForCores) return;
     if (hasEnough) tryComingAndGoing();
     if (theory_.slowsWholePart() && takeDips()) tryComingAndGoing();
   }
@@ -108,7 +108,8 @@ class Fitter {
       if (best >= slow_) return;
       if (first == 0) {
         tryFromStart(best);
-      } else if (looks_[first - 1].meeting->round != looks_[first].meeting->round) {
+      } else if (looks_[first - 1].meeting->round != looks_[first].meeting->round &&
+                 !scene_.observations.waitsForCores) {
         tryForm(first, best, 1, baseCost() + kCostOfDetail);
       }
     }

@@ -115,14 +115,28 @@ bool levelWanders(const Theory& host, const Analysis& analysis) {
   std::map<int, std::vector<double>> byPartner;
   for (const Witness& witness : host.witnesses) {
     const Meeting& meeting = *witness.meeting;
-    if (!meeting.isLoaded && repeatsItsSpeed(meeting))
-      byPartner[meeting.partnerOf(host.part->nodes[0])].push_back(meeting.bestShare(kAllRails));
+    // A round is held only where its own load does no harm.
+    if ((meeting.isLoaded && meeting.slice == 0) || !repeatsItsSpeed(meeting)) continue;
+    std::vector<double> rises;
+    forRuns(meeting, kAllRails, kExchangeOnly, [&](const Run& run) { rises.push_back(run.most); });
+    std::vector<double>& levels = byPartner[meeting.partnerOf(host.part->nodes[0])];
+    levels.insert(levels.end(), {meeting.bestShare(kAllRails), meeting.bestShare(kAllRails) * median(rises)});
   }
   const auto wanders = [](const auto& ofPartner) {
     return quantile(ofPartner.second, 0) < (1 - 2 * kRepeatability) * quantile(ofPartner.second, 1);
   };
   return host.slowsWholePart() && !analysis.observations.jitters &&
          std::any_of(byPartner.begin(), byPartner.end(), wanders);
+}
+
+// Theories heed the first repeat of each run. A later one may show that the fault is not steady after all.
+bool pausedInHold(const Theory& host, const Analysis& analysis) {
+  bool paused = false;
+  for (const Witness& witness : host.witnesses) {
+    forRuns(*witness.meeting, host.rail, witness.tests,
+            [&](const Run& run) { paused |= run.share * run.most >= analysis.observations.slow; });
+  }
+  return paused && !analysis.observations.jitters;
 }
 
 // Where bursts strike others, one may outlast the check.
@@ -137,7 +151,8 @@ bool isLikeLongBurst(const Theory& host, const Analysis& analysis) {
   const auto isUnderCollisions = [&](const Meeting& meeting) {
     const bool isOfOthers = !host.part->has(meeting.nodes[0]) && !host.part->has(meeting.nodes[1]);
     return isOfOthers && meeting.railCount() > 1 && meeting.showsHealthyHosts(kAllRails) &&
-           meeting.bestShare(kAllRails) < analysis.observations.slow * meeting.levelOfCollisions;
+           meeting.bestShare(kAllRails) <
+               analysis.observations.slow * (meeting.isLoaded ? meeting.levelOfCollisions : 1);
   };
   const std::deque<Meeting>& meetings = analysis.observations.meetings;
   return host.slowsWholePart() && !analysis.observations.jitters &&
@@ -154,8 +169,9 @@ bool mayBeUnknownFabric(const Theory& host, const Analysis& analysis) {
   const bool isLikeTenants = host.symptom != Symptom::Transport && !host.isSteady();
   const bool isLikeRoutes = isOfSpeed && !host.isFromStart() && analysis.uplinks.levelOfCollisions;
   return isLikeLoad || isLikeTenants || isLikeRoutes || railsTradePlaces(host, analysis) ||
-         levelWanders(host, analysis) || isLikeLongBurst(host, analysis) || followsPartners(host, analysis.scene) ||
-         mayCollideWithItself(host, analysis) || (host.symptom == Symptom::Hang && areHangsEverywhere(analysis));
+         levelWanders(host, analysis) || pausedInHold(host, analysis) || isLikeLongBurst(host, analysis) ||
+         followsPartners(host, analysis.scene) || mayCollideWithItself(host, analysis) ||
+         (host.symptom == Symptom::Hang && areHangsEverywhere(analysis));
 }
 
 // A host that is listed under the wrong leaf passes uplinks on the way to its supposed neighbours.
@@ -174,6 +190,16 @@ bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
   const auto isOfUplinks = [](const Theory& other) { return other.part->kind == PartKind::Uplinks && other.isSure(); };
   const bool hasBadUplinks = !analysis.uplinks.shortfalls.empty() ||
                              std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isOfUplinks);
+  // Other pairs of the same round may have filled those.
+  const auto hadNoCompany = [&](const Witness& witness) {
+    const auto isBeside = [&](const Meeting& other) {
+      return other.round == witness.meeting->round && other.isExposed();
+    };
+    return std::none_of(observations.meetings.begin(), observations.meetings.end(), isBeside);
+  };
+  const bool dependsOnLoad = host.symptom == Symptom::Slow && (!host.isFromStart() || host.way == Way::Exchange);
+  if (hasBadUplinks && dependsOnLoad && std::none_of(host.witnesses.begin(), host.witnesses.end(), hadNoCompany))
+    return true;
   const bool mayBePaths = hasBadUplinks ? !host.isFromStart() : host.symptom == Symptom::Hang && !host.isSteady();
   return mayBePaths && followsPartners(host, analysis.scene);
 }

@@ -132,6 +132,7 @@ class TierScale {
     constexpr int kFewestPeers = 4;
     constexpr double kDeviationOfFlow = 0.25;
     if (routesOf(tier_, kWholeTier, scene_) == Routes::ArePooled) return false;
+    if (bundle.rail == kAllRails && !hasLuckyFlows(tier_, bundle.set, scene_)) return false;
     const double rails = bundle.rail == kAllRails ? scene_.observations.rails : 1;
     const double flows = bestOf(table.at(bundle)).asked;
     const Table others = bundle.rail == kAllRails ? tableWithout(bundle.set) : table;
@@ -202,11 +203,13 @@ class TierScale {
       const Load ofRest = bestOf(rest);
       const double loss = std::pow(ofRest.level() - best.level(), 2) * best.asked;
       if (ofRest.asked < 0.5 || loss <= most || best.level() >= ofRest.level()) continue;
-      // Peers vouch for no more than they carried themselves.
-      double proven = 0;
+      // Peers vouch for no more than they carried themselves. A misplaced host may flatter one.
+      std::vector<double> carried{0};
       for (const auto& [peer, theirs] : bests) {
-        if (bundle.isPeerOf(peer)) proven = std::max(proven, theirs.carried);
+        if (bundle.isPeerOf(peer)) carried.push_back(theirs.carried);
       }
+      std::sort(carried.begin(), carried.end(), std::greater<>());
+      const double proven = carried[carried.size() > 3 ? 1 : 0];
       if (best.level() >= leastLevel(ofRest.level(), std::min(ofRest.level(), proven / best.asked))) continue;
       most = loss;
       worst = Shortfall{tier_, bundle.set, bundle.rail, best.level()};
@@ -215,10 +218,10 @@ class TierScale {
   }
 
   // It must meet the declared ratio if the rest do, and stay within the tolerance of them. Full uplinks differ more,
-  // by how evenly a round loads them, so where the ratio is met twice the tolerance will do.
+  // by how evenly a round loads them, so where the ratio is met half as much again is tolerated.
   double leastLevel(double ofRest, double ofPeers) const {
     const double byRatio = ofRest >= allowed_ ? allowed_ : std::min(allowed_, slow_ * ofPeers);
-    return std::max(byRatio, (ofRest >= slow_ ? slow_ : slow_ * slow_) * ofPeers);
+    return std::max(byRatio, (ofRest >= slow_ ? slow_ : std::pow(slow_, 1.5)) * ofPeers);
   }
 
   // Each round counts by how far outside the spread of its peers it is.

@@ -23,6 +23,7 @@ bool wereMostPairsFast(const Observations& observations) {
 std::vector<const Meeting*> unclearedMeetings(const Analysis& analysis) {
   constexpr double kFarUnder = 0.5;  // of what is slow
   const Observations& observations = analysis.observations;
+  if (observations.waitsForCores) return {};
   const bool isOfLogs = observations.origin == Observations::Origin::Logs;
   const bool isOfLatency = observations.origin == Observations::Origin::Latencies;
   const bool owesFullSpeed = observations.origin == Observations::Origin::Speeds && wereMostPairsFast(observations);

@@ -29,6 +29,14 @@ bool Observations::isUnderLimit(const Meeting& meeting) const {
   return found;
 }
 
+int Observations::slowRailsOf(const Meeting& meeting) const {
+  const auto isSlow = [&](const Run& run) { return run.ran() && run.share < slow; };
+  const auto isSlowRail = [&](const std::array<Run, 3>& runs) {
+    return isSlow(runs[kExchange]) && (isSlow(runs[kThere]) || isSlow(runs[kBack]));
+  };
+  return static_cast<int>(std::count_if(meeting.rails.begin(), meeting.rails.end(), isSlowRail));
+}
+
 void Observations::limit(Meeting& meeting, int rail, Tests tests, Symptom symptom, std::optional<double> level) {
   meeting.changedAt = ++clock;
   forRuns(meeting, rail, tests, [&](Run& run) {

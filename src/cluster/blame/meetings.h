@@ -25,6 +25,7 @@ struct Run {
   float share = -1;                 // of what its ends should reach; 0 for a failure; negative if it did not run
   float limit = 1;                  // the share that the faults found so far leave it
   float again = 0;                  // the speed of its second repeat over that of its first; 0 if it ran once
+  float most = 1;                   // the speed of its fastest repeat over that of its first
   Symptom symptom = Symptom::Slow;  // which stands for any run that has a figure
 
   bool ran() const { return share >= 0; }
@@ -37,7 +38,7 @@ struct Meeting {
   std::array<int, 2> nodes{};
   Route route = Route::Network;
   int distance = Fabric::kUnknown;
-  int round = 0;
+  int round = 0;          // each turn of a retest counts as one
   int slice = 0;          // a round that is held has a meeting for each stretch of kBurstSeconds
   bool isLoaded = false;  // the check's own traffic may have slowed it
   int company = 0;        // meetings with the same number were exposed alike
@@ -87,6 +88,7 @@ struct Observations {
 
   bool jitters = false;            // repeats differ so widely that `slow` is lower than the tolerance makes it
   bool probesAreTooSmall = false;  // to measure a link rather than the hosts' cores
+  bool waitsForCores = false;      // as pings over TCP do at times, so that only a part that was never prompt is late
   bool knowsExchangeRate = true;   // false if all exchanges were slow, and none ran without load
 
   Meeting& add(std::array<int, 2> nodes, Route route, int railCount, const Fabric& fabric);
@@ -97,6 +99,8 @@ struct Observations {
   bool isUnexplained(const Run& run) const { return run.share < slow * (run.limit < 1 ? slow * run.limit : 1); }
   // Whether any of its runs is slow, by what those faults leave it.
   bool isUnderLimit(const Meeting& meeting) const;
+  // Those on which both a send and the exchange were slow. Chance seldom does that.
+  int slowRailsOf(const Meeting& meeting) const;
 };
 
 // The most pairs of a round that cannot fill an uplink.

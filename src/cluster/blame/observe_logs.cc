@@ -78,7 +78,7 @@ Observations observeLogs(const Evidence& evidence, const Fabric& fabric) {
       }
       const Symptom symptom = symptoms.of(*run);
       const double share = symptom == Symptom::Slow && usual > 0 ? std::max(run->busbw(), kLeastSpeed) / usual : 0;
-      meetings[repeat]->rails[rail][kExchange] = {run, static_cast<float>(share), 1, 0, symptom};
+      meetings[repeat]->rails[rail][kExchange] = {run, static_cast<float>(share), 1, 0, 1, symptom};
     }
     ++rail;
   }

@@ -25,8 +25,8 @@ class MeetingFinder {
 
   Meeting& meetingOf(const Measurement& run) {
     // What a soak kept has no round, and came last.
-    if (run.round != recordedRound_ || run.round == 0) {
-      recordedRound_ = run.round;
+    if (std::pair(run.round, run.turn) != roundAndTurn_ || run.round == 0) {
+      roundAndTurn_ = {run.round, run.turn};
       round_ = std::max(run.round, round_ + 1);
       ofRound_.clear();
     }
@@ -48,16 +48,17 @@ class MeetingFinder {
     float startSeconds = 0;
   };
 
+  // A hold follows all tests. The wait for another pair's hang is none.
   static bool beginsNextSlice(const Measurement& run, const Open& open) {
-    const bool isRepeat = open.meeting->rails[run.gpus[0]][testOf(run)].ran();
-    return isRepeat && run.startSeconds >= open.startSeconds + kBurstSeconds &&
+    const bool isOfHold = open.meeting->rails[run.gpus[0]][kExchange].again > 0;
+    return isOfHold && run.startSeconds >= open.startSeconds + kBurstSeconds &&
            open.meeting->slice + 1 < kBurstsPerHold;
   }
 
   const Evidence& evidence_;
   const Fabric& fabric_;
   Observations& observations_;
-  int recordedRound_ = -1;
+  std::pair<int, int> roundAndTurn_{-1, 0};
   int round_ = 0;
   std::unordered_map<int64_t, Open> ofRound_;
 };
@@ -118,9 +119,11 @@ bool isProbeOfRail(const Measurement& run) {
 // The first repeat counts, as only that one starts together with the others' and as the best would hide a dip.
 void addRepeat(const Measurement& repeat, Symptom symptom, Run& run) {
   if (!run.ran() || symptom > run.symptom) {
-    run = {&repeat, 0, 1, 0, symptom};
-  } else if (run.again == 0 && run.measurement->busbw() > 0) {
-    run.again = static_cast<float>(repeat.busbw() / run.measurement->busbw());
+    run = {&repeat, 0, 1, 0, 1, symptom};
+  } else if (run.measurement->busbw() > 0) {
+    const auto ratio = static_cast<float>(repeat.busbw() / run.measurement->busbw());
+    if (run.again == 0) run.again = ratio;
+    run.most = std::max(run.most, ratio);
   }
 }
 
@@ -146,8 +149,8 @@ Observations observeLatencies(const Evidence& evidence, const Fabric& fabric) {
   constexpr double kLeastMicroseconds = 25;  // a few more switches may triple a latency that is under this
   Observations observations{Observations::Origin::Latencies, kSlowShare};
   MeetingFinder finder(evidence, fabric, observations);
-  std::map<std::pair<Route, int>, std::vector<double>> latencies;
-  bool isOverTcp = false;
+  // By route and distance, and then by link, so that the retests of a late host do not outvote the rest.
+  std::map<std::pair<Route, int>, std::map<std::array<int, 3>, double>> leastLatencies;
   for (const Measurement& run : evidence.measurements) {
     const std::optional<double> latency = run.figure(Metric::Latency);
     if (run.scope != Scope::Duplex || !latency || run.isFromSoak()) continue;
@@ -155,12 +158,18 @@ Observations observeLatencies(const Evidence& evidence, const Fabric& fabric) {
     Run& ping = meeting.rails[run.gpus[0]][kExchange];
     if (ping.ran()) continue;
     ping = {&run, 1};
-    isOverTcp |= run.transport->medium == Medium::Tcp;
-    if (meeting.slice == 0) latencies[{meeting.route, meeting.distance}].push_back(*latency);
+    observations.waitsForCores |= run.transport->medium == Medium::Tcp;
+    const std::array link{meeting.nodes[0], meeting.nodes[1], run.gpus[0]};
+    double& least = leastLatencies[{meeting.route, meeting.distance}].try_emplace(link, *latency).first->second;
+    least = std::min(least, *latency);
   }
   std::map<std::pair<Route, int>, double> peers;
   // Most pairs may pass one late switch, so the best few count. Over TCP those are only the luckiest.
-  for (const auto& [like, figures] : latencies) peers[like] = quantile(figures, isOverTcp ? 0.25 : 0.05);
+  for (const auto& [like, byLink] : leastLatencies) {
+    std::vector<double> figures;
+    for (const auto& [link, least] : byLink) figures.push_back(least);
+    peers[like] = quantile(figures, observations.waitsForCores ? 0.25 : 0.05);
+  }
   for (Meeting& meeting : observations.meetings) {
     forRuns(meeting, kAllRails, kExchangeOnly, [&](Run& run) {
       const double latency = *run.measurement->figure(Metric::Latency);

@@ -2,78 +2,33 @@
 
 #include <algorithm>
 
+#include "cluster/blame/findings.h"
+
 namespace busbar::cluster::blame {
 namespace {
 
-struct LoneFlow {
-  const Measurement* best = nullptr;
-  int repeats = 0;
-  double due = 0;  // what both its hosts have reached on its rail
-
-  // A rail that shares its NIC does better alone, which is no standard for the others.
-  double share() const { return due > 0 ? std::min(1.0, best->busbw() / due) : 1; }
-};
-
-std::vector<LoneFlow> loneFlowsOf(const Evidence& evidence) {
-  std::map<std::pair<int, int>, double> reached;  // by node and rail
-  std::map<std::pair<int, int>, LoneFlow> byFirstEnd;
-  for (const Measurement& run : evidence.measurements) {
-    if (!run.endedWell()) continue;
-    if (run.scope == Scope::Lone) {
-      LoneFlow& flow = byFirstEnd[{run.nodes[0], run.gpus[0]}];
-      if (flow.repeats++ == 0 || run.busbw() > flow.best->busbw()) flow.best = &run;
-    }
-    if (run.scope != Scope::Duplex || routeOf(run) != Route::Network) continue;
-    for (const int node : run.nodes) reached[{node, run.gpus[0]}] = std::max(reached[{node, run.gpus[0]}], run.busbw());
-  }
-  std::vector<LoneFlow> flows;
-  for (auto& [end, flow] : byFirstEnd) {
-    flow.due = std::min(reached[end], reached[{flow.best->nodes[1], end.second}]);
-    if (flow.repeats >= kLoneRepeats) flows.push_back(flow);
-  }
-  return flows;
+// Distance takes part of the tolerance from all rails of a pair alike.
+bool lags(double share, double usual, double tolerance) {
+  return share < std::min(1 - tolerance, (1 - tolerance / 2) * usual);
 }
 
-// What slows all rails of a pair alike, such as distance or a burst of other traffic, is no one route.
-std::vector<LoneFlow> slowOnesOf(const std::vector<LoneFlow>& flows, double tolerance) {
-  std::map<int, std::vector<double>> sharesOfPair;
-  double bestOfAll = 0;
-  for (const LoneFlow& flow : flows) {
-    sharesOfPair[flow.best->nodes[0]].push_back(flow.share());
-    bestOfAll = std::max(bestOfAll, flow.share());
-  }
-  std::vector<LoneFlow> slowOnes;
-  for (const LoneFlow& flow : flows) {
-    const std::vector<double>& shares = sharesOfPair[flow.best->nodes[0]];
-    const double usual = shares.size() > 1 ? *std::max_element(shares.begin(), shares.end()) : bestOfAll;
-    if (flow.share() < (1 - tolerance) * usual) slowOnes.push_back(flow);
-  }
-  return slowOnes;
-}
-
-// Of each leaf that all the flows pass. Those of only two leaves cannot be told from each other.
+// Of each leaf that all the flows pass.
 std::vector<Component> commonUplinksOf(const std::vector<LoneFlow>& flows, const Fabric& fabric) {
   const Partition& leaves = fabric.localSets(Route::Network);
   std::vector<Component> uplinks;
-  for (const int node : flows[0].best->nodes) {
+  for (const int node : {flows[0].pair.first, flows[0].pair.second}) {
     const auto passesIt = [&](const LoneFlow& flow) {
-      return leaves.together(node, flow.best->nodes[0]) || leaves.together(node, flow.best->nodes[1]);
+      return leaves.together(node, flow.pair.first) || leaves.together(node, flow.pair.second);
     };
-    if (leaves.sets().size() <= 2 || !std::all_of(flows.begin(), flows.end(), passesIt)) continue;
-    uplinks.push_back({ComponentKind::Uplinks, leaves.setOf(node).nodes, leaves.setOf(node).name});
-    std::sort(uplinks.back().nodes.begin(), uplinks.back().nodes.end());
+    if (!std::all_of(flows.begin(), flows.end(), passesIt)) continue;
+    const Component component = uplinksOf(leaves.setOf(node), 0, fabric);
+    if (component.kind == ComponentKind::Uplinks) uplinks.push_back(component);
   }
   return uplinks;
 }
 
-}  // namespace
-
-void reportSlowRoutes(const Evidence& evidence, const Fabric& fabric, Assessment& assessment) {
-  if (evidence.roundsOf(Scope::Lone) == 0) return;
-  const std::vector<LoneFlow> flows = loneFlowsOf(evidence);
-  std::vector<LoneFlow> slowOnes = slowOnesOf(flows, evidence.criteria.tolerance);
-  if (slowOnes.empty()) return;
-
+// The slowest flow comes first.
+Finding findingOf(const std::vector<LoneFlow>& slowOnes, const Fabric& fabric) {
   Finding finding{Symptom::Slow, {ComponentKind::Spine}, false, Pattern::SlowRoutes, Scope::Lone};
   const std::vector<Component> uplinks = commonUplinksOf(slowOnes, fabric);
   if (!uplinks.empty()) {
@@ -85,20 +40,101 @@ void reportSlowRoutes(const Evidence& evidence, const Fabric& fabric, Assessment
   std::set<int> rails;
   std::set<NodePair> pairs;
   for (const LoneFlow& flow : slowOnes) {
-    rails.insert(flow.best->gpus[0]);
-    pairs.emplace(flow.best->nodes[0], flow.best->nodes[1]);
+    rails.insert(flow.rail);
+    pairs.insert(flow.pair);
   }
   finding.component.rails = {rails.begin(), rails.end()};
   finding.pairs = {pairs.begin(), pairs.end()};
-  finding.runs = static_cast<int64_t>(flows.size());
   finding.failures = static_cast<int64_t>(slowOnes.size());
+  finding.comparison = {Metric::Busbw, slowOnes[0].best, slowOnes[0].due};
+  return finding;
+}
 
-  const LoneFlow& worst = *std::min_element(slowOnes.begin(), slowOnes.end(),
-                                            [](const LoneFlow& a, const LoneFlow& b) { return a.share() < b.share(); });
-  finding.test = worst.best->test;
-  finding.transport = worst.best->transport;
-  finding.comparison = {Metric::Busbw, worst.best->busbw(), worst.due};
-  assessment.findings.push_back(finding);
+// A pair that was slow on every rail, even alone, met a burst or has a host that has just turned slow.
+void doubtSlowPairs(const std::vector<LoneFlow>& flows, double tolerance, Assessment& assessment) {
+  std::map<NodePair, double> bestOfPair;
+  std::set<NodePair> ranAlone;
+  double bestOfAll = 0;
+  for (const LoneFlow& flow : flows) {
+    bestOfPair[flow.pair] = std::max(bestOfPair[flow.pair], flow.share());
+    bestOfAll = std::max(bestOfAll, flow.share());
+    if (flow.runs > 1 && flow.rail > 0) ranAlone.insert(flow.pair);
+  }
+  std::set<int> nodes;
+  for (const NodePair& pair : ranAlone) {
+    if (lags(bestOfPair[pair], bestOfAll, tolerance)) nodes.insert({pair.first, pair.second});
+  }
+  if (!nodes.empty()) assessment.gaps.push_back({GapKind::Unconfirmed, {nodes.begin(), nodes.end()}, {}, Scope::Rail});
+}
+
+}  // namespace
+
+ReachedSpeeds::ReachedSpeeds(const Evidence& evidence) {
+  for (const Measurement& run : evidence.measurements) {
+    if (run.scope != Scope::Duplex || !run.endedWell() || routeOf(run) != Route::Network) continue;
+    for (const int node : run.nodes) {
+      double& reached = byNodeAndRail_[{node, run.gpus[0]}];
+      reached = std::max(reached, run.busbw());
+    }
+  }
+}
+
+LoneFlow ReachedSpeeds::flowOf(NodePair pair, int rail) const {
+  const auto reachedBy = [&](int node) {
+    const auto found = byNodeAndRail_.find({node, rail});
+    return found == byNodeAndRail_.end() ? 0 : found->second;
+  };
+  return {pair, rail, std::min(reachedBy(pair.first), reachedBy(pair.second))};
+}
+
+std::vector<size_t> laggardsOf(const std::vector<LoneFlow>& flows, const Criteria& criteria) {
+  const double tolerance = criteria.tolerance;
+  std::map<NodePair, std::vector<double>> sharesOfPair;
+  double bestOfAll = 0;
+  for (const LoneFlow& flow : flows) {
+    sharesOfPair[flow.pair].push_back(flow.share());
+    bestOfAll = std::max(bestOfAll, flow.share());
+  }
+  const bool allLag = bestOfAll < (1 - tolerance) / criteria.spineRatio();
+  std::vector<size_t> laggards;
+  for (size_t place = 0; place < flows.size(); ++place) {
+    const std::vector<double>& shares = sharesOfPair[flows[place].pair];
+    const double usual = shares.size() > 1 ? *std::max_element(shares.begin(), shares.end()) : bestOfAll;
+    if (flows[place].best > 0 && (allLag || lags(flows[place].share(), usual, tolerance))) laggards.push_back(place);
+  }
+  std::stable_sort(laggards.begin(), laggards.end(),
+                   [&](size_t a, size_t b) { return flows[a].share() < flows[b].share(); });
+  return laggards;
+}
+
+void reportSlowRoutes(const Evidence& evidence, const Fabric& fabric, Assessment& assessment) {
+  if (evidence.roundsOf(Scope::Lone) == 0) return;
+  const ReachedSpeeds reached(evidence);
+  std::vector<LoneFlow> flows;
+  std::vector<const Measurement*> firstRuns;
+  std::map<std::pair<int, int>, size_t> placeByFirstEnd;
+  for (const Measurement& run : evidence.measurements) {
+    if (run.scope != Scope::Lone || !run.endedWell()) continue;
+    const auto [entry, isNew] = placeByFirstEnd.try_emplace({run.nodes[0], run.gpus[0]}, flows.size());
+    if (isNew) {
+      flows.push_back(reached.flowOf({run.nodes[0], run.nodes[1]}, run.gpus[0]));
+      firstRuns.push_back(&run);
+    }
+    LoneFlow& flow = flows[entry->second];
+    flow.best = std::max(flow.best, run.busbw());
+    ++flow.runs;
+  }
+
+  std::vector<LoneFlow> slowOnes;
+  for (const size_t place : laggardsOf(flows, evidence.criteria)) {
+    if (flows[place].runs >= kRunsOfSlowFlow) slowOnes.push_back(flows[place]);
+  }
+  if (slowOnes.empty()) return doubtSlowPairs(flows, evidence.criteria.tolerance, assessment);
+  Finding& finding = assessment.findings.emplace_back(findingOf(slowOnes, fabric));
+  const Measurement& ofSlowest = *firstRuns[placeByFirstEnd.at({slowOnes[0].pair.first, slowOnes[0].rail})];
+  finding.runs = static_cast<int64_t>(flows.size());
+  finding.test = ofSlowest.test;
+  finding.transport = ofSlowest.transport;
 }
 
 }  // namespace busbar::cluster::blame

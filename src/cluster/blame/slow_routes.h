@@ -1,12 +1,43 @@
 // A flow that has its uplinks to itself meets no collision. If it is slower than its hosts, its route is.
 #pragma once
 
+#include <map>
+
 #include "cluster/judge/fabric.h"
 #include "cluster/model/assessment.h"
 
 namespace busbar::cluster::blame {
 
-constexpr int kLoneRepeats = 3;  // chance slows one run in 100, and a large cluster has hundreds of lone flows
+// A flow first runs beside its pair's other rails, and then alone for as long as it lags. Chance slows one run in 100,
+// and a large cluster has thousands of flows.
+constexpr int kRunsOfSlowFlow = 4;
+
+// The exchanges on one rail of one pair.
+struct LoneFlow {
+  NodePair pair;
+  int rail = 0;
+  double due = 0;  // what both hosts have reached on that rail
+  double best = 0;
+  int runs = 0;
+
+  // A rail that shares its NIC does better alone, which is no standard for the others.
+  double share() const { return due > 0 ? std::min(1.0, best / due) : 1; }
+};
+
+// The best exchange of each rail of each host.
+class ReachedSpeeds {
+ public:
+  explicit ReachedSpeeds(const Evidence& evidence);
+
+  LoneFlow flowOf(NodePair pair, int rail) const;
+
+ private:
+  std::map<std::pair<int, int>, double> byNodeAndRail_;
+};
+
+// The places of those that lag, the slowest first. What slows all rails of a pair alike, such as distance or a burst of
+// other traffic, is no one route, unless it slows all pairs.
+std::vector<size_t> laggardsOf(const std::vector<LoneFlow>& flows, const Criteria& criteria);
 
 // One finding for all of them, if there are any.
 void reportSlowRoutes(const Evidence& evidence, const Fabric& fabric, Assessment& assessment);

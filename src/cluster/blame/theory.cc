@@ -82,8 +82,8 @@ const Witness* Theory::witnessIn(const Meeting& meeting) const {
   return found != witnesses.end() && found->meeting == &meeting ? &*found : nullptr;
 }
 
-double Scene::allowedShare(int distance) const {
-  return observations.slow / (distance > 0 ? criteria.ratioUpTo(distance - 1) : criteria.spineRatio());
+double Scene::declaredShare(int distance) const {
+  return 1 / (distance > 0 ? criteria.ratioUpTo(distance - 1) : criteria.spineRatio());
 }
 
 std::deque<Theory> listTheories(const std::deque<Part>& parts, Symptom symptom, const Scene& scene) {

@@ -62,8 +62,9 @@ struct Scene {
   const Fabric& fabric;
   const Criteria& criteria;
 
-  // The share under which the declared ratio no longer excuses a meeting under load.
-  double allowedShare(int distance) const;
+  // The share that the declared ratio leaves a meeting under load, and that under which it is no longer an excuse.
+  double declaredShare(int distance) const;
+  double allowedShare(int distance) const { return observations.slow * declaredShare(distance); }
   // Beside others, and at the start of its round. Without a topology, any such meeting may.
   bool loadsUplinks(const Meeting& flow, int tier) const {
     return flow.isLoaded && flow.slice == 0 && (fabric.tiers().empty() || flow.distance > tier);

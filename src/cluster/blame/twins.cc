@@ -28,6 +28,12 @@ class TwinFinder {
           std::any_of(theory.witnesses.begin(), theory.witnesses.end(), tells))
         measuredHosts_.insert(part.nodes[0]);
     }
+    for (const Theory* one : hosts_) {
+      const auto isOtherWay = [&](const Theory* other) {
+        return other->part == one->part && other->rail == one->rail && other->way != one->way && other->isSure();
+      };
+      if (std::any_of(hosts_.begin(), hosts_.end(), isOtherWay)) ofSeveralWays_.insert(one);
+    }
   }
 
   void findFor(Theory& host) const {
@@ -43,11 +49,15 @@ class TwinFinder {
   }
 
  private:
+  // A fault of both directions may have been fitted as one of each.
+  Way wayOfAll(const Theory& theory) const { return ofSeveralWays_.count(&theory) > 0 ? Way::Both : theory.way; }
+
   bool areAlike(const Theory& one, const Theory& other) const {
     // Under fixed routes, a bad cable slows what some hosts send and what others receive.
     const bool mayShareCable = one.rail != kAllRails && analysis_.uplinks.levelOfCollisions && fabric_.tiers().empty();
     const bool isSameFault = one.symptom == other.symptom && one.rail == other.rail &&
-                             (one.way == other.way || mayShareCable) && one.part->route == other.part->route;
+                             (wayOfAll(one) == wayOfAll(other) || mayShareCable) &&
+                             one.part->route == other.part->route;
     if (one.symptom == Symptom::Hang) return isSameFault;
     if (one.isFromStart() && !other.isFromStart() && !other.isSure()) return false;
     // A fault that comes and goes has no one level.
@@ -129,6 +139,7 @@ class TwinFinder {
   const double slow_ = analysis_.observations.slow;
   std::vector<const Theory*> hosts_;
   std::vector<const Theory*> ofSwitches_;
+  std::set<const Theory*> ofSeveralWays_;
   std::set<int> faultyHosts_;
   std::set<int> measuredHosts_;  // of those, the ones that were bad where load cannot explain it
 };

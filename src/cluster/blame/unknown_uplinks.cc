@@ -55,11 +55,11 @@ struct SlowFlows {
   RunningMean all;
   RunningMean ofThoseSlowBefore;
 
-  // Against their being chance.
-  double score() const {
+  // Against their being as common as `usualShare`.
+  double score(double usualShare) const {
     constexpr int kEnoughRepeats = 4;
     constexpr double kLeastShareAgain = 0.2;  // a weak uplink would slow them again
-    const double byChance = all.count * kChanceOfRun;
+    const double byChance = all.count * std::max(kChanceOfRun, usualShare);
     const bool wereFastAgain =
         ofThoseSlowBefore.count >= kEnoughRepeats && ofThoseSlowBefore.value() < kLeastShareAgain;
     if (wereFastAgain || all.sum <= std::max(1.0, byChance)) return -INFINITY;
@@ -125,10 +125,15 @@ void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults) {
     const std::map<int, SlowFlows> byRail = slowFlowsByRail(flows, scene.observations.slow);
     for (const auto& [rail, slowFlows] : byRail) {
       if (rail == kAllRails && scene.observations.origin == Observations::Origin::Logs) continue;  // unlike runs
-      const bool hasMost =
-          scene.observations.rails > 1 && slowFlows.all.sum > kMostOfThem * byRail.at(kAllRails).all.sum;
-      if (slowFlows.score() <= std::max(hasMost ? -INFINITY : worst.score, -kCostOfPart / 2)) continue;
-      worst.score = slowFlows.score();
+      const RunningMean& ofAll = byRail.at(kAllRails).all;
+      const bool hasMost = scene.observations.rails > 1 && slowFlows.all.sum > kMostOfThem * ofAll.sum;
+      // Where routes collide, every rail has its slow flows.
+      const bool hasPeers =
+          ofAll.count > slowFlows.all.count && scene.observations.origin != Observations::Origin::Logs;
+      const double score =
+          slowFlows.score(hasPeers ? (ofAll.sum - slowFlows.all.sum) / (ofAll.count - slowFlows.all.count) : 0);
+      if (score <= std::max(hasMost ? -INFINITY : worst.score, -kCostOfPart / 2)) continue;
+      worst.score = score;
       worst.rail = rail;
     }
   }

@@ -46,6 +46,9 @@ void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults);
 // For a shortfall of all uplinks of a tier: whether they are too few, or routes collide on them.
 void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults);
 
+// Hashing leaves some flows a link with room to spare. Too little capacity leaves none.
+bool hasLuckyFlows(int tier, int set, const Scene& scene);
+
 enum class Routes { Collide, ArePooled, Unknown };
 // On the uplinks of one switch, or of the whole tier; under any load, or only that of one round and its reruns.
 Routes routesOf(int tier, int set, const Scene& scene, std::optional<int> load = {});

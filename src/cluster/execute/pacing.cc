@@ -11,7 +11,8 @@ std::vector<int> iterationsForEqualTime(const std::vector<double>& secondsPerOpe
   if (secondsPerOperation.empty()) return {};
   std::vector<double> sorted = secondsPerOperation;
   std::sort(sorted.begin(), sorted.end());
-  const double seconds = std::max(kLeastProbeSeconds, typicalIterations * sorted[(sorted.size() - 1) / 2]);
+  const double seconds =
+      std::clamp(typicalIterations * sorted[(sorted.size() - 1) / 2], kLeastProbeSeconds, kMostProbeSeconds);
   std::vector<int> iterations;
   iterations.reserve(sorted.size());
   for (const double each : secondsPerOperation) {

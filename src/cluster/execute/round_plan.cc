@@ -123,10 +123,8 @@ RoundPlan planFor(const Round& round, const Evidence& evidence, const ProbeSetti
   plan.fillsTime = settings.fillsTime;
   plan.holdSeconds = round.holdSeconds;
   plan.turns = round.turns;
+  plan.nextTurn = round.nextTurn;
   plan.retriesSetUp = tests[0].scope == Scope::Node;
-  // In a loop each GPU is alone in its node, to NCCL, so the loops of neighbouring GPUs may share a NIC.
-  for (size_t probe = 0; tests[0].scope == Scope::Loop && probe < round.probes.size(); ++probe)
-    plan.turns.push_back({probe});
   RoundPlanner planner(evidence, settings, plan);
   for (const Probe& probe : round.probes) planner.add(probe);
   return plan;

@@ -42,7 +42,8 @@ struct RoundPlan {
   bool fillsTime = false;  // `iterations` is only the least for a typical probe: see pacing.h
   double holdSeconds = 0;
   bool retriesSetUp = false;
-  std::vector<std::vector<size_t>> turns{};  // as a round's
+  std::vector<Turn> turns{};  // as a round's
+  NextTurn nextTurn{};        // likewise; it stays in the process that planned it
 
   BUSBAR_FIELDS(activity, tests, communicators, probes, iterations, fillsTime, holdSeconds, retriesSetUp, turns)
 };

@@ -31,7 +31,13 @@ class RoundRunner {
   RoundResult run() {
     setUp();
     if (plan_.turns.empty()) runTests(all_);
-    for (const std::vector<size_t>& turn : plan_.turns) runTurn(turn);
+    for (const Turn& turn : plan_.turns) runTests(probesOf(turn));
+    while (plan_.nextTurn) {
+      const Turn turn = plan_.nextTurn(bestSpeeds());
+      if (turn.empty()) break;
+      runTests(probesOf(turn));
+    }
+    hold(plan_.turns.empty() ? all_ : probesOf(plan_.turns.back()));
     close(all_, [](int) { return Action::Disconnect; });
     for (const auto& [rank, ports] : portsOfRank_) result_.portsOfRank[rank] = {ports.begin(), ports.end()};
     return std::move(result_);
@@ -172,10 +178,18 @@ class RoundRunner {
     return samples;
   }
 
-  void runTurn(const std::vector<size_t>& turn) {
+  std::vector<double> bestSpeeds() const {
+    std::vector<double> bests(probes_.size());
+    for (const TestResult& run : result_.tests) {
+      if (!probes_[run.probe].broken) bests[run.probe] = std::max(bests[run.probe], run.sample.busbw);
+    }
+    return bests;
+  }
+
+  Probes probesOf(const Turn& turn) {
     Probes probes;
     for (const size_t number : turn) probes.push_back(&probes_[number]);
-    runTests(probes);
+    return probes;
   }
 
   void runTests(const Probes& probes) {
@@ -186,10 +200,13 @@ class RoundRunner {
       for (ProbeState* probe : probes) probe->breakIsReported = false;
       measure(probes, test);
     }
-    for (size_t turn = 0; !working(probes).empty(); ++turn) {
+  }
+
+  void hold(const Probes& probes) {
+    for (size_t repeat = 0; !working(probes).empty(); ++repeat) {
       secondsLeft_ = plan_.holdSeconds - longestHeld(working(probes));
       if (secondsLeft_ <= 0) break;
-      measure(probes, turn % plan_.tests.size());
+      measure(probes, repeat % plan_.tests.size());
     }
   }
 

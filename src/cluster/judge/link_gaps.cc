@@ -87,6 +87,9 @@ void addLinkGaps(const Evidence& evidence, const Fabric& fabric, Assessment& ass
   const Coverage coverage(evidence);
   if (evidence.nodeCount() == 1 && evidence.roundsOf(Scope::Loop) == 0)
     assessment.gaps.push_back({GapKind::NetworkOfOneNode});
+  const std::optional<Baseline>& baseline = evidence.criteria.baseline;
+  if (fabric.size() > 1 && baseline && !baseline->railOverNetwork && !baseline->railOverNvlink)
+    assessment.gaps.push_back({GapKind::BaselineWithoutLinks});
   if (coverage.pairs == 0) return;
   if (coverage.pairs < int64_t{fabric.size()} * (fabric.size() - 1) / 2)
     assessment.gaps.push_back({GapKind::UnpairedPaths});

@@ -54,8 +54,8 @@ struct Measurement {
   Scope scope = Scope::Node;
   Route route = Route::Network;
   ProbeStatus status = ProbeStatus::Ok;
-  // From 1. Rail and Duplex count together, and the other scopes each for itself. Measurements of one round ran at the
-  // same time. It is 0 in logs, whose order and company are unknown.
+  // From 1. Rail and Duplex count together, and the other scopes each for itself. Measurements of one round and turn
+  // ran at the same time. It is 0 in logs, whose order and company are unknown.
   int round = 0;
   Text test{};
   Text setting{};  // for logs: the size, type and whatever else must match for two runs to be peers
@@ -67,6 +67,7 @@ struct Measurement {
   Text detail{};                                                 // the library's error, or the place of wrong data
   std::array<std::optional<double>, kMetricsOfLinks> figures{};  // none after a hang or an error
   int channels = 0;     // that NCCL gave a transfer between two ranks; 0 if unknown
+  int turn = 0;         // of a retest whose pairs keep out of each other's way
   Text log{};           // the file that it was read from
   Text restrictedBy{};  // what in that log keeps it under the hardware's best, such as "NCCL_ALGO=Ring"
 

@@ -18,6 +18,11 @@ inline Probe allReduceInside(int node, std::vector<int> gpus) {
   return {{{Scope::Node, Route::Network, ProbeStatus::Ok, 0, std::string("all_reduce"), {}, {node}, std::move(gpus)}}};
 }
 
+// Some of a round's probes, by their places in it.
+using Turn = std::vector<size_t>;
+// From the best busbw of each probe so far, which is 0 after a failure. An empty turn ends the round.
+using NextTurn = std::function<Turn(const std::vector<double>& bests)>;
+
 // Probes that run at the same time, test by test. All have the same tests, and no rank is in two of them.
 struct Round {
   std::vector<Probe> probes{};
@@ -28,8 +33,9 @@ struct Round {
   // All of one test, and without results. Only a soak has them beside probes.
   std::vector<GpuRun> gpuRuns{};
   bool endsSoak = false;
-  // If there are any, all probes connect at once but run turn by turn. Each turn lists some of them.
-  std::vector<std::vector<size_t>> turns{};
+  // If there are any, all probes connect at once but run turn by turn. Only the last is held.
+  std::vector<Turn> turns{};
+  NextTurn nextTurn{};  // if set, it adds turns after those
 };
 
 // Runs a round and returns its tests with their results: on the job, or in a simulation.

@@ -49,15 +49,14 @@ void checkShape(const Measurement& run, const JsonField& item) {
     if (!holds) item[key].refuse(format("%s at the stage '%s'", wanted, name(run.scope)));
   };
   require(run.scope == Scope::Duplex || !run.figure(Metric::Latency), infoOf(Metric::Latency).key, "absent");
-  const bool isRail = run.isOnOneRail();
-  if (isRail || run.scope == Scope::Pair) {
+  if (run.isOnOneRail() || run.scope == Scope::Pair) {
     require(run.nodes.size() == 2 && run.nodes[0] != run.nodes[1], "hosts", "two different hosts");
   } else if (run.scope == Scope::Cluster) {
     require(!run.nodes.empty() && !hasRepeats(run.nodes), "hosts", "different hosts");
   } else {
     require(run.nodes.size() == 1, "hosts", "one host");
   }
-  if (isRail) {
+  if (run.isOnOneRail()) {
     require(run.gpus.size() == 1, "gpus", "one rail");
   } else if (run.scope == Scope::Loop) {
     require(run.gpus.size() == 2 && run.gpus[0] != run.gpus[1], "gpus", "two different GPUs");
@@ -96,6 +95,7 @@ void appendMeasurement(std::string& out, const Measurement& run, const std::vect
     if (run.figures[metric]) appendNumber(out, kMetrics[metric].key, run.figures[metric], kDigitsOfDouble);
   }
   if (run.route != Route::Network) appendText(out, "route", name(run.route));
+  if (run.turn > 0) out.append(R"(, "turn": )").append(std::to_string(run.turn));
   if (run.bytes > 0) out.append(R"(, "bytes": )").append(std::to_string(run.bytes));
   if (run.startSeconds > 0) appendNumber(out, "start_seconds", run.startSeconds, kDigitsOfFloat);
   if (!run.setting->empty()) appendText(out, "setting", *run.setting);
@@ -117,6 +117,7 @@ void MeasurementReader::read(const Json& json) {
   run.route = enumOr(item["route"], Route::Network);
   run.status = enumOf<ProbeStatus>(item["status"]);
   run.round = countOr(item["round"], kMostRounds, 0);
+  run.turn = countOr(item["turn"], kMostRounds, 0);
   run.test = item["test"].string();
   if (const JsonField setting = item["setting"]) run.setting = setting.string();
   for (const JsonField& host : item["hosts"].items()) run.nodes.push_back(numberOfHost(host));

@@ -21,8 +21,7 @@ std::string stepForPattern(Pattern pattern) {
       return "Ask the provider for adaptive routing, or raise NCCL_IB_QPS_PER_CONNECTION.";
     case Pattern::SlowRoutes:
       return "Keep the hosts. Ask the provider about the cables and spines between these hosts' leaves: one is slow, "
-             "or "
-             "carries other traffic all the time.";
+             "or carries other traffic all the time.";
     case Pattern::Congestion:
       return "Keep the hosts. Ask the provider who shares these uplinks, and for nodes under fewer leaves. A --soak "
              "shows how often it happens.";

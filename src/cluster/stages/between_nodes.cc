@@ -22,12 +22,12 @@ int roundsWithExchanges(const Evidence& evidence) {
   return rounds;
 }
 
-// They follow the retests. They also take the last round from retests of latency, which cannot find a slow route.
+// They follow the retests, or come before the last two, so that no doubt keeps them from running.
 bool isTimeForLoneFlows(const blame::Analysis& speeds, const Evidence& evidence, bool hasRetest, int roundsLeft) {
-  if (hasRetest && roundsLeft > 1) return false;
+  if (evidence.roundsOf(Scope::Lone) > 0 || (hasRetest && roundsLeft > 3)) return false;
   Assessment ofSpeeds;
   report(speeds, evidence, ofSpeeds);
-  return ofSpeeds.findings.empty() && (!hasRetest || ofSpeeds.gaps.empty());
+  return ofSpeeds.findings.empty();
 }
 
 std::vector<Round> plan(const Evidence& evidence) {
@@ -42,8 +42,8 @@ std::vector<Round> plan(const Evidence& evidence) {
   if (done < surveyed + allPairs)
     return {roundOfPairs(allPairsRound(fabric, done - surveyed), evidence, PairTests::SendsOnly)};
 
-  const int roundsLeft = kMostRounds - roundsWithExchanges(evidence);
-  if (roundsLeft <= 0 || evidence.roundsOf(Scope::Lone) > 0) return {};
+  const int roundsLeft = kMostRounds - roundsWithExchanges(evidence) - evidence.roundsOf(Scope::Lone);
+  if (roundsLeft <= 0) return {};
   const blame::Analysis speeds(blame::observeSpeeds(evidence, fabric), evidence, fabric);
   std::vector<Round> rounds;
   if (allPairs > 0 && roundsLeft == kMostRounds - surveyed) {
@@ -54,7 +54,7 @@ std::vector<Round> plan(const Evidence& evidence) {
   const blame::Analysis latencies(blame::observeLatencies(evidence, fabric), evidence, fabric);
   std::optional<Round> round = planRetest(speeds, latencies, evidence, roundsLeft);
   if (isTimeForLoneFlows(speeds, evidence, round.has_value(), roundsLeft)) {
-    if (std::optional<Round> lone = planLoneFlows(speeds)) round = std::move(lone);
+    if (std::optional<Round> lone = planLoneFlows(speeds, evidence)) round = std::move(lone);
   }
   if (round) rounds.push_back(*round);
   return rounds;
@@ -67,9 +67,6 @@ void judge(const Evidence& evidence, Assessment& assessment) {
   blame::reportSlowRoutes(evidence, fabric, assessment);
   addLinkRungs(evidence, fabric, assessment);
   addLinkGaps(evidence, fabric, assessment);
-  const std::optional<Baseline>& baseline = evidence.criteria.baseline;
-  if (fabric.size() > 1 && baseline && !baseline->railOverNetwork && !baseline->railOverNvlink)
-    assessment.gaps.push_back({GapKind::BaselineWithoutLinks});
 }
 
 }  // namespace

@@ -64,6 +64,8 @@ std::vector<Round> plan(const Evidence& evidence) {
                             {},          {probed[0]},    {gpu, partner}};
     Measurement back = there;
     back.gpus = {partner, gpu};
+    // In a loop each GPU is alone in its node, to NCCL, so the loops of neighbouring GPUs may share a NIC.
+    round.turns.push_back({round.probes.size()});
     round.probes.push_back({{there, back}});
   }
   return {round};

@@ -18,7 +18,8 @@ std::vector<Measurement> loopWith(NicLoopProcess& process) {
   const auto loop = [](int a, int b) {
     return Probe{{testOf(Scope::Loop, "send", {0}, {a, b}), testOf(Scope::Loop, "send", {0}, {b, a})}};
   };
-  const Round round{{loop(0, 2), loop(1, 3)}};
+  Round round{{loop(0, 2), loop(1, 3)}};
+  round.turns = {{0}, {1}};
   ProbeSettings settings;
   settings.fillsTime = false;
   return measurementsOf(process.run(planFor(round, evidence, settings)), round, 0);

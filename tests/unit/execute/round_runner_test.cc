@@ -68,10 +68,11 @@ std::vector<ProbeStatus> statusesOfRail(const std::vector<Measurement>& measurem
 using ::testing::Each;
 using ::testing::ElementsAre;
 
-TEST(Pacing, ProbesGetEqualTimeAndAtLeastATenthOfASecond) {
+TEST(Pacing, ProbesGetEqualTimeOfATenthToHalfASecond) {
   EXPECT_THAT(iterationsForEqualTime({0.005, 0.005, 0.02}, 10), ElementsAre(20, 20, 5));
   EXPECT_THAT(iterationsForEqualTime({0.05, 0.05, 60}, 10), ElementsAre(10, 10, 2));
   EXPECT_THAT(iterationsForEqualTime({1e-6}, 10), ElementsAre(1000));
+  EXPECT_THAT(iterationsForEqualTime({0.1, 0.25, 0.3}, 10), ElementsAre(5, 2, 2));
 }
 
 TEST(RoundRunner, TheSlowerEndSetsAProbesFigureAndItsCountForBothEnds) {
@@ -106,6 +107,32 @@ TEST(RoundRunner, ProbesThatTakeTurnsConnectOnceAndRunOnlyInTheirOwn) {
   EXPECT_EQ(statusesOfRail(measurements, 0).size(), 1);
   EXPECT_EQ(statusesOfRail(measurements, 1).size(), 3);
   for (int rank = 0; rank < 4; ++rank) EXPECT_EQ(job.count(rank, Action::Connect), 1);
+}
+
+TEST(RoundRunner, LaterTurnsFollowFromTheBestSpeedsSoFar) {
+  ScriptedJob job(2, 2);
+  job.script = [](int rank, const Order&, Sample& sample) {
+    if (rank == 3) sample = {ProbeStatus::Ok, "", 0.02, 12, 0, 0.01};
+  };
+  Round round;
+  for (const int rail : {0, 1}) round.probes.push_back({{testOf(Scope::Lone, "exchange", {0, 1}, {rail})}});
+  round.turns = {{0, 1}};
+  round.nextTurn = [turnsLeft = 2](const std::vector<double>& bests) mutable {
+    EXPECT_THAT(bests, ElementsAre(48, 12));
+    return turnsLeft-- > 0 ? Turn{1} : Turn{};
+  };
+  const auto measurements = job.run(round);
+  EXPECT_EQ(statusesOfRail(measurements, 0).size(), 1);
+  EXPECT_EQ(statusesOfRail(measurements, 1).size(), 3);
+}
+
+TEST(RoundRunner, OnlyTheLastTurnIsHeld) {
+  ScriptedJob job(2, 2);
+  Round round{{railProbe(0, 1, 0), railProbe(0, 1, 1)}, 1};
+  round.turns = {{1}, {0}};
+  const auto measurements = job.run(round);
+  EXPECT_EQ(statusesOfRail(measurements, 1).size(), 3);
+  EXPECT_GE(statusesOfRail(measurements, 0).size(), 100);
 }
 
 TEST(RoundRunner, AHungRailFailsItsRemainingTestsAndSparesTheOthersOfItsCommunicator) {

@@ -50,6 +50,10 @@ TEST(HardTrials, BlameNoHealthyHost) {
            {"tenants", 17, 10500477, "uplinks", "a burst outlasts the check, while others come and go"},
            {"tenants", 8, 10400187, "healthy", "two bursts in a row leave a lone host different speeds"},
            {"tenants", 64, 10700097, "flapping", "the same, where the speed rises"},
+           {"tenants", 17, 10500174, "healthy", "a burst pauses only between the first repeats of a hold"},
+           {"tenants", 17, 10500020, "spine", "bursts slow other hosts even without load, and pass for collisions"},
+           {"uneven", 8, 10400009, "leaf", "of two hosts with one fault, one is fitted for each direction apart"},
+           {"misplaced", 17, 10500098, "uplinks", "another pair of the same retest fills its true uplinks"},
            {"leaves4", 17, 10500088, "several", "a round that is held under load makes many hosts look faulty"}}) {
     SCOPED_TRACE(each.point);
     const Outcome outcome = outcomeOf(each);
@@ -74,6 +78,11 @@ TEST(HardTrials, DoNotPass) {
            {"ecmp", 17, 10500029, "midway", "the survey last sees it where routes collide"},
            {"ecmp", 17, 10500000, "most hosts", "two healthy hosts have met only under load"},
            {"static", 4, 10100031, "latency", "rounds that are held repeat the late pings"},
+           {"ecmp", 4, 10200043, "uplinks", "routes collide on weak uplinks, and no flow is lucky"},
+           {"scattered", 17, 10500130, "uplinks", "one weak rail differs from the others, as collided flows do"},
+           {"static", 8, 10400138, "flapping", "its dips would set the level of the collisions"},
+           {"leaves4", 8, 10300038, "midway", "it turns slow in the survey's last round, under load"},
+           {"leaves4", 8, 10300040, "most hosts", "one pair at a time, the two healthy hosts would never meet"},
            {"leaves1", 8, 10400044, "uplinks", "flows that share unevenly differ on new connections too"}}) {
     SCOPED_TRACE(each.point);
     EXPECT_NE(outcomeOf(each).verdict, Verdict::Pass);
@@ -84,6 +93,8 @@ TEST(HardTrials, Pass) {
   for (const Case& each : std::vector<Case>{
            {"ecmp", 4, 10200057, "healthy", "every flow meets the fullest link"},
            {"ecmp", 8, 10400104, "healthy", "the same without a topology"},
+           {"static", 4, 10000009, "healthy", "every exchange collides in one of its ways, but not every send"},
+           {"ecmp", 36, 10600074, "healthy", "new connections collide elsewhere, and one rail is the unluckiest"},
            {"leaves2", 17, 10500213, "healthy, all pairs", "one leaf's last meetings are all second looks under load"},
            {"leaves2", 17, 10500210, "healthy, all pairs", "one host is in the fullest rounds"}}) {
     SCOPED_TRACE(each.point);
@@ -171,6 +182,38 @@ TEST(HardTrials, OneLatePingIsRetestedWhicheverProbeItIs) {
     });
     EXPECT_EQ(check.verdict(), Verdict::Pass) << late;
   }
+}
+
+TEST(HardTrials, OverTcpAHostIsLateOnlyIfItWasNeverPrompt) {
+  const auto checkWith = [](int lateHost, uint64_t seed) {
+    Random random(seed);
+    return CheckedWorld(leafAndSpine(9, 1, 3, true)).run([&](Measurement& run) {
+      if (isLink(run)) run.transport = Transport{"NET/Socket", Medium::Tcp};
+      const double wait = random.below(10) == 0 ? random.uniform(1000, 5000) : 100;
+      if (run.scope == Scope::Duplex) run.setFigure(Metric::Latency, wait + (involves(run, lateHost) ? 4000 : 0));
+    });
+  };
+  for (uint64_t seed = 0; seed < 20; ++seed) {
+    EXPECT_EQ(checkWith(-1, seed).verdict(), Verdict::Pass) << seed;
+    EXPECT_THAT(checkWith(4, seed).blamed(), ElementsAre(4)) << seed;
+  }
+}
+
+TEST(HardTrials, RetestsTakeTurnsSoThatAllOfManyHostsRunWithoutLoad) {
+  Design design = leafAndSpine(16, 2, 4, false, 4);
+  design.isShuffled = true;
+  CheckedWorld check(design);
+  check.evidence.criteria.oversubscription = 4;
+  EXPECT_EQ(check.run().verdict(), Verdict::Pass);
+  std::map<float, std::set<int>> busyByTime;
+  std::set<int> retested;
+  for (const Measurement& run : check.evidence.measurements) {
+    if (!isLink(run) || run.round != 5) continue;
+    busyByTime[run.startSeconds].insert(run.nodes.begin(), run.nodes.end());
+    retested.insert(run.nodes.begin(), run.nodes.end());
+  }
+  EXPECT_GE(retested.size(), 8);
+  for (const auto& [seconds, nodes] : busyByTime) EXPECT_EQ(nodes.size(), 2) << seconds;
 }
 
 TEST(HardTrials, ADoubtAboutLatencyIsNoneAboutSpeed) {

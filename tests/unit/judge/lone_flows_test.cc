@@ -32,7 +32,7 @@ TEST(LoneFlows, NameTheLeafOfACableThatHasLostAQuarter) {
   EXPECT_THAT(check.blamed(), IsEmpty());
 }
 
-TEST(LoneFlows, GetTheLastRoundIfLatePingsWouldTakeThemAll) {
+TEST(LoneFlows, GetARoundIfLatePingsWouldTakeThemAll) {
   std::set<int> roundsWithALatePing;
   const CheckedWorld check = CheckedWorld(hashed(true)).with(weak(Place::Cable)).run([&](Measurement& run) {
     if (run.figure(Metric::Latency) && roundsWithALatePing.insert(run.round).second)
@@ -51,16 +51,18 @@ TEST(LoneFlows, FindAWeakSpineWithOrWithoutATopologyAndAdviseNoRatio) {
   }
 }
 
-TEST(LoneFlows, NeverShareALeafAndLeaveAHealthyFabricItsPass) {
+TEST(LoneFlows, NeverShareALeafWithAnotherPairAndLeaveAHealthyFabricItsPass) {
   for (const bool givesTopology : {true, false}) {
     const CheckedWorld check = CheckedWorld(hashed(givesTopology)).run();
     EXPECT_EQ(check.verdict(), Verdict::Pass);
-    std::set<std::pair<float, int>> timesAndLeaves;
+    std::map<std::pair<float, int>, int> userByTimeAndLeaf;
     const std::vector<const Measurement*> runs = loneRunsOf(check.evidence);
-    EXPECT_GE(runs.size(), 48);
+    EXPECT_GE(runs.size(), 80);
     for (const Measurement* run : runs) {
-      for (const int leaf : std::set{check.world.leafOf(run->nodes[0]), check.world.leafOf(run->nodes[1])})
-        EXPECT_TRUE(timesAndLeaves.emplace(run->startSeconds, leaf).second);
+      for (const int node : run->nodes) {
+        const std::pair timeAndLeaf(run->startSeconds, check.world.leafOf(node));
+        EXPECT_EQ(userByTimeAndLeaf.try_emplace(timeAndLeaf, run->nodes[0]).first->second, run->nodes[0]);
+      }
     }
   }
 }
@@ -70,16 +72,34 @@ TEST(LoneFlows, CostNoTimeWhereLoadSlowsNothingOrAFaultIsKnown) {
   EXPECT_THAT(loneRunsOf(CheckedWorld(hashed(true)).with({Place::AllRails, 3}).run().evidence), IsEmpty());
 }
 
-TEST(LoneFlows, TakeNeitherTwoSlowRepeatsNorAFasterRailForASlowRoute) {
+TEST(LoneFlows, TakeNeitherThreeSlowRepeatsNorAFasterRailForASlowRoute) {
   std::map<std::pair<int, int>, int> repeats;
-  const Alteration slowTwice = [&](Measurement& run) {
-    if (run.scope == Scope::Lone && run.gpus[0] == 2 && ++repeats[{run.nodes[0], run.gpus[0]}] < 3) slow(run, 0.5);
+  const Alteration slowThrice = [&](Measurement& run) {
+    if (run.scope == Scope::Lone && run.gpus[0] == 2 && ++repeats[{run.nodes[0], run.gpus[0]}] < 4) slow(run, 0.5);
   };
   const Alteration sharesItsNic = [](Measurement& run) {
     if (run.scope == Scope::Lone && run.gpus[0] < 2) slow(run, 2);
   };
-  for (const Alteration& alter : {slowTwice, sharesItsNic})
+  for (const Alteration& alter : {slowThrice, sharesItsNic})
     EXPECT_EQ(CheckedWorld(hashed(true)).run(alter).verdict(), Verdict::Pass);
+}
+
+TEST(LoneFlows, ThatAllLagShowUplinksThatAreAllSlow) {
+  Design design = hashed(true);
+  design.wiring = Wiring::RailOptimised;
+  design.nodes = 8;
+  const CheckedWorld check = CheckedWorld(design).run([](Measurement& run) {
+    if (run.scope == Scope::Lone) slow(run, 0.75);
+  });
+  EXPECT_THAT(check.findings(), ElementsAre(StartsWith("the spine")));
+}
+
+TEST(LoneFlows, LeaveAPairInDoubtThatLagsOnEveryRail) {
+  const CheckedWorld check = CheckedWorld(hashed(true)).run([](Measurement& run) {
+    if (run.scope == Scope::Lone && involves(run, 5)) slow(run, 0.75);
+  });
+  EXPECT_EQ(check.verdict(), Verdict::Inconclusive);
+  EXPECT_THAT(check.untested(), Contains(HasSubstr("n5")));
 }
 
 TEST(LoneFlows, FailTheCheckIfOneHangsOrSpoilsData) {

@@ -68,8 +68,8 @@ TEST_P(SeventeenNodes, NoHostIsBlamedIn500OrdersAndTheClusterNeverPasses) {
   }
 }
 
-// The slow pairs take so many retests that in some orders tenants behind its uplinks cannot be ruled out.
-TEST_P(SeventeenNodes, AHalvedNodeIsNamedIn500OrdersAndExcludedInNineOfTen) {
+// In a rare order, the retests cannot rule out tenants behind its uplinks.
+TEST_P(SeventeenNodes, AHalvedNodeIsNamedIn500OrdersAndExcludedInNearlyAll) {
   int excluded = 0;
   for (int seed = 0; seed < 500; ++seed) {
     const int halved = seed % kNodes;
@@ -89,7 +89,7 @@ TEST_P(SeventeenNodes, AHalvedNodeIsNamedIn500OrdersAndExcludedInNineOfTen) {
         << seed;
   }
   RecordProperty("excluded", excluded);
-  EXPECT_GE(excluded, 450);
+  EXPECT_GE(excluded, 485);
 }
 
 TEST_P(SeventeenNodes, AllPairsGivesTheTwoGroupsAndTheHostsCommonToTheDeadPairs) {

@@ -130,6 +130,7 @@ CheckedWorld loopsWith(const Alteration& alter) {
   check.evidence.method.canLoopNics = true;
   const auto prober = [&](const Round& round) {
     if (round.probes[0].tests[0].scope != Scope::Loop) return check.world.run(round);
+    EXPECT_EQ(round.turns.size(), round.probes.size());
     std::vector<Measurement> results;
     for (const Probe& probe : round.probes) {
       for (Measurement run : probe.tests) {

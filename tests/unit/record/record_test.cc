@@ -47,6 +47,7 @@ JudgedCheck checkWithEveryField() {
   run.startSeconds = 1000.0F / 3;
   run.transport = Transport{"NET/Libfabric", Medium::Tcp, true, false};
   run.channels = 2;
+  run.turn = 3;
   run.log = std::string("n0_n1.log");
   run.restrictedBy = std::string("NCCL_ALGO=Ring");
   evidence.failedRuns = {{"dead.log", ProbeStatus::Hang, {1}, "it stops"}};
@@ -82,8 +83,8 @@ auto fieldsOf(const Node& node) {
   return std::tuple(a, b, c, d, e, f, g, h, i, j, cables.size(), k, l, m, n, model, inventory.lineRate);
 }
 auto fieldsOf(const Measurement& run) {
-  const auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = run;
-  return std::tuple(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p);
+  const auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q] = run;
+  return std::tuple(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q);
 }
 auto fieldsOf(const FailedRun& run) {
   const auto& [a, b, c, d] = run;

@@ -7,33 +7,21 @@
 namespace busbar::cluster {
 namespace {
 
+using blame::LoneFlow;
 using blame::Meeting;
 using Meetings = std::vector<const Meeting*>;
 
-// A route lasts as long as its connection, so it slows a send and the exchange alike. Chance does not.
-int slowRoutesIn(const Meeting& meeting, const blame::Analysis& speeds) {
-  int routes = 0;
-  for (int rail = 0; rail < meeting.railCount(); ++rail) {
-    const auto isSlow = [&](blame::Test test) {
-      const blame::Run& run = meeting.rails[rail][test];
-      return run.ran() && run.share < speeds.observations.slow;
-    };
-    if (isSlow(blame::kExchange) && (isSlow(blame::kThere) || isSlow(blame::kBack))) ++routes;
-  }
-  return routes;
-}
-
-// Those with the most slow routes first. Flows that go higher than the first spines could collide there.
+// Those with the most slow rails first. Flows that go higher than the first spines could collide there.
 Meetings candidatesOf(const blame::Analysis& speeds) {
   std::vector<std::pair<int, const Meeting*>> ranked;
   for (const Meeting& meeting : speeds.observations.meetings) {
     if (meeting.route == Route::Network && meeting.isExposed() && meeting.distance <= 1 && meeting.hasExchanges())
-      ranked.emplace_back(slowRoutesIn(meeting, speeds), &meeting);
+      ranked.emplace_back(speeds.observations.slowRailsOf(meeting), &meeting);
   }
   std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
   if (ranked.empty() || ranked[0].first == 0) return {};
   Meetings meetings;
-  for (const auto& [routes, meeting] : ranked) meetings.push_back(meeting);
+  for (const auto& [rails, meeting] : ranked) meetings.push_back(meeting);
   return meetings;
 }
 
@@ -82,45 +70,84 @@ class Teams {
   std::set<std::pair<int, int>> usedPaths_;
 };
 
-using Turns = std::vector<std::vector<size_t>>;
+// Gives each flow that was slow beside its pair's other rails a turn without them, and the laggards more.
+class SoloTurns {
+ public:
+  SoloTurns(std::vector<LoneFlow> flows, Partition leaves, const Criteria& criteria)
+      : flows_(std::move(flows)), leaves_(std::move(leaves)), criteria_(criteria) {}
 
-// Adds the team's probes to the round, and their turns to each pass. Each pass gives a probe other company, in case the
-// topology is wrong and two of them do collide.
-void addTeam(const Meetings& team, size_t rails, Round& round, std::vector<Turns>& passes) {
-  static const Text exchange(std::string("exchange"));
-  for (Turns& pass : passes) pass.resize(pass.size() + rails);
-  for (size_t member = 0; member < team.size(); ++member) {
-    const auto [a, b] = team[member]->nodes;
-    for (int rail = 0; rail < team[member]->railCount(); ++rail) {
-      for (size_t pass = 0; pass < passes.size(); ++pass) {
-        const size_t turn = passes[pass].size() - rails + (rail + pass * member) % rails;
-        passes[pass][turn].push_back(round.probes.size());
-      }
-      round.probes.push_back({{{Scope::Lone, Route::Network, ProbeStatus::Ok, 0, exchange, {}, {a, b}, {rail}}}});
-    }
+  Turn operator()(const std::vector<double>& bests) {
+    for (size_t place = 0; place < flows_.size(); ++place) flows_[place].best = bests[place];
+    Turn turn = firstTurns_++ < kMostFirstTurns ? slowOnesOfDifferentLeaves() : Turn();
+    if (turn.empty() && laterTurns_++ < kMostLaterTurns) turn = worstLaggard();
+    for (const size_t place : turn) ++flows_[place].runs;
+    return turn;
   }
-}
+
+ private:
+  static constexpr int kMostFirstTurns = 24;
+  static constexpr int kMostLaterTurns = 12;
+
+  Turn slowOnesOfDifferentLeaves() const {
+    Turn slowOnes;
+    for (size_t place = 0; place < flows_.size(); ++place) {
+      const LoneFlow& flow = flows_[place];
+      if (flow.runs == 1 && flow.best > 0 && flow.share() < 1 - criteria_.tolerance) slowOnes.push_back(place);
+    }
+    std::stable_sort(slowOnes.begin(), slowOnes.end(),
+                     [&](size_t a, size_t b) { return flows_[a].share() < flows_[b].share(); });
+    Turn turn;
+    std::set<int> busyLeaves;
+    for (const size_t place : slowOnes) {
+      const auto [a, b] = flows_[place].pair;
+      if (busyLeaves.count(leaves_.indexOf(a)) + busyLeaves.count(leaves_.indexOf(b)) > 0) continue;
+      busyLeaves.insert({leaves_.indexOf(a), leaves_.indexOf(b)});
+      turn.push_back(place);
+    }
+    return turn;
+  }
+
+  // With no other flow at all, as the topology may be wrong.
+  Turn worstLaggard() const {
+    for (const size_t place : blame::laggardsOf(flows_, criteria_)) {
+      if (flows_[place].runs > 1 && flows_[place].runs < blame::kRunsOfSlowFlow) return {place};
+    }
+    return {};
+  }
+
+  std::vector<LoneFlow> flows_;  // as the round's probes
+  Partition leaves_;
+  const Criteria& criteria_;
+  int firstTurns_ = 0;
+  int laterTurns_ = 0;
+};
 
 }  // namespace
 
-std::optional<Round> planLoneFlows(const blame::Analysis& speeds) {
-  // An exchange passes two of a leaf's uplinks or more, so these seldom miss one of 16.
-  constexpr size_t kTurnsOfPass = 16;
-  const blame::Observations& observations = speeds.observations;
-  if (observations.jitters || observations.probesAreTooSmall) return std::nullopt;
-  Teams teams(candidatesOf(speeds), speeds.scene.fabric);
+std::optional<Round> planLoneFlows(const blame::Analysis& speeds, const Evidence& evidence) {
+  constexpr size_t kMostTeams = 16;
+  static const Text exchange(std::string("exchange"));
+  if (speeds.observations.jitters || speeds.observations.probesAreTooSmall) return std::nullopt;
+  const Fabric& fabric = speeds.scene.fabric;
+  const blame::ReachedSpeeds reached(evidence);
+  Teams teams(candidatesOf(speeds), fabric);
   Round round;
-  std::vector<Turns> passes(blame::kLoneRepeats);
-  while (passes[0].size() < kTurnsOfPass) {
-    const Meetings team = teams.next();
-    if (team.empty()) break;
-    addTeam(team, observations.rails, round, passes);
+  std::vector<LoneFlow> flows;
+  while (round.turns.size() < kMostTeams) {
+    Turn turn;
+    for (const Meeting* pair : teams.next()) {
+      const auto [a, b] = pair->nodes;
+      for (int rail = 0; rail < pair->railCount(); ++rail) {
+        turn.push_back(round.probes.size());
+        round.probes.push_back({{{Scope::Lone, Route::Network, ProbeStatus::Ok, 0, exchange, {}, {a, b}, {rail}}}});
+        flows.emplace_back(reached.flowOf({a, b}, rail)).runs = 1;
+      }
+    }
+    if (turn.empty()) break;
+    round.turns.push_back(turn);
   }
-  if (round.probes.size() < 2) return std::nullopt;  // one flow has nothing to be compared with
-  for (const Turns& pass : passes) {
-    std::copy_if(pass.begin(), pass.end(), std::back_inserter(round.turns),
-                 [](const std::vector<size_t>& turn) { return !turn.empty(); });
-  }
+  if (flows.size() < 2) return std::nullopt;  // one flow has nothing to be compared with
+  round.nextTurn = SoloTurns(flows, fabric.localSets(Route::Network), evidence.criteria);
   return round;
 }
 

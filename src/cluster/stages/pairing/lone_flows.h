@@ -7,6 +7,6 @@
 namespace busbar::cluster {
 
 // One round, whose probes take turns. None unless some route was slower than its hosts.
-std::optional<Round> planLoneFlows(const blame::Analysis& speeds);
+std::optional<Round> planLoneFlows(const blame::Analysis& speeds, const Evidence& evidence);
 
 }  // namespace busbar::cluster

@@ -95,20 +95,24 @@ Round roundOfPairs(const std::vector<PlannedPair>& pairs, const Evidence& eviden
   static const Text send(std::string("send"));
   static const Text exchange(std::string("exchange"));
   Round round;
-  for (const auto& [a, b, route] : pairs) {
+  for (const auto& [a, b, route, turn] : pairs) {
     const int rails = std::min(evidence.nodes[a].gpus(), evidence.nodes[b].gpus());
+    round.turns.resize(std::max<size_t>(round.turns.size(), turn + 1));
     for (int rail = 0; rail < rails; ++rail) {
+      round.turns[turn].push_back(round.probes.size());
       std::vector<Measurement>& planned = round.probes.emplace_back().tests;
       planned.reserve(3);
-      if (tests != PairTests::ExchangeOnly) {
-        planned.push_back({Scope::Rail, route, ProbeStatus::Ok, 0, send, {}, {a, b}, {rail}});
-        planned.push_back({Scope::Rail, route, ProbeStatus::Ok, 0, send, {}, {b, a}, {rail}});
-      }
+      const Measurement there{Scope::Rail, route, ProbeStatus::Ok, 0, send, {}, {a, b}, {rail}};
+      const Measurement back{Scope::Rail, route, ProbeStatus::Ok, 0, send, {}, {b, a}, {rail}};
       const Measurement bothWays{Scope::Duplex, route, ProbeStatus::Ok, 0, exchange, {}, {a, b}, {rail}};
+      if (tests == PairTests::OneSendTwiceToo) planned.push_back(there);
+      if (tests != PairTests::ExchangeOnly) planned.insert(planned.end(), {there, back});
       if (tests != PairTests::SendsOnly) planned.push_back(bothWays);
-      if (tests == PairTests::ExchangeTwice) planned.push_back(bothWays);
+      if (tests >= PairTests::ExchangeTwice) planned.push_back(bothWays);
+      for (Measurement& test : planned) test.turn = turn;
     }
   }
+  if (round.turns.size() == 1) round.turns.clear();
   return round;
 }
 

@@ -24,9 +24,10 @@ struct PlannedPair {
   int a = 0;
   int b = 0;
   Route route = Route::Network;
+  int turn = 0;
 };
 
-enum class PairTests { All, SendsOnly, ExchangeOnly, ExchangeTwice };
+enum class PairTests { All, SendsOnly, ExchangeOnly, ExchangeTwice, OneSendTwiceToo };
 
 // A pair always runs all its rails at once, so that rails that share a NIC or a PCIe switch always meet the same load.
 Round roundOfPairs(const std::vector<PlannedPair>& pairs, const Evidence& evidence, PairTests tests = PairTests::All);

@@ -4,7 +4,8 @@
 
 namespace busbar::cluster {
 
-PairChooser::PairChooser(const blame::Analysis& analysis, int room) : fabric_(analysis.scene.fabric), room_(room) {
+PairChooser::PairChooser(const blame::Analysis& analysis, int pairsOfTurn, int turns)
+    : fabric_(analysis.scene.fabric), pairsOfTurn_(pairsOfTurn), turns_(turns) {
   const size_t nodes = 1 + *std::max_element(fabric_.nodes().begin(), fabric_.nodes().end());
   meetingsOf_.resize(nodes);
   quietMeetingsOf_.resize(nodes);
@@ -28,11 +29,18 @@ void PairChooser::distrustUplinksOf(const std::vector<int>& nodes) {
 }
 
 bool PairChooser::add(int a, int b, Route route) {
-  if (isBusy_[a] || isBusy_[b] || !fabric_.canPair(a, b, route)) return false;
-  pairs_.push_back({a, b, route});
+  const bool isExposed = fabric_.distance(a, b, route) != Fabric::kSameLeaf;
+  if (isBusy_[a] || isBusy_[b] || !fabric_.canPair(a, b, route) || (isExposed && !hasRoom())) return false;
+  pairs_.push_back({a, b, route, isExposed ? exposedPairs_++ / pairsOfTurn_ : 0});
   isBusy_[a] = isBusy_[b] = true;
-  if (fabric_.distance(a, b, route) != Fabric::kSameLeaf) --room_;
   return true;
+}
+
+PlannedRound PairChooser::pairs() const {
+  const int lastTurn = std::max(exposedPairs_ - 1, 0) / pairsOfTurn_;
+  PlannedRound pairs = pairs_;
+  for (PlannedPair& pair : pairs) pair.turn = lastTurn - pair.turn;
+  return pairs;
 }
 
 std::unordered_map<int, int> PairChooser::historyOf(int node, const blame::Theory& theory) const {

@@ -10,8 +10,8 @@ namespace busbar::cluster {
 
 class PairChooser {
  public:
-  // `room` is for pairs that may pass an uplink.
-  PairChooser(const blame::Analysis& analysis, int room);
+  // Pairs that may pass an uplink run in turns, `pairsOfTurn` at a time.
+  PairChooser(const blame::Analysis& analysis, int pairsOfTurn, int turns);
 
   // These make poor partners.
   void distrust(const std::vector<int>& nodes);
@@ -22,9 +22,12 @@ class PairChooser {
   // Adds the best pair that passes `part` and not `other`, which may be null. Returns whether there is one.
   bool separate(const blame::Part& part, const blame::Part* other, const blame::Theory& theory);
 
-  bool hasRoom() const { return room_ > 0; }
-  bool isOverfull() const { return room_ < 0; }
-  const PlannedRound& pairs() const { return pairs_; }
+  bool hasRoom() const { return exposedPairs_ < pairsOfTurn_ * turns_; }
+  bool isEmpty() const { return pairs_.empty(); }
+  // Whether the pair that was added last is in the turn that can be held.
+  bool canHoldLatest() const { return pairs_.back().turn == 0; }
+  // Those that were added first run last, as only the last turn can be held.
+  PlannedRound pairs() const;
 
  private:
   // By partner: lower for one that it was once fast with, and higher for one that it has already been bad with.
@@ -37,7 +40,9 @@ class PairChooser {
   std::vector<bool> hasDistrustedUplinks_;
   std::vector<bool> isBusy_;
   PlannedRound pairs_;
-  int room_;
+  const int pairsOfTurn_;
+  const int turns_;
+  int exposedPairs_ = 0;
 };
 
 }  // namespace busbar::cluster

@@ -19,7 +19,6 @@ using blame::Run;
 using blame::Shortfall;
 using blame::Theory;
 
-constexpr int kMostLongHolds = 3;
 constexpr double kHoldSeconds = blame::kBurstsPerHold * blame::kBurstSeconds;
 // A host may be dead on three paths and well on all others.
 constexpr size_t kPartnersToConvict = 4;
@@ -49,14 +48,46 @@ int roomOf(const Analysis& speeds) {
   return isLoadHarmless ? speeds.scene.fabric.size() : blame::quietPairsOf(speeds.scene.fabric);
 }
 
+// Turns and holds share the time that a check with a fault may take.
+class SpareTime {
+ public:
+  SpareTime(const Evidence& evidence, const std::deque<Meeting>& meetings) {
+    std::map<int, int> lastTurnByRound;
+    for (const Measurement& run : evidence.measurements) {
+      if (run.turn > 0) lastTurnByRound[run.round] = std::max(lastTurnByRound[run.round], run.turn);
+    }
+    for (const auto& [round, turn] : lastTurnByRound) turnsTaken_ += turn;
+    std::set<int> heldRounds;
+    for (const Meeting& meeting : meetings) {
+      if (meeting.slice > 0) heldRounds.insert(meeting.round);
+    }
+    secondsLeft_ = kSeconds - kSecondsOfTurn * turnsTaken_ - kHoldSeconds * static_cast<double>(heldRounds.size());
+  }
+
+  int turnsOfRound() const {
+    const int spare = std::min(kMostTurnsAdded - turnsTaken_, static_cast<int>(secondsLeft_ / kSecondsOfTurn));
+    return std::clamp(1 + spare, 1, kMostTurnsOfRound);
+  }
+  bool allowsHold() const { return secondsLeft_ >= kHoldSeconds; }
+
+ private:
+  static constexpr double kSeconds = 3.5 * kHoldSeconds;
+  static constexpr double kSecondsOfTurn = 1;
+  static constexpr int kMostTurnsOfRound = 8;  // which lets every host of most clusters run without load
+  static constexpr int kMostTurnsAdded = 18;
+
+  int turnsTaken_ = 0;  // beyond the first of each round
+  double secondsLeft_ = 0;
+};
+
 class RetestPlanner {
  public:
   RetestPlanner(const Analysis& speeds, const Evidence& evidence, int roundsLeft)
       : speeds_(speeds),
         evidence_(evidence),
         roundsLeft_(roundsLeft),
-        room_(roomOf(speeds)),
-        chooser_(speeds, room_),
+        spare_(evidence, meetings_),
+        chooser_(speeds, roomOf(speeds), spare_.turnsOfRound()),
         loads_(speeds.uplinks.shortfalls) {}
 
   std::optional<Round> plan(const Analysis& latencies) {
@@ -72,8 +103,7 @@ class RetestPlanner {
     }
     const std::vector<int> unjudged = speeds_.unjudged(Route::Network);
     chooser_.distrust(unjudged);
-    pairWithEachOther(unjudged);
-    // Room is scarce, so what may end in a blame goes first, and of that the slowest.
+    // Only one turn can be held, so what may end in a blame goes first, and of that the slowest.
     std::vector<const Theory*> first;
     std::vector<const Theory*> last;
     for (const Theory& theory : speeds_.accepted) {
@@ -82,37 +112,37 @@ class RetestPlanner {
     }
     std::stable_sort(first.begin(), first.end(), [](const Theory* a, const Theory* b) { return a->level < b->level; });
     bool holds = false;
-    for (const Theory* theory : first) holds |= retest(*theory);
+    for (const Theory* theory : first) holds |= retest(*theory) && chooser_.canHoldLatest();
     visitUnjudged();
     for (const Analysis* analysis : {&speeds_, &latencies}) repeatUncleared(*analysis);
-    for (const Theory* theory : last) holds |= retest(*theory);
+    for (const Theory* theory : last) holds |= retest(*theory) && chooser_.canHoldLatest();
     for (const Theory& theory : latencies.accepted) retest(theory);
     revisitLastSeenUnderLoad();
-    if (chooser_.pairs().empty()) addControl();
+    if (chooser_.isEmpty()) addControl();
 
     if (std::optional<Round> round = holdLoadThatVaries()) return round;
     // Loads in doubt take turns with the rest.
     const auto load =
         std::find_if(loads_.begin(), loads_.end(), [](const Shortfall& one) { return one.score < blame::kSure; });
-    if (load != loads_.end() && (chooser_.pairs().empty() || roundsLeft_ % 2 == 0))
-      return roundOf(pairsToLoad(*load), 0);
-    if (chooser_.pairs().empty()) return roundOf(searchForFasterPair(), 0);
-    return roundOf(chooser_.pairs(),
-                   holds && !chooser_.isOverfull() && longHolds() < kMostLongHolds ? kHoldSeconds : 0);
+    if (load != loads_.end() && (chooser_.isEmpty() || roundsLeft_ % 2 == 0))
+      return roundOf(pairsToLoad(*load), 0, PairTests::OneSendTwiceToo);
+    if (chooser_.isEmpty()) return roundOf(searchForFasterPair(), 0);
+    return roundOf(chooser_.pairs(), holds && spare_.allowsHold() ? kHoldSeconds : 0);
   }
 
  private:
   // A second exchange in the same connections shows collisions, and jitter.
-  std::optional<Round> roundOf(const PlannedRound& pairs, double holdSeconds) const {
+  std::optional<Round> roundOf(const PlannedRound& pairs, double holdSeconds,
+                               PairTests tests = PairTests::ExchangeTwice) const {
     if (pairs.empty()) return std::nullopt;
-    Round round = roundOfPairs(pairs, evidence_, PairTests::ExchangeTwice);
+    Round round = roundOfPairs(pairs, evidence_, tests);
     round.holdSeconds = holdSeconds;
     return round;
   }
 
   // Only time tells weak uplinks from other tenants' bursts.
   std::optional<Round> holdLoadThatVaries() const {
-    if (longHolds() >= kMostLongHolds || (!chooser_.pairs().empty() && roundsLeft_ > 1)) return std::nullopt;
+    if (!spare_.allowsHold() || (!chooser_.isEmpty() && roundsLeft_ > 1)) return std::nullopt;
     for (const Shortfall& load : loads_) {
       if (!load.mayBeTenants || load.set == blame::kWholeTier || load.score < 0) continue;
       const auto passes = [&](int a, int b) {
@@ -134,14 +164,6 @@ class RetestPlanner {
       return round;
     }
     return std::nullopt;
-  }
-
-  int longHolds() const {
-    std::set<int> rounds;
-    for (const Meeting& meeting : meetings_) {
-      if (meeting.slice > 0) rounds.insert(meeting.round);
-    }
-    return static_cast<int>(rounds.size());
   }
 
   PlannedRound pairsToLoad(const Shortfall& load) const {
@@ -167,24 +189,6 @@ class RetestPlanner {
     chooser_.separate(host, nullptr, Theory{&host});
   }
 
-  // A fast run clears its hosts under any load, so many first meet each other, as far as the declared ratio has room.
-  void pairWithEachOther(const std::vector<int>& unjudged) {
-    if (static_cast<int>(unjudged.size()) <= 2 * room_ || roundsLeft_ <= 2) return;
-    const auto wasNeverFast = [&](int node) { return !speeds_.background.hasFastRail(node, Route::Network); };
-    std::set<std::array<int, 2>> haveMet;
-    for (const Meeting& meeting : meetings_) {
-      if (!meeting.wasRepeated() || !wasNeverFast(meeting.nodes[0]) || !wasNeverFast(meeting.nodes[1])) continue;
-      if (!meeting.isLoaded) return;  // then it is not load that slows them
-      haveMet.insert(meeting.nodes);
-    }
-    const double nodesPerPair = 2 * std::max(2.0, evidence_.criteria.spineRatio()) + 1;
-    const auto most = static_cast<size_t>(std::max<double>(room_, fabric_.size() / nodesPerPair));
-    for (const auto& [a, b] : pairFarApart(unjudged, roundsLeft_)) {
-      if (chooser_.pairs().size() < most && haveMet.count({std::min(a, b), std::max(a, b)}) == 0)
-        chooser_.add(a, b, Route::Network);
-    }
-  }
-
   void visitUnjudged() {
     std::set<int> accused;  // they get their own retests
     for (const Theory& theory : speeds_.accepted) {
@@ -197,32 +201,26 @@ class RetestPlanner {
     }
   }
 
-  // The survey may leave a host out of its last round, and so last see it slowed by load.
+  // Load may hide that a host has turned slow.
   void revisitLastSeenUnderLoad() {
     const auto surveyed = static_cast<int>(surveyRounds(fabric_).size());
-    std::map<int, const Meeting*> latest;
+    std::map<int, Route> owed;
     for (const Meeting& meeting : meetings_) {
-      if (meeting.round <= surveyed || !meeting.isLoaded)
-        latest[meeting.nodes[0]] = latest[meeting.nodes[1]] = &meeting;
+      const bool wasSlowed = meeting.isLoaded && speeds_.observations.slowRailsOf(meeting) > 0;
+      for (const int node : meeting.nodes) {
+        if (!wasSlowed) owed.erase(node);
+        if (wasSlowed && meeting.round <= surveyed) owed[node] = meeting.route;
+      }
     }
-    for (const auto& [node, meeting] : latest) {
-      if (!meeting->isLoaded || (meeting->distance <= 0 && meeting->round == surveyed)) continue;
-      const bool isFirstRetest = meetings_.back().round == surveyed;
-      const Partition& leaves = fabric_.localSets(meeting->route);
-      const bool hasMate = leaves.has(node) && leaves.setOf(node).nodes.size() > 1;
-      const bool wasSlowed = speeds_.observations.isUnderLimit(*meeting) || (hasMate && meeting->levelOfCollisions > 0);
-      if (wasSlowed && (hasMate || isFirstRetest)) visit(node, meeting->route);
-    }
+    for (const auto& [node, route] : owed) visit(node, route);
   }
 
   // What keeps the check from passing, though it makes no theory. Once a fault is sure, the check fails anyway.
   void repeatUncleared(const Analysis& analysis) {
     const auto isSure = [](const Theory& theory) { return theory.isSure(); };
     if (std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isSure) || !loads_.empty()) return;
-    for (const Meeting* meeting : unclearedMeetings(analysis)) {
-      if (chooser_.hasRoom() || !meeting->isExposed())
-        chooser_.add(meeting->nodes[0], meeting->nodes[1], meeting->route);
-    }
+    for (const Meeting* meeting : unclearedMeetings(analysis))
+      chooser_.add(meeting->nodes[0], meeting->nodes[1], meeting->route);
   }
 
   bool hasMetEnough(const Theory& theory) const {
@@ -240,7 +238,7 @@ class RetestPlanner {
     const auto held = std::find_if(part.meetings.rbegin(), part.meetings.rend(), [](const Meeting* one) {
       return one->slice > 0 && one->distance == Fabric::kUnknown;
     });
-    return held != part.meetings.rend() && longHolds() < kMostLongHolds && chooser_.hasRoom() &&
+    return held != part.meetings.rend() && spare_.allowsHold() &&
            chooser_.add((*held)->nodes[0], (*held)->nodes[1], part.route);
   }
 
@@ -288,11 +286,10 @@ class RetestPlanner {
     const auto done = std::count_if(meetings_.begin(), meetings_.end(), [](const Meeting& meeting) {
       return meeting.isControl() && meeting.wasRepeated();
     });
-    const bool needsOne =
-        !speeds_.observations.knowsExchangeRate || (!speeds_.uplinks.shortfalls.empty() && done < wanted);
-    if (!needsOne) return;
+    auto owed = speeds_.uplinks.shortfalls.empty() ? 0 : wanted - done;
+    if (!speeds_.observations.knowsExchangeRate) owed = std::max<ptrdiff_t>(owed, 1);
     const Part cluster{PartKind::Cluster};
-    chooser_.separate(cluster, nullptr, Theory{&cluster});
+    for (; owed > 0; --owed) chooser_.separate(cluster, nullptr, Theory{&cluster});
   }
 
   // If even the best pair is short of its line rate, most hosts may be slow. Only two healthy ones that meet show that.
@@ -330,11 +327,12 @@ class RetestPlanner {
       const bool wasFree = !meeting.isLoaded || meeting.bestShare(kAllRails) >= speeds_.observations.slow;
       if (wasFree) haveMet.insert(meeting.nodes);
     }
-    PairChooser chooser(speeds_, static_cast<int>(std::ceil(fabric_.size() / 2.0 / ratio)));
+    PairChooser chooser(speeds_, static_cast<int>(std::ceil(fabric_.size() / 2.0 / ratio)), spare_.turnsOfRound());
     for (const bool mayBeExposed : {false, true}) {
       for (int turn = 0; turn < roundsToMeetAll(fabric_.size()); ++turn) {
-        for (const auto [a, b, route] : allPairsRound(fabric_, turn + roundsLeft_)) {
-          const bool fits = fabric_.distance(a, b, route) == Fabric::kSameLeaf || (mayBeExposed && chooser.hasRoom());
+        for (const PlannedPair& pair : allPairsRound(fabric_, turn + roundsLeft_)) {
+          const auto [a, b, route] = std::tie(pair.a, pair.b, pair.route);
+          const bool fits = mayBeExposed || fabric_.distance(a, b, route) == Fabric::kSameLeaf;
           if (route == Route::Network && fits && haveMet.count({std::min(a, b), std::max(a, b)}) == 0)
             chooser.add(a, b, route);
         }
@@ -348,7 +346,7 @@ class RetestPlanner {
   const Fabric& fabric_ = speeds_.scene.fabric;
   const std::deque<Meeting>& meetings_ = speeds_.observations.meetings;
   const int roundsLeft_;
-  const int room_;
+  const SpareTime spare_;
   PairChooser chooser_;
   std::vector<Shortfall> loads_;
 };
