@@ -90,7 +90,7 @@ std::vector<OptionGroup> clusterOptions() {
       {'b', "minbytes", 0, unsetAtZero(size(&C::probeBytes, 1024)),
        "probe size; by default 256M, or 4M with the host backend"},
       {'n', "iters", 0, unsetAtZero(integer(&C::iterations, 1, kMaxIterationsKept)),
-       "timed operations per probe; by default 10 (5 with the host backend), or more until it lasts 100 ms"},
+       "timed operations per probe; by default 10 (5 with the host backend), as far as they take 100 to 500 ms"},
       {0, "all-pairs", kSpelledOut, present(&C::allPairs),
        "test every pair of nodes, to find the faults of a path; one round per node, up to 1,024 nodes of 8 GPUs"},
       {0, "soak", kSpelledOut, duration(&C::soakSeconds),

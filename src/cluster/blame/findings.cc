@@ -207,7 +207,7 @@ class Reporter {
 
   void warnOfCollisions() {
     const std::optional<double> level = analysis_.uplinks.levelOfCollisions;
-    if (!level) return;
+    if (!level || *level > 1 - kRepeatability) return;
     Finding warning = findingOf(Shortfall{0, kWholeTier, kAllRails, *level}, analysis_, evidence_);
     warning.component = {ComponentKind::Spine};
     warning.otherNodes.clear();
