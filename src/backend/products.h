@@ -1,4 +1,4 @@
-// Large matrix products on a stream of their own. Each is checked exactly; doc/gpu-checks.md says how.
+// Large matrix products on a stream of their own. Each is checked exactly; doc/contributing/probes.md says how.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// What is published about the boards on which NVLink joins all GPUs. doc/standards.md gives the sources.
+// What is published about the boards on which NVLink joins all GPUs. doc/contributing/judging.md gives the sources.
 #pragma once
 
 #include <optional>

@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""Measures the figures of doc/gpu-checks.md on this machine's first GPU. It needs PyTorch, and NCCL 2.30 or later.
+"""Measures the GPU tests' figures in doc/contributing/measurements.md on this machine's first GPU.
+
+It needs PyTorch, and NCCL 2.30 or later.
 
 python3 tests/bench/gpu_checks.py [BUILDDIR]
 """

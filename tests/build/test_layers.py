@@ -1,4 +1,4 @@
-"""Dependencies between the folders of src/ point down one list. doc/architecture.md says what each folder is for."""
+"""Dependencies between the folders of src/ point down one list, that of doc/contributing/architecture.md."""
 
 import re
 from pathlib import Path

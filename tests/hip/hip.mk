@@ -1,4 +1,5 @@
-# What can be shown of the HIP build without an AMD GPU. doc/amd.md describes both targets. NCCL stands in for RCCL.
+# What can be shown of the HIP build without an AMD GPU.
+# doc/contributing/stand-ins.md describes both targets. NCCL stands in for RCCL.
 HIP_CHECK := $(CURDIR)/build-hip
 STAND_IN_NCCL := $(abspath $(or $(NCCL_HOME),$(patsubst %/include/nccl.h,%,$(call firstPresent,\
   $(addsuffix /include/nccl.h,$(CUDA_HOME) /usr/local/cuda /usr/local /usr)))))

@@ -14,7 +14,7 @@
 namespace busbar::cluster::test {
 namespace {
 
-constexpr const char* kPage = "doc/simulation.md";
+constexpr const char* kPage = "doc/contributing/simulation.md";
 constexpr const char* kUsage =
     R"(usage: simulation                         all trials; the manual must quote their figures
        simulation ci                      a sample, mostly of small clusters

@@ -142,7 +142,7 @@ def test_the_record_has_real_types_and_no_secret():
 @pytest.mark.parametrize("line", [f"faulty flip all_reduce {SMALL} --soak 0.1s", "faulty flip cluster_check -b 4K"])
 def test_every_key_of_a_record_is_documented(line):
     assert first_of_job(3, f"{line} --record r.json").code == 7
-    pages = "".join((ROOT / f"doc/{name}.md").read_text() for name in ("record", "cluster-record", "machines"))
+    pages = "".join((ROOT / f"doc/{name}.md").read_text() for name in ("record", "cluster-record"))
     documented = set(re.findall(r"`(\w+)`", pages))
     assert keys_in(json.loads(Path("r.json").read_text())) <= documented
 

@@ -1,4 +1,4 @@
-// The numbers that blame rests on. doc/blame.md explains the model.
+// The numbers that blame rests on. doc/contributing/blame-model.md explains the model.
 #pragma once
 
 #include <cmath>

@@ -1,4 +1,4 @@
-// Figures that were published for healthy clusters. doc/standards.md names their sources.
+// Figures that were published for healthy clusters. doc/contributing/judging.md names their sources.
 #include "tests/unit/judge/checks.h"
 
 namespace busbar::cluster::test::published {

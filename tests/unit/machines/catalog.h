@@ -1,5 +1,5 @@
-// Healthy machines, after the device lists that their makers and users have published. doc/machines.md names the
-// sources. Where those give no rate, PCI id or board id, a likely one stands in.
+// Healthy machines, after the device lists that their makers and users have published. doc/contributing/stand-ins.md
+// names the sources. Where those give no rate, PCI id or board id, a likely one stands in.
 #pragma once
 
 #include "tests/unit/machines/machine.h"

@@ -1,4 +1,4 @@
-// Seeded property tests of the guarantees in doc/data-check.md.
+// Seeded property tests of the guarantees in doc/contributing/data-patterns.md.
 #include <algorithm>
 #include <cmath>
 #include <cstring>

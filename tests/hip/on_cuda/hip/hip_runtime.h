@@ -1,4 +1,5 @@
-// HIP's names for CUDA's runtime, so that a HIP build runs on an NVIDIA GPU. doc/amd.md says what that shows.
+// HIP's names for CUDA's runtime, so that a HIP build runs on an NVIDIA GPU. doc/contributing/stand-ins.md says what
+// that shows.
 #pragma once
 
 #include <cuda_runtime.h>
