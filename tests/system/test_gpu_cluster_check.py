@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from cluster_lab import FILES, Lab, assert_host_or_its_leaf, assert_verdict, findings, record
+from cluster_lab import FILES, Lab, assert_host_or_its_leaf, assert_verdict, components, findings, record
 from harness import Process, program, require
+from hashed_network import HashedNetwork
 from one_gpu import SHARING, VARIABLES, bad_nic, needs_gpu, on_nccl, require_sharing, run_nodes, run_sharing
+from runpod import build_runpod, runpod_variables
 
 pytestmark = needs_gpu
 CHECK = f"cluster_check -b 2M -n 2 --tolerance 75 {FILES}"
@@ -80,6 +82,37 @@ def test_a_weak_uplink_is_named_and_no_host(network):
     assert [(found["component"]["kind"], found["hosts"]) for found in record()["findings"]] == [
         ("uplinks", ["n3", "n4", "n5"])
     ]
+
+
+def test_a_slow_cable_among_hashed_uplinks_fails_and_blames_no_host(new_lab):
+    require("ip", "tc", root=True)
+    mbit = 200
+    lab = new_lab(9, per_leaf=3, fabric=HashedNetwork)
+    for host in range(9):
+        lab.network.shape(host, mbit, mbit)
+        lab.network.use_reno(host)
+    for leaf in range(3):
+        lab.network.shape_uplink(leaf, 3 * mbit)
+    lab.network.shape_cable(leaf=1, spine=0, mbit=mbit // 2)
+    variables = {**VARIABLES, "NCCL_SOCKET_IFNAME": "eth0"}
+    assert_verdict(lab.check(on_nccl(f"-b 4M -n 2 {lab.topology()}"), lambda host: variables), "FAIL", 7)
+    assert ("uplinks", "leaf1") in components()
+
+
+def test_two_runpod_nodes_test_their_network_with_no_option(network):
+    require("ip", root=True)
+    build_runpod(network)
+    command = program("cluster_check --backend nccl --record record.json")
+    nodes = [
+        Process(network.inside(node, command), {**runpod_variables(node), "NCCL_SOCKET_IFNAME": "ens1"})
+        for node in (0, 1)
+    ]
+    first, second = [node.wait() for node in nodes]
+    print(first.out)
+    assert first.code == second.code != 0  # nothing says what their network should carry
+    assert {(run["stage"], run["status"]) for run in record()["measurements"]} == {
+        (stage, "ok") for stage in ("rail", "duplex", "cluster")
+    }
 
 
 def test_one_node_passes_against_its_baseline_with_readings_under_load():
