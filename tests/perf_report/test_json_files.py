@@ -115,6 +115,13 @@ def test_document_among_other_text(document):
     assert only_run(f"{text_log()}{document}\n") == only_run(text_log())
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be", "utf-16"])
+@pytest.mark.parametrize("title", ["结果", "一号", "\N{ROCKET} tonight"])
+def test_title_in_another_script_does_not_hide_the_encoding(title, encoding):
+    for content in (j_file(), text_log()):
+        assert only_run(f"{title}\n{content}".encode(encoding)) == only_run(content)
+
+
 def test_foreign_document_in_a_log_is_ignored():
     assert only_run('starting\n{"version": 2}\na: Test timeout (3s)\n').status == Status.FAILED
 

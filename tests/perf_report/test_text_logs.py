@@ -54,6 +54,7 @@ DRESSINGS = {
     "utf-16 without a mark": LOG.encode("utf-16-be"),
     "utf-32": LOG.encode("utf-32"),
     "zeros first, as logrotate leaves them": b"\0" * 5000 + b"\n" + LOG.encode(),
+    "two zeros first": b"\0\0\n" + LOG.encode(),
     "gzip of utf-16": gzip.compress(LOG.encode("utf-16")),
     "gzip in two members": gzip.compress(LOG[:700].encode()) + gzip.compress(LOG[700:].encode()) + b"\0\0",
     "latin-1 noise": b"caf\xe9\n" + LOG.encode(),

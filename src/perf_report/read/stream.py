@@ -6,6 +6,7 @@ import codecs
 import gzip
 import io
 import json
+import statistics
 import zlib
 from collections.abc import Iterator
 from itertools import chain
@@ -15,6 +16,8 @@ from ..model import ForeignFileError
 
 _CHUNK_BYTES = 1 << 18
 _LONGEST_LINE = 1 << 20
+_BYTES_THAT_SHOW_THE_ENCODING = 512
+_MARKED_ENCODINGS = ("utf-8-sig", "utf-16", "utf-32")
 _GZIP_MAGIC = b"\x1f\x8b"
 _OTHER_ARCHIVES = {b"BZh9": "bzip2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"PK\x03\x04": "zip"}
 
@@ -30,9 +33,7 @@ class LineStream:
     def __iter__(self) -> Iterator[str]:
         chunks = self._chunks()
         head = next(chunks, b"")
-        # A log that was truncated while it was being written begins with zeros, which are no encoding's.
-        encoding = json.detect_encoding(head) if any(head[:4]) else "utf-8"
-        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), True)
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(_encoding(head))("replace"), True)
         rest = ""
         for chunk in chain([head], chunks):
             *lines, rest = (rest + decoder.decode(chunk)).split("\n")
@@ -56,3 +57,12 @@ class LineStream:
             self.damage = "the gzip data ends early"
         except (zlib.error, gzip.BadGzipFile) as error:
             self.damage = f"the gzip data is damaged ({error})"
+
+
+def _encoding(head: bytes) -> str:
+    """json tells it from four bytes, if they hold a mark or ASCII. A title may be neither, so most of them count."""
+    sample = head[:_BYTES_THAT_SHOW_THE_ENCODING]
+    words = [sample[start : start + 4] for start in range(0, len(sample) + 1, 4)]
+    # A log that was truncated while it was being written begins with zeros, which are no encoding's.
+    guesses = [json.detect_encoding(word) if any(word) else "utf-8" for word in words]
+    return guesses[0] if guesses[0] in _MARKED_ENCODINGS else statistics.mode(guesses)
