@@ -43,7 +43,7 @@ def become(name: str) -> NoReturn:
     cuda_major = (PROGRAMS / "cuda_major").read_text()
     if cuda_major:
         choose_libraries(cuda_major)
-    # Python ignores these, and a program would inherit that.
+    # Python ignores these, and exec keeps that. A program sets them itself only once its watchdog starts.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
     try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import importlib.util
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ NCCL = "libnccl.so.2"
 FOLDERS_OF_WHEELS = ["nvidia/nccl/lib", "nvidia/cu13/lib", "nvidia/cublas/lib", "torch/lib"]
 
 
+@functools.cache
 def library_folders() -> list[Path]:
     """Those beside PyTorch come first, as it looks there first."""
     torch = importlib.util.find_spec("torch")
