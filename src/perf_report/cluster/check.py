@@ -197,9 +197,8 @@ class Criteria:
     is_stored: bool
     tolerance: float
     min_line_share: float | None
-    oversubscription: float
-    # The ratio of each tier above the leaves.
-    upper_oversubscription: list[float]
+    # The ratio of the leaves, then of each tier above them.
+    oversubscription: list[float]
     # The floors and the required transport, by their options.
     gates: dict[str, str]
     has_baseline: bool
@@ -208,7 +207,7 @@ class Criteria:
         """The product over the tiers below their first common switch, or over all if they have none."""
         if one.leaf == other.leaf:
             return 1.0
-        ratios = [self.oversubscription, *self.upper_oversubscription]
+        ratios = self.oversubscription
         tiers = next((tier for tier, switch in enumerate(one.switches) if switch in other.switches), len(ratios))
         return math.prod(ratios[: max(tiers, 1)])
 
@@ -241,6 +240,11 @@ class ClusterCheck:
     gpu_intervals: list[GpuInterval] = field(default_factory=list)
     # By host and GPU, the rounds in which another process took turns at it.
     shared_soak_rounds: dict[tuple[str, int], int] = field(default_factory=dict)
+
+    @property
+    def machines(self) -> dict[str, str]:
+        """By each node's name."""
+        return {node.name: node.machine for node in self.nodes}
 
     @property
     def lasting_names(self) -> dict[str, str]:

@@ -9,6 +9,8 @@ from .check import ClusterCheck, GpuRun
 
 HOST_LINK = "host_link"
 GPU_TESTS = {"memory": "GPU memory", "compute": "GPU compute", HOST_LINK: "host link"}
+# As in cluster_check: a healthy link varies by a fifth with what else the host's memory does.
+HOST_LINK_TOLERANCE = 0.5
 _SHARED_TIMES_OF_A_BUSY_GPU = 2
 
 

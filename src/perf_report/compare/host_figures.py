@@ -22,7 +22,7 @@ class HostFigures:
         self._before, self._after = node_figures(baseline), node_figures(new)
         still_there = set(new.lasting_names.values())
         self._gone = {name for name, lasting in baseline.lasting_names.items() if lasting not in still_there}
-        self._labels = {node.name: node.machine for node in new.nodes}
+        self._labels = new.machines
 
     def lines(self) -> list[HostLine]:
         return lines_beyond_chance(list(self._speeds())) + lines_beyond_chance(list(self._latencies()))

@@ -6,14 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..cluster.check import ClusterCheck
-from ..cluster.gpu_figures import GPU_TESTS, HOST_LINK, GpuFigures, gpu_figures
+from ..cluster.gpu_figures import GPU_TESTS, HOST_LINK, HOST_LINK_TOLERANCE, GpuFigures, gpu_figures
 from ..wording import hosts_text
 from .chance import FigureChange, lines_beyond_chance
 from .outcome import HostLine, Rules
 from .verdict import verdict_of_change
-
-# As in cluster_check: a healthy link varies by a fifth with what else the host's memory does.
-_HOST_LINK_TOLERANCE = 0.5
 
 
 class _Sides(NamedTuple):
@@ -34,13 +31,13 @@ class _Sides(NamedTuple):
 class HostGpus:
     def __init__(self, baseline: ClusterCheck, new: ClusterCheck, new_names: dict[str, str], rules: Rules) -> None:
         """`new_names` has the hosts of both checks: by the name in the baseline, that in the new one."""
-        labels = {node.name: node.machine for node in new.nodes}
+        labels = new.machines
         self._sides: dict[str, list[_Sides]] = {}
         self._tolerances: dict[str, float] = {}
         for test, part in GPU_TESTS.items():
             before, after = gpu_figures(baseline, test), gpu_figures(new, test)
             self._sides[part] = [_Sides(labels[host], before[old], after[host]) for old, host in new_names.items()]
-            of_check = _HOST_LINK_TOLERANCE if test == HOST_LINK else new.criteria.tolerance
+            of_check = HOST_LINK_TOLERANCE if test == HOST_LINK else new.criteria.tolerance
             self._tolerances[part] = max(rules.bandwidth_tolerance, of_check)
 
     def lines(self) -> list[HostLine]:

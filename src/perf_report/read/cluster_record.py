@@ -103,12 +103,12 @@ def _check_hosts(check: ClusterCheck) -> None:
 
 def _read_criteria(criteria: Fields) -> Criteria:
     gates = {"--" + key.replace("_", "-"): criteria.text(key) for key in _GATES}
+    ratios = [criteria.number("oversubscription"), *criteria.numbers("upper_oversubscription")]
     return Criteria(
         is_stored=criteria.has("tolerance"),
         tolerance=criteria.number("tolerance") or _DEFAULT_TOLERANCE,
         min_line_share=criteria.number("min_line_share"),
-        oversubscription=criteria.number("oversubscription") or 1.0,
-        upper_oversubscription=[ratio or 1.0 for ratio in criteria.numbers("upper_oversubscription")],
+        oversubscription=[ratio or 1.0 for ratio in ratios],
         gates={option: value for option, value in gates.items() if value and value != "any"},
         has_baseline=criteria.has("baseline"),
     )

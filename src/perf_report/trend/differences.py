@@ -18,7 +18,7 @@ def differences_by_night(checks: Sequence[ClusterCheck]) -> dict[int, list[str]]
 
 
 def _differences(earlier: ClusterCheck, later: ClusterCheck) -> Iterator[str]:
-    before, after = ({node.machine for node in check.nodes} for check in (earlier, later))
+    before, after = (set(check.machines.values()) for check in (earlier, later))
     for verb, hosts in (("left", before - after), ("joined", after - before)):
         if hosts:
             yield f"{counted(len(hosts), 'host')} {verb}: {first_few(hosts_text(hosts).split(', '), ', ')}"
@@ -30,11 +30,10 @@ def _differences(earlier: ClusterCheck, later: ClusterCheck) -> Iterator[str]:
 
 def _options(check: ClusterCheck) -> dict[str, str]:
     criteria = check.criteria
-    ratios = (criteria.oversubscription, *criteria.upper_oversubscription)
     return {
         "method": method_of(check),
         "--tolerance": f"{100 * criteria.tolerance:g}",
-        "--oversubscription": ",".join(f"{ratio:g}" for ratio in ratios),
+        "--oversubscription": ",".join(f"{ratio:g}" for ratio in criteria.oversubscription),
         "--baseline": "given" if criteria.has_baseline else "none",
         **criteria.gates,
     }

@@ -7,16 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ..cluster.check import NETWORK, ClusterCheck
-from ..cluster.gpu_figures import GPU_TESTS, HOST_LINK, gpu_figures
+from ..cluster.gpu_figures import GPU_TESTS, HOST_LINK, HOST_LINK_TOLERANCE, gpu_figures
 from ..cluster.node_figures import ITSELF, latencies_by_partner, node_figures
 from ..wording import counted, size_text
 
 # The least decline that is shown, however steady the figure.
 _LINK_MARGIN = 0.05
 _LATENCY_MARGIN = 0.15
-# Clocks follow the room's temperature, and the host link whatever else the host's memory does.
+# Clocks follow the room's temperature.
 _GPU_MARGIN = 0.1
-_HOST_LINK_MARGIN = 0.5
 _TIME_UNIT = "us"
 
 
@@ -80,7 +79,7 @@ def _speeds(check: ClusterCheck) -> Iterator[tuple[Quantity, str, float, Mapping
         speeds = {partner: 1 / min(latencies) for partner, latencies in times.items()}
         yield _LATENCY, host, max(speeds.values()), speeds
     for test, name in GPU_TESTS.items():
-        margin = _HOST_LINK_MARGIN if test == HOST_LINK else _GPU_MARGIN
+        margin = HOST_LINK_TOLERANCE if test == HOST_LINK else _GPU_MARGIN
         for host, gpus in gpu_figures(check, test).items():
             if not gpus.has_set_aside and (speed := min(map(gpus.best, gpus.readings), default=0.0)):
                 yield Quantity(name, gpus.unit, margin), host, speed, {}

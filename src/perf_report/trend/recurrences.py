@@ -38,13 +38,13 @@ class Recurrence:
 
 
 def blamed_machines(check: ClusterCheck) -> list[str]:
-    machines = _machines(check)
+    machines = check.machines
     return list(dict.fromkeys(machines.get(host, host) for host in check.bad_hosts))
 
 
 def in_machine_names(text: str, check: ClusterCheck) -> str:
     """The names of an earlier night's pods mean nothing any more."""
-    return _renamed(text, _machines(check))
+    return _renamed(text, check.machines)
 
 
 def recurring_hosts(checks: Sequence[ClusterCheck]) -> list[Recurrence]:
@@ -61,7 +61,7 @@ def _recurring(checks: Sequence[ClusterCheck], blamed: bool) -> list[Recurrence]
     found: dict[str, Recurrence] = {}
     members: dict[str, set[str]] = {}
     for night, check in enumerate(checks):
-        machines = _machines(check)
+        machines = check.machines
         for finding in (one for one in check.findings if one.blamed == blamed):
             summary = _renamed(finding.summary, machines)
             for subject, hosts in _subjects(finding, machines):
@@ -70,7 +70,7 @@ def _recurring(checks: Sequence[ClusterCheck], blamed: bool) -> list[Recurrence]
     recurring = [one for one in found.values() if len(one.findings) > 1]
     for night, check in enumerate(checks):
         # A check that broke off clears nobody, nor does one that lacked the hosts.
-        cleared = set(_machines(check).values()) if check.verdict and not check.cut_short else set()
+        cleared = set(check.machines.values()) if check.verdict and not check.cut_short else set()
         for one in recurring:
             hosts = members[one.subject]
             if night in one.findings or (hosts & cleared if hosts else cleared):
@@ -99,7 +99,3 @@ def _part_text(kind: str | None, name: str) -> str:
 
 def _renamed(text: str, machines: Mapping[str, str]) -> str:
     return _NAME.sub(lambda name: machines.get(name[0], name[0]), text)
-
-
-def _machines(check: ClusterCheck) -> dict[str, str]:
-    return {node.name: node.machine for node in check.nodes}

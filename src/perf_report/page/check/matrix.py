@@ -49,9 +49,10 @@ def _explanation(check: ClusterCheck, frame: Frame, left_out: int) -> str:
     )
     if frame.nodes_per_tile > 1:
         text += f" Here a cell has the worst of {frame.nodes_per_tile} rows and {frame.nodes_per_tile} columns."
-    if check.criteria.oversubscription > 1:
-        text += f" Between leaves, 1/{check.criteria.oversubscription:g} of that speed counts as 100%."
-    if any(ratio > 1 for ratio in check.criteria.upper_oversubscription):
+    of_leaves, *of_higher_tiers = check.criteria.oversubscription
+    if of_leaves > 1:
+        text += f" Between leaves, 1/{of_leaves:g} of that speed counts as 100%."
+    if any(ratio > 1 for ratio in of_higher_tiers):
         text += " A path through higher tiers is allowed their oversubscription too."
     if any(finding.component in _BLOCKS for finding in check.findings):
         text += " A black frame holds the members of a finding."

@@ -98,9 +98,8 @@ def _criteria(check: ClusterCheck) -> Iterator[str]:
         yield f"within {100 * criteria.tolerance:g}% of peers"
     if criteria.min_line_share and any(node.line_rate for node in check.nodes):
         yield f"{100 * criteria.min_line_share:g}% of the line rate"
-    ratios = [criteria.oversubscription, *criteria.upper_oversubscription]
-    if max(ratios) > 1:
-        yield "a spine of " + " under ".join(f"{ratio:g}:1" for ratio in ratios)
+    if max(criteria.oversubscription) > 1:
+        yield "a spine of " + " under ".join(f"{ratio:g}:1" for ratio in criteria.oversubscription)
     yield from (f"{option} {value}" for option, value in criteria.gates.items())
     if criteria.has_baseline:
         yield "a baseline"
