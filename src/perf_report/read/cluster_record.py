@@ -44,7 +44,7 @@ def read_cluster_check(document: Fields, run: Run, measurements: list[Measuremen
         verdict=document.text("verdict"),
         headline=document.text("headline"),
         from_logs=document.child("method").text("source") == "logs",
-        cut_short=document.text("cut_short") == "true",
+        cut_short=document.is_true("cut_short"),
         probe_bytes=document.count("probe_bytes"),
         nodes=[_read_node(node) for node in document.children("nodes")],
         measurements=measurements,
@@ -74,7 +74,7 @@ def read_measurement(fields: Fields) -> Measurement:
         stage=sys.intern(fields.required("stage", fields.text)),
         test=sys.intern(fields.text("test") or ""),
         hosts=tuple(map(sys.intern, fields.texts("hosts"))),
-        gpus=_shared(tuple(fields.counts("gpus"))),
+        gpus=_interned(tuple(fields.counts("gpus"))),
         status=sys.intern(fields.required("status", fields.text)),
         busbw=fields.number("busbw"),
         transport=sys.intern(fields.text("transport") or ""),
@@ -87,7 +87,8 @@ def read_measurement(fields: Fields) -> Measurement:
 
 
 @cache
-def _shared(gpus: tuple[int, ...]) -> tuple[int, ...]:
+def _interned(gpus: tuple[int, ...]) -> tuple[int, ...]:
+    """As sys.intern does for strings: millions of measurements share a few values."""
     return gpus
 
 
@@ -144,7 +145,7 @@ def _read_finding(finding: Fields, document: Fields) -> Finding:
     return Finding(
         kind=finding.text("kind") or "",
         hosts=finding.texts("hosts"),
-        blamed=finding.text("blamed") == "true",
+        blamed=finding.is_true("blamed"),
         summary=finding.text("summary") or "",
         next_step=finding.text("next_step") or "",
         causes=[_read_cause(cause) for cause in finding.children("causes")],
@@ -191,8 +192,8 @@ def _read_gpu_run(run: Fields) -> GpuRun:
         status=run.required("status", run.text),
         figure=run.number("figure"),
         unit=run.text("unit") or "",
-        alone=run.text("alone") == "true",
-        shared=run.text("shared") == "true",
+        alone=run.is_true("alone"),
+        shared=run.is_true("shared"),
     )
 
 
@@ -231,7 +232,7 @@ def _read_rung(rung: Fields) -> Rung:
         worst=rung.number("worst"),
         expected=rung.number("expected"),
         reference=rung.text("reference"),
-        without_culprits=rung.text("without_culprits") == "true",
+        without_culprits=rung.is_true("without_culprits"),
     )
 
 

@@ -38,6 +38,10 @@ class Fields:
     def text(self, key: str) -> str | None:
         return self._optional(key, _text)
 
+    def is_true(self, key: str) -> bool:
+        """-J writes its booleans as strings."""
+        return self.text(key) == "true"
+
     def number(self, key: str) -> float | None:
         return self._optional(key, _number)
 

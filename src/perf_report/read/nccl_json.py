@@ -30,9 +30,10 @@ _STILL_RUNNING = "the run has not ended"
 def read_nccl_json(document: Fields) -> Run:
     config = document.child("config")
     devices = config.children("devices")
+    command = document.texts("args")
     variables = (entry.partition("=") for entry in document.texts("env"))
     run = Run(
-        collective=collective_name("".join(document.texts("args")[:1])),
+        collective=collective_name(command[0]) if command else None,
         ranks=_rank_count(config, devices),
         devices=[_read_device(device) for device in sorted(devices, key=lambda device: device.count("rank") or 0)],
         start_time=document.text("start_time"),
@@ -45,9 +46,9 @@ def read_nccl_json(document: Fields) -> Run:
     run.backend = backend_of(run.models)
     if version := document.text("nccl_version"):
         run.versions["nccl"] = nccl_version(version)
-    if kernel := _DEVICE_KERNEL.search(" ".join(document.texts("args"))):
+    if kernel := _DEVICE_KERNEL.search(" ".join(command)):
         run.options["device_kernel"] = kernel[1]
-    if "--compute-load" in document.texts("args"):
+    if "--compute-load" in command:
         run.options["compute_load"] = "1"
     _read_outcome(document, run)
     check_rows(run)
@@ -87,7 +88,7 @@ def _read_outcome(document: Fields, run: Run) -> None:
     # After an error busbar sets each `okay` to false, though nothing was wrong or slow.
     if bounds.count("count") or (not errors and bounds.text("okay") not in (None, "true")):
         run.fail(Failure.WRONG_DATA, "out_of_bounds reports wrong data")
-    ran_to_its_end = not errors or bounds.text("okay") == "true"
+    ran_to_its_end = not errors or bounds.is_true("okay")
     if ran_to_its_end and average.text("okay") not in (None, "true", "unchecked"):
         run.fail(Failure.MISSED_GATE, "missed the minimum bandwidth")
     if not run.problems and not (bounds.has("okay") and average.names()):

@@ -83,11 +83,7 @@ def _read_benchmark(document: Fields) -> Run:
     run.options = document.text_map("options")
     run.rows = [_read_row(row) for row in document.children("rows")]
     run.average_busbw = document.number("average_busbw")
-    if transports := sorted({_transport_name(transport) for transport in document.children("transports")}):
-        run.versions["transports"] = ", ".join(transports)
-    for transport in document.children("transports"):
-        if name := transport.text("name"):
-            run.transports.add(transport_label(name, transport.text("gpudirect") == "true"))
+    _read_transports(document.children("transports"), run)
     for wrong in document.children("wrong_data"):
         place = ", ".join(f"{key} {wrong.text(key)}" for key in ("host", "rank", "size", "index") if wrong.has(key))
         run.fail(Failure.WRONG_DATA, f"wrong data at {place}")
@@ -101,8 +97,16 @@ def _read_benchmark(document: Fields) -> Run:
     return run
 
 
-def _transport_name(transport: Fields) -> str:
-    return (transport.text("name") or "unknown") + (" with GPUDirect" if transport.text("gpudirect") == "true" else "")
+def _read_transports(transports: list[Fields], run: Run) -> None:
+    descriptions = set()
+    for transport in transports:
+        name, has_gpudirect = transport.text("name"), transport.is_true("gpudirect")
+        descriptions.add((name or "unknown") + (" with GPUDirect" if has_gpudirect else ""))
+        if name:
+            run.transports.add(transport_label(name, has_gpudirect))
+    if descriptions:
+        # Among the versions, so that a comparison lists a change.
+        run.versions["transports"] = ", ".join(sorted(descriptions))
 
 
 def _read_row(row: Fields) -> Row:
