@@ -208,3 +208,8 @@ class Run:
     @property
     def model(self) -> str | None:
         return " + ".join(sorted(self.models)) or None
+
+    @property
+    def model_without_maker(self) -> str | None:
+        """For telling like runs: drivers differ in whether the model's name begins with the maker's."""
+        return " + ".join(sorted({model.removeprefix("NVIDIA ") for model in self.models})) or None

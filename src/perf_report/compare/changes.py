@@ -41,9 +41,7 @@ def distinctions(runs: Sequence[Run]) -> list[dict[str, str]]:
         machines = {"model": run.model, "backend": run.backend, "hosts": hosts_text(run.hosts)}
         known = {name: value for name, value in machines.items() if value}
         facts.append({**_completed_settings(run, names), **run.options, **run.versions, **known})
-    values: dict[str, set[str]] = {}
-    for name, value in (fact for known in facts for fact in known.items()):
-        values.setdefault(name, set()).add(value)
+    values = _values_by_name(facts)
     return [{name: value for name, value in known.items() if len(values[name]) > 1} for known in facts]
 
 
@@ -53,20 +51,24 @@ def _choices(run: Run) -> dict[str, str]:
     }
 
 
-def _merged(mappings: Iterable[Mapping[str, str]]) -> dict[str, str]:
+def _values_by_name(mappings: Iterable[Mapping[str, str]]) -> dict[str, set[str]]:
     values: dict[str, set[str]] = {}
     for mapping in mappings:
         for name, value in mapping.items():
             values.setdefault(name, set()).add(value)
-    return {name: " or ".join(sorted(distinct)) for name, distinct in values.items()}
+    return values
+
+
+def _merged(mappings: Iterable[Mapping[str, str]]) -> dict[str, str]:
+    return {name: " or ".join(sorted(values)) for name, values in _values_by_name(mappings).items()}
 
 
 def _differing(baseline: Iterable[Mapping[str, str]], new: Iterable[Mapping[str, str]]) -> list[Change]:
     before, after = _merged(baseline), _merged(new)
     return [
         Change(name, before[name], after[name])
-        for name in sorted(before)
-        if after.get(name, before[name]) != before[name]
+        for name in sorted(before.keys() & after.keys())
+        if before[name] != after[name]
     ]
 
 

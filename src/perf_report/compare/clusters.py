@@ -12,7 +12,6 @@ from .collectives import CollectiveComparison
 from .host_figures import HostFigures
 from .host_gpus import HostGpus
 from .outcome import Comparison, Rules, Section
-from .pairing import model_of
 from .verdict import Verdict
 
 
@@ -93,7 +92,7 @@ def _unlike(baseline: ClusterCheck, new: ClusterCheck) -> Iterator[str]:
 
 def _identity(check: ClusterCheck) -> dict[str, str | None]:
     size = size_text(check.probe_bytes) if check.probe_bytes and not check.from_logs else None
-    return {"probe size": size, "GPU model": model_of(check.run), "backend": check.run.backend}
+    return {"probe size": size, "GPU model": check.run.model_without_maker, "backend": check.run.backend}
 
 
 def _by_lasting_name(check: ClusterCheck) -> dict[str, Node]:

@@ -15,7 +15,7 @@ from .spikes import find_spikes
 from .verdict import Verdict, has_figure, judge
 
 _SMALLEST_BANDWIDTH_BOUND = 1 << 20
-Repeats = dict[Point, list[Cell]]
+_Repeats = dict[Point, list[Cell]]
 
 
 def compare(baseline: Sequence[Run], new: Sequence[Run], rules: Rules) -> Comparison:
@@ -59,7 +59,8 @@ def _compare_pair(pair: Pair, rules: Rules, comparison: Comparison, objections: 
         unlike = ["no size, type and op in common"]
     if unlike:
         objections.append(f"unlike runs {pair.baseline[0].name} and {pair.new[0].name}: {', '.join(unlike)}")
-    if unknown := [name for name in identity(runs[0]) if None in (identity(runs[0])[name], identity(runs[-1])[name])]:
+    ours, theirs = identity(pair.baseline[0]), identity(pair.new[0])
+    if unknown := [name for name in ours if None in (ours[name], theirs[name])]:
         comparison.notes.append(f"{title}: not known on both sides: {', '.join(unknown)}")
     if not any(cell.checked for cells in after.values() for cell in cells):
         comparison.notes.append(f"{title}: the new run did not check its data")
@@ -81,7 +82,7 @@ def _without_spikes(lines: list[Line], title: str, notes: list[str]) -> list[Lin
     ]
 
 
-def _measured(runs: Sequence[Run], ignore_redop: bool) -> Repeats:
+def _measured(runs: Sequence[Run], ignore_redop: bool) -> _Repeats:
     # With -n 0 every time is 0, which is no speed.
     timed = [run for run in runs if run.options.get("iterations") != "0"]
     repeats = repeats_by_point(timed, ignore_redop=ignore_redop)
@@ -94,7 +95,7 @@ def _points_text(points: Sequence[Point]) -> str:
     return f"{counted(len(rows), 'row')} ({first_few(names, ', ')})"
 
 
-def _lines(before: Repeats, after: Repeats, rules: Rules) -> list[Line]:
+def _lines(before: _Repeats, after: _Repeats, rules: Rules) -> list[Line]:
     starts = _bandwidth_bound_starts(before)
     # Scatter and rounding leave two measurements in doubt, but not one with itself.
     is_one_measurement = before == after
@@ -112,7 +113,7 @@ def _lines(before: Repeats, after: Repeats, rules: Rules) -> list[Line]:
     return lines
 
 
-def _bandwidth_bound_starts(baseline: Repeats) -> dict[tuple[Operation, str], int]:
+def _bandwidth_bound_starts(baseline: _Repeats) -> dict[tuple[Operation, str], int]:
     """At half of a curve's peak rate, moving the bytes takes as long as the fixed cost."""
     curves: dict[tuple[Operation, str], dict[int, float]] = {}
     for point, cells in baseline.items():

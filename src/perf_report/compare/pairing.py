@@ -20,16 +20,11 @@ class Pair:
     new: list[Run]
 
 
-def model_of(run: Run) -> str | None:
-    """Drivers differ in whether the model's name begins with the maker's."""
-    return " + ".join(sorted({model.removeprefix("NVIDIA ") for model in run.models})) or None
-
-
 def identity(run: Run) -> dict[str, object]:
     return {
         "collective": run.collective,
         "rank count": run.ranks,
-        "GPU model": model_of(run),
+        "GPU model": run.model_without_maker,
         "backend": run.backend,
         "GPUs": "computing" if "compute_load" in run.options else "idle",
     }

@@ -72,4 +72,4 @@ def _far_out_repeats(line: Line) -> int:
 
 
 def _is_slower(line: Line) -> bool:
-    return line.judgement.verdict == Verdict.SLOWER
+    return line.verdict == Verdict.SLOWER

@@ -52,8 +52,8 @@ class Timing:
 @dataclass(frozen=True)
 class Judgement:
     verdict: Verdict
-    baseline: Timing | None = None
-    new: Timing | None = None
+    baseline: Timing | None
+    new: Timing | None
     # New repeats that are slow, if the baseline has a smaller share of such.
     slow_repeats: int = 0
 

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..compare.pairing import model_of
 from ..model import Run
 from ..wording import counted
 from .collective_names import collectives_of
@@ -162,7 +161,7 @@ def _shown_facts(job: Job, test: str, variables: set[str]) -> dict[str, str]:
         "nodes": str(len(job.hosts)),
         "test": test,
         _GPUS: _gpus_text(run),
-        "model": model_of(run),
+        "model": run.model_without_maker,
         "NCCL": run.versions.get("nccl", "unknown"),
         "backend": run.backend,
         "groups": str(run.groups),
