@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import statistics
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from ..model import IN_PLACE, Cell, Run, Status
-from ..series import Operation, median_of_known, repeats_by_point
+from ..series import Operation, repeats_by_point
 from ..wording import counted, first_few, size_text
 from .drawing import COLOURS, inline_svg, label_quantity, legend
 from .markup import Markup, element
@@ -67,7 +68,7 @@ def charts(runs: Sequence[Run], distinctions: Sequence[Mapping[str, str]]) -> It
         yield element("figure", keys, *figures, kind="chart")
 
 
-def _curves(run: Run, facts: Mapping[str, str]) -> Iterator[Curve]:
+def _curves(run: Run, facts: Mapping[str, str]) -> list[Curve]:
     distinction = first_few([f"{name}={value}" for name, value in facts.items()], ", ", _MOST_FACTS_IN_A_LABEL)
     ranks = None if run.ranks is None else counted(run.ranks, "rank")
     status = None if run.status == Status.OK else run.status.value.upper()
@@ -78,7 +79,7 @@ def _curves(run: Run, facts: Mapping[str, str]) -> Iterator[Curve]:
             label = ", ".join(filter(None, (run.name, distinction, ranks, str(point.operation), status)))
             curve = curves.setdefault(point.operation, Curve(label, {}))
             curve.cells.setdefault(point.placement, {})[point.size] = cells
-    return iter(curves.values())
+    return list(curves.values())
 
 
 def _all_cells(curve: Curve) -> Iterator[Cell]:
@@ -107,7 +108,7 @@ def _plot(axes: Axes, quantity: Quantity, by_size: dict[int, list[Cell]], colour
     }
     if not known:
         return
-    medians = [median_of_known(values) or 0.0 for values in known.values()]
+    medians = [statistics.median(values) for values in known.values()]
     marker = "x" if dashed else "o"
     if len(known) > _MOST_MARKERS:
         marker = ""

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from ..model import Failure, IterationSpread, Run, Status
 from ..wording import counted, size_text
 
-HOST_MEMORY = "host memory"
+_HOST_MEMORY = "host memory"
 # The names of -U's columns, which rccl-tests' own are brought to.
 TUNING_COLUMNS = ("impl", "algo", "proto", "kernelVariant", "sync", "#channels", "#warps", "netChunkSize")
 NOT_AVAILABLE = "N/A"
@@ -41,7 +41,7 @@ def known_tuning(values: Mapping[str, str | None]) -> dict[str, str]:
 def backend_of(models: set[str]) -> str | None:
     if not models:
         return None
-    if HOST_MEMORY in models:
+    if _HOST_MEMORY in models:
         return "host"
     return "rccl" if any(model.startswith("AMD") for model in models) else "nccl"
 

@@ -190,5 +190,6 @@ def _last_nights_under(speeds: Mapping[int, float], bars: Mapping[int, float]) -
 
 
 def _upper_quartile(values: Iterable[float]) -> float:
+    """Never the highest of several, which may be one lucky night or the fall itself."""
     ordered = sorted(values)
     return ordered[3 * (len(ordered) - 1) // 4]

@@ -74,7 +74,7 @@ def _reached_text(rung: Rung) -> str:
 
 
 def _plain_rungs(check: ClusterCheck) -> Iterator[Rung]:
-    """0.1.0 stored no ladder, and neither do logs before they are judged."""
+    """For a record without a ladder, such as that of logs before they are judged."""
     gpus_of_host = {node.name: node.gpus or 0 for node in check.nodes}
     groups: dict[tuple[str, str, str, int], list[Measurement]] = {}
     for one in check.measurements:

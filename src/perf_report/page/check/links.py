@@ -52,8 +52,7 @@ def _link_set(title: str, probes: list[Measurement], check: ClusterCheck) -> Lin
     def crosses_spine(probe: Measurement) -> bool:
         return nodes[probe.hosts[0]].leaf != nodes[probe.hosts[1]].leaf
 
-    # Under a bad uplink most probes may be slow, so the median would make them look healthy.
-    usual = _upper_quartile([one for one in probes if not crosses_spine(one)]) or _upper_quartile(probes)
+    usual = _usual_busbw([one for one in probes if not crosses_spine(one)]) or _usual_busbw(probes)
     by_ends: dict[tuple[str, str], list[Measurement]] = {}
     for probe in probes:
         sender, receiver = probe.hosts
@@ -97,6 +96,7 @@ def _rate(probe: Measurement) -> float:
     return (probe.busbw or 0.0) if probe.ended_well else -1.0
 
 
-def _upper_quartile(probes: list[Measurement]) -> float:
+def _usual_busbw(probes: list[Measurement]) -> float:
+    """The upper quartile, and of up to four the best: under a bad uplink most may be slow, and so the median."""
     rates = sorted(one.busbw for one in probes if one.ended_well and one.busbw)
     return rates[3 * len(rates) // 4] if rates else 0.0

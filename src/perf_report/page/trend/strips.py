@@ -19,7 +19,7 @@ _DATE_WIDTH = 50
 # The height stands for at least this share of the highest figure, so that noise looks like noise.
 _LEAST_RANGE = 0.2
 # They tell the colours apart in a grey print.
-MARKS = {"bad": "\N{MULTIPLICATION SIGN}", "doubtful": "?", "changed": "\N{BLACK DIAMOND}"}
+_MARKS = {"bad": "\N{MULTIPLICATION SIGN}", "doubtful": "?", "changed": "\N{BLACK DIAMOND}"}
 
 
 class Tile(NamedTuple):
@@ -65,8 +65,8 @@ class Strips:
         title = element("title", f"{self.when(night)}: {tile.title}")
         width = max(self._step - 1, 0.8 * self._step)
         yield element("rect", title, kind=tile.kind, x=night * self._step, width=width, height=height)
-        if tile.kind in MARKS and self._step >= _NARROWEST_MARKED:
-            yield element("text", MARKS[tile.kind], x=self._middle(night), y=height / 2)
+        if tile.kind in _MARKS and self._step >= _NARROWEST_MARKED:
+            yield element("text", _MARKS[tile.kind], x=self._middle(night), y=height / 2)
 
     def _path(self, heights: Mapping[int, float]) -> str:
         """Broken where a night has no figure. A lone figure shows as a dot."""
