@@ -1,8 +1,11 @@
+import contextlib
+
 import pytest
 
 from cluster_lab import Lab
 from harness import end_test
 from network import Network
+from one_gpu import bad_nic
 
 
 @pytest.fixture(autouse=True)
@@ -11,6 +14,13 @@ def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     yield
     end_test()
+
+
+@pytest.fixture(scope="session")
+def even(tmp_path_factory):
+    """Variables that slow every link alike. Left alone, loopback on busy cores scatters more than a hundredfold."""
+    with contextlib.chdir(tmp_path_factory.mktemp("even")):
+        return bad_nic("slow")
 
 
 @pytest.fixture

@@ -19,10 +19,10 @@ def write_dump(leaves_of_hosts):
     Path("fabric.txt").write_text("\n".join(lines))
 
 
-def test_swapped_cables_fail_the_check_and_its_record_and_blame_no_host():
+def test_swapped_cables_fail_the_check_and_its_record_and_blame_no_host(even):
     write_dump([[0, 1, 2, 3], [0, 1, 2, 3], [0, 1, 3, 2], [0, 1, 2, 3]])
     options = "-b 64K -n 1 --tolerance 99 --topology fabric.txt --record check.json --bad-hosts bad"
-    live = first_of_job(4, f"cluster_check {options}")
+    live = first_of_job(4, f"cluster_check {options}", even)
     stored = Process([BUILD / "cluster_check", "--judge", "check.json"]).wait()
     for result in (live, stored):
         assert result.code == 7

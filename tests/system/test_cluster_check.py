@@ -1,6 +1,5 @@
 """cluster_check on the host backend. Only planted delays are judged here; test_cluster_labs.py has the real speeds."""
 
-import contextlib
 import subprocess
 import sys
 from pathlib import Path
@@ -22,16 +21,8 @@ from harness import (
     start_job,
     wait_until,
 )
-from one_gpu import bad_nic
 
 UNTIMED = f"-b 32K -n 1 --tolerance 99 {FILES}"
-
-
-@pytest.fixture(scope="module")
-def even(tmp_path_factory):
-    """Variables that slow every link alike. Left alone, loopback on busy cores scatters more than a hundredfold."""
-    with contextlib.chdir(tmp_path_factory.mktemp("even")):
-        return bad_nic("slow")
 
 
 @pytest.mark.parametrize(("fault", "kind"), [("flip", "wrong_data"), ("error", "hang")])

@@ -15,12 +15,13 @@ def wait_for_probes(first):
     wait_until(lambda: "between nodes" in first.so_far().out or first.so_far().code is not None)
 
 
-def test_incomplete_and_late_nodes_are_left_out_and_end_last():
+def test_incomplete_and_late_nodes_are_left_out_and_end_last(even):
     port = free_port()
 
     def start(rank):
         node = f"n{rank // 2}"
         variables = {
+            **even,
             **rendezvous_variables(rank, 10, port),
             "NCCL_HOSTID": node,
             "NODE_NAME": node,
@@ -41,10 +42,11 @@ def test_incomplete_and_late_nodes_are_left_out_and_end_last():
     assert job[2].wait().code == job[4].wait().code == 4
 
 
-def test_a_node_that_falls_silent_under_mpi_is_blamed():
+def test_a_node_that_falls_silent_under_mpi_is_blamed(even):
     require("mpirun.openmpi")
     as_node = 'export NCCL_HOSTID=n$OMPI_COMM_WORLD_RANK; echo "# $NCCL_HOSTID is $$"; exec "$@"'
-    job = Process([*LAUNCHERS["openmpi"].split(), "-np", "3", "sh", "-c", as_node, "sh", *program(f"{CHECK} -T 4")])
+    command = ["sh", "-c", as_node, "sh", *program(f"{CHECK} -T 4")]
+    job = Process([*LAUNCHERS["openmpi"].split(), "-np", "3", *command], even)
     wait_for_probes(job)
     os.kill(int(re.search(r"# n2 is (\d+)", job.so_far().out)[1]), signal.SIGSTOP)
     assert job.wait().code == 4
