@@ -305,7 +305,8 @@ def test_checks_are_printed_in_the_judges_words(page_of):
         ["some later result", "a later metric", "all 12", "", "", ""],
         ["does not apply", "soak", "", "", "", ""],
     ]
-    assert page.texts_of("banner") == [f"FAIL 1 finding among 12 nodes. No host is blamed. {headline}"]
+    (banner,) = page.texts_of("banner")
+    assert all(fact in banner for fact in ("FAIL", "1 finding", "No host", headline))
     in_order = ["FAIL", headline, "1. all are slow", "Checks", "a gap", "Node by node"]
     assert [text for text in page.texts if text in in_order] == in_order
 

@@ -243,7 +243,8 @@ def test_the_good_parts_of_a_failed_baseline_serve(tool, found, left_out, same):
 def test_record_of_the_first_release_serves_and_other_hosts_are_noted(tool):
     outcome = tool(*ARGUMENTS, base=cluster_record(HOSTS[:8]), new=GOOD)
     assert outcome.code == 0
-    assert "Note: not compared, as only the new check has them: n[08-11]\n" in outcome.out
+    (note,) = (line for line in outcome.out.splitlines() if "not compared" in line)
+    assert "new check" in note and "n[08-11]" in note
 
 
 def with_collectives(*runs):

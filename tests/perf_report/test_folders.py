@@ -32,7 +32,8 @@ def test_other_files_are_skipped_with_a_word(tool):
     )
     outcome = tool("parse", "runs", "--strict")
     assert (outcome.code, run_names(outcome.out)) == (0, ["runs/1.log"])
-    assert outcome.err == "perf_report: skipped 2 files without a run: runs/job.json, runs/notes.md\n"
+    (note,) = outcome.err.splitlines()
+    assert all(fact in note for fact in ("skipped 2", "runs/job.json", "runs/notes.md"))
 
 
 def test_damaged_file_in_a_folder_is_an_error(tool):

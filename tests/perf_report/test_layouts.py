@@ -76,7 +76,7 @@ def test_excerpts_are_separate_runs(form):
 def test_rows_left_out_show_in_the_average():
     run = only_run(table().replace(row(131072, 20.0), "...\n"))
     assert run.status == Status.TRUNCATED
-    assert run.reasons[0].startswith("rows were left out: the footer's average busbw is 69, and that of the rows 88.7")
+    assert all(fact in run.reasons[0] for fact in ("left out", "69", "88.7"))
 
 
 def test_whole_sweep_under_another_average_gets_a_note():

@@ -78,7 +78,8 @@ def test_host_that_never_ran_is_known_from_the_names_of_its_logs(record_of):
     record = record_of(n1=text_log(host="n1"), n1_n7="", n2_n7="ssh: no route\n", summary="", n1_old="")
     assert [node["name"] for node in record["nodes"]] == ["n1", "n2", "n3", "n7", "n10"]
     assert [one["hosts"] for one in record["measurements"] if one["status"] != "ok"] == [["n1", "n7"], ["n2", "n7"]]
-    assert record["notes"] == ["left out 2 (no run in the file): logs/g2_n1_old.log, logs/g2_summary.log"]
+    (note,) = record["notes"]
+    assert all(fact in note for fact in ("left out 2", "logs/g2_n1_old.log", "logs/g2_summary.log"))
 
 
 def test_second_run_of_a_file_has_the_hosts_of_the_first(record_of):

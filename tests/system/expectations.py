@@ -39,6 +39,10 @@ def sizes(result):
     return [int(row[0]) for row in result.rows]
 
 
+def assert_one_line_has(text, *facts):
+    assert any(all(fact in line for fact in facts) for line in text.splitlines()), text
+
+
 def assert_passed(result):
     assert result.code == 0 and not result.failures, result
     assert result.rows and "# Out of bounds values : 0 OK\n" in result.out

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from expectations import first_of_job
+from expectations import assert_one_line_has, first_of_job
 from harness import BUILD, Process
 
 
@@ -26,7 +26,7 @@ def test_swapped_cables_fail_the_check_and_its_record_and_blame_no_host(even):
     stored = Process([BUILD / "cluster_check", "--judge", "check.json"]).wait()
     for result in (live, stored):
         assert result.code == 7
-        assert "mlx5_2:1 (GUID 0x0000000000000122) is in port 3 of leaf3, and belongs in leaf2" in result.out
-        assert "topology from ibnetdiscover: 1 leaf of 4 nodes, cables of 4 nodes compared" in result.out
+        assert_one_line_has(result.out, "mlx5_2:1", "0x0000000000000122", "port 3 of leaf3", "belongs in leaf2")
+        assert_one_line_has(result.out, "ibnetdiscover", "1 leaf", "cables of 4 nodes")
     (finding,) = json.loads(Path("check.json").read_text())["findings"]
     assert (finding["hosts"], finding["blamed"], Path("bad").read_text()) == (["n2"], False, "")

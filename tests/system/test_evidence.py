@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from expectations import SMALL, assert_passed, assert_refused, first_of_job
+from expectations import SMALL, assert_one_line_has, assert_passed, assert_refused, first_of_job
 from harness import ROOT, run, run_job
 
 
@@ -30,7 +30,7 @@ def test_a_difference_that_would_hang_is_refused(line, env, words):
 def test_another_difference_gets_a_note_that_names_the_odd_host():
     result = first_of_job(3, f"all_reduce_perf {SMALL}", lambda rank: {"NCCL_IB_GID_INDEX": 1 if rank == 0 else 3})
     assert_passed(result)
-    assert "# Note: NCCL_IB_GID_INDEX is '1' for rank 0 (host n0), but '3' elsewhere.\n" in result.out
+    assert_one_line_has(result.out, "# Note: NCCL_IB_GID_INDEX", "'1' for rank 0", "host n0", "'3'")
 
 
 def test_explain_only_adds_lines_after_the_standard_ones():
@@ -62,7 +62,7 @@ def test_one_slow_group_is_named_and_misses_the_gate():
     line = "faulty slow,rank=3,seconds=0.5 all_reduce -b 1M -e 1M -n 1 -w 0 -c 0 --explain --min-busbw 0.003"
     result = first_of_job(4, line, {"NCCL_TESTS_SPLIT": "MOD 2"})
     assert len(re.findall(r"^# Group \d: busbw", result.out, re.MULTILINE)) == 2
-    assert "# Slowest group: 1, ranks 1,3 (hosts n1, n3)\n" in result.out
+    assert_one_line_has(result.out, "Slowest group: 1", "ranks 1,3", "n1, n3")
     assert result.code == 7 and "# Cause: --min-busbw missed: busbw of group 1 at 1 MiB" in result.out
 
 

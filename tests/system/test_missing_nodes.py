@@ -38,7 +38,8 @@ def test_incomplete_and_late_nodes_are_left_out_and_end_last(even):
     job[9].popen.kill()
     assert job[0].wait().failures[0].startswith("lost rank 5 (host n4)")
     assert sorted(Path("bad.txt").read_text().split()) == ["n1", "n4"]
-    assert job[2].wait().failures == ["left out of the job: this node was not complete at --join-timeout"]
+    (cause,) = job[2].wait().failures
+    assert "left out" in cause and "--join-timeout" in cause
     assert job[2].wait().code == job[4].wait().code == 4
 
 

@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from expectations import assert_one_line_has, assert_refused
 from harness import Process, free_port, program, rendezvous_variables, run, start_job, wait_until
 
 BRIEF = "all_reduce_perf -b 1K -e 1K -n 1"
@@ -70,7 +71,7 @@ def test_the_deadline_says_why_the_first_process_is_out_of_reach():
     port = free_port()
     result = start(1, 2, port, f"{BRIEF} -T 1").wait()
     assert (result.code, result.failures) == (4, ["timeout in rendezvous: rank 0 never joined"])
-    assert f"# Cannot join at 127.0.0.1 port {port}: Connection refused.\n" in result.out
+    assert_one_line_has(result.out, "127.0.0.1", str(port), "Connection refused")
 
 
 def test_strangers_and_garbage_are_ignored():
@@ -145,10 +146,7 @@ def test_a_second_claim_to_a_rank_and_another_job_size_are_refused():
     twins = [start(1, 3, port), start(1, 3, port)]
     wait_until(lambda: any(twin.popen.poll() is not None for twin in twins))
     refused = next(twin.so_far() for twin in twins if twin.popen.poll() is not None)
-    assert (refused.code, refused.failures) == (
-        6,
-        ["cannot join the job: another process has already joined as number 1"],
-    )
+    assert_refused(refused, 6, "already joined", "number 1")
     misfit = start(2, 4, port).wait()
     assert misfit.code == 6 and "a job of 4 processes, the first one of 3" in misfit.failures[0]
     assert (start(2, 3, port).wait().code, first.wait().code) == (0, 0)

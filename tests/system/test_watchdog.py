@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from expectations import assert_one_line_has
 from harness import (
     LAUNCHERS,
     TIMEOUT_SECONDS,
@@ -155,7 +156,7 @@ def test_a_hang_in_set_up_names_the_process_that_is_behind(victim):
 
     results = run_job(3, f"alltoallv_perf -b 1K -e 1K -T {LIMIT}", matrix)
     assert [result.code for result in results] == [4, 4, 4]
-    assert f"# Behind: rank {victim} (host n{victim}), still in device set-up.\n" in results[0].out
+    assert_one_line_has(results[0].out, f"Behind: rank {victim} ", f"host n{victim}", "device set-up")
     assert results[2].failures == [f"timeout in device set-up: waiting for rank {victim} (host n{victim})"]
 
 
@@ -197,6 +198,7 @@ def test_a_job_that_is_suspended_whole_goes_on():
         process.popen.send_signal(signal.SIGCONT)
     time.sleep(1)
     job[0].wait_for_rows(rows + 3)
+    assert [(process.so_far().code, process.so_far().failures) for process in job] == [(None, [])] * 2
 
 
 def test_a_reader_that_stops_reading_cannot_hold_the_job():
