@@ -38,6 +38,11 @@ def only_run(content: str | bytes) -> Run:
     return run
 
 
+def lines_with(verdict, outcome):
+    """Those of the table that `compare` printed, with single blanks."""
+    return [" ".join(line.split()) for line in outcome.out.splitlines() if line.endswith(f"  {verdict}")]
+
+
 def scaled(factor: float, *sizes: int) -> dict[int, float]:
     return {size: time * factor if size in sizes or not sizes else time for size, time in TIMES.items()}
 

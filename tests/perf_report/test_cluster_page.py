@@ -1,16 +1,13 @@
 import json
 import random
-import tracemalloc
 
 import pytest
 
 from cluster_samples import check_record, finding, host_names, judged_check, slow_rail, slow_uplink
 from log_samples import died_early, log
-from perf_report.model import ReportError
 from perf_report.page.drawing import ALARM_COLOUR
-from perf_report.read.files import read_file
 from perf_report.wording import hosts_text
-from report_samples import cluster_record, runs_in
+from report_samples import cluster_record
 
 HOSTS = host_names(12)
 TILE = 30
@@ -254,41 +251,6 @@ def test_verdict(page_of, overrides, shown):
 )
 def test_hosts_are_written_as_ranges(hosts, text):
     assert hosts_text(hosts.split()) == text
-
-
-def test_measurements_read_the_same_on_one_line_or_many(tool):
-    record = check_record(HOSTS, speed=slow_rail("n05", 1, None))
-    forms = [record, json.dumps(json.loads(record), indent=1), json.dumps(json.loads(record))]
-    runs = json.loads(tool("parse", "all", "--format", "json", all="\n".join([*forms, record])).out)["runs"]
-    assert len(runs[0]["measurements"]) == 84
-    assert [run["measurements"] for run in runs] == [runs[0]["measurements"]] * 4
-
-
-def test_measurements_are_not_held_as_text(tmp_path):
-    record = tmp_path / "check.json"
-    record.write_text(check_record(HOSTS, rails=16).replace('"stage"', f'"later": "{"x" * 10_000}", "stage"'))
-    tracemalloc.start()
-    try:
-        (check,) = read_file(str(record)).cluster_checks
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert len(check.measurements) == 588
-    assert peak < record.stat().st_size / 2
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ('["n00", "n01"]', '["n00", "n99"]', r"measurements\[12\].hosts has n99"),
-        ('["n00", "n01"]', '["n00"]', r"measurements\[12\].hosts should name 2"),
-        ('"busbw": 48.0', '"busbw": "fast"', r"measurements\[12\].busbw should be a number"),
-        ("\n ]\n}\n", "", "not valid JSON"),
-    ],
-)
-def test_damaged_record_names_the_place(old, new, message):
-    with pytest.raises(ReportError, match=message):
-        runs_in(check_record(HOSTS).replace(old, new))
 
 
 def test_checks_are_printed_in_the_judges_words(page_of):

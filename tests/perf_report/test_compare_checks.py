@@ -8,16 +8,12 @@ import pytest
 
 from cluster_samples import check_record, finding, host_names, judged_check, slow_rail
 from log_samples import died_early, log
-from report_samples import cluster_record, text_log
+from report_samples import cluster_record, lines_with, text_log
 
 HOSTS = host_names(12)
 GOOD = check_record(HOSTS)
 LEAF = {"kind": "leaf", "name": "leaf1", "hosts": HOSTS[4:8]}
 ARGUMENTS = ("compare", "base", "new")
-
-
-def lines_with(verdict, outcome):
-    return [" ".join(line.split()) for line in outcome.out.splitlines() if line.endswith(f"  {verdict}")]
 
 
 def noisy(seed, deviation, fault=lambda *_: 1):

@@ -6,6 +6,7 @@ import random
 import pytest
 
 from cluster_samples import check_record, host_names, judged_check
+from report_samples import lines_with
 
 HOSTS = host_names(12)
 ARGUMENTS = ("compare", "base", "new")
@@ -27,10 +28,6 @@ def record(*odd_runs, hosts=HOSTS, share=lambda _: 1, **keys):
 
 def odd_gpu(test, *shares, **keys):
     return [gpu_run("n05", 1, test, share, **keys) for share in shares]
-
-
-def lines_with(verdict, outcome):
-    return [" ".join(line.split()) for line in outcome.out.splitlines() if line.endswith(f"  {verdict}")]
 
 
 def test_all_gpus_decline_together(tool):

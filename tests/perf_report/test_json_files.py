@@ -170,6 +170,12 @@ def test_layout_of_a_record_makes_no_difference(layout):
     assert read_check(json.dumps(dict(reversed(json.loads(text).items())), **layout)) == read_check(text)
 
 
+def test_concatenated_checks_keep_their_own_measurements():
+    text = check_record(host_names(8))
+    checks = read_stream(io.BytesIO(text.encode() * 2), "input").cluster_checks
+    assert [check.measurements for check in checks] == [read_check(text).measurements] * 2
+
+
 def test_value_may_break_at_any_place(monkeypatch):
     monkeypatch.setattr(json_stream, "_FEWEST_CHARACTERS_READ", 1)
     values = [-1.25e-7, 10**40, 'a "long" \N{GRINNING FACE} word' * 9, False, None, {"a": [1, {"b": 2.5}] * 20}]
@@ -189,6 +195,20 @@ def test_measurements_are_not_held_as_text(layout):
     finally:
         tracemalloc.stop()
     assert (len(check.measurements), peak < len(text) / 3) == (56 * 40, True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('["n00", "n01"]', '["n00", "n99"]', r"measurements\[12\].hosts has n99"),
+        ('["n00", "n01"]', '["n00"]', r"measurements\[12\].hosts should name 2"),
+        ('"busbw": 48.0', '"busbw": "fast"', r"measurements\[12\].busbw should be a number"),
+        ("\n ]\n}\n", "", "not valid JSON"),
+    ],
+)
+def test_damaged_record_names_the_place(old, new, message):
+    with pytest.raises(ReportError, match=message):
+        runs_in(check_record(host_names(12)).replace(old, new))
 
 
 def test_damage_among_measurements_is_named_unless_the_file_is_foreign():
