@@ -8,6 +8,8 @@ from enum import Enum
 OUT_OF_PLACE = "out_of_place"
 IN_PLACE = "in_place"
 PLACEMENTS = (OUT_OF_PLACE, IN_PLACE)
+# Half of the last digit of a bandwidth in a printed table.
+BANDWIDTH_ROUNDING = 0.005
 
 
 class ReportError(Exception):

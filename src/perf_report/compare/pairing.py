@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ..model import Run
+from ..model import BANDWIDTH_ROUNDING, Run
 
 _FACTOR_TOLERANCE = 0.005
-# Half of the last printed digit of a bandwidth.
-_BANDWIDTH_ROUNDING = 0.005
 
 
 @dataclass(frozen=True)
@@ -99,7 +97,7 @@ def _factor_difference(baseline: Run, new: Run) -> list[str]:
 def _bus_factor(run: Run) -> tuple[float, float]:
     """The factor and the most by which rounding may have moved it."""
     estimates = (
-        ((_BANDWIDTH_ROUNDING + 2 * cell.algbw_rounding) / cell.algbw, cell.busbw / cell.algbw)
+        ((BANDWIDTH_ROUNDING + 2 * cell.algbw_rounding) / cell.algbw, cell.busbw / cell.algbw)
         for row in run.rows
         for cell in row.cells.values()
         if cell.algbw and cell.busbw is not None

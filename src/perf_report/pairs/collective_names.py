@@ -7,14 +7,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from ..model import IN_PLACE, Row, Run
+from ..model import BANDWIDTH_ROUNDING, IN_PLACE, Row, Run
 from .jobs import Job
 
 _ALL_REDUCE = "all_reduce"
 _UNNAMED = "unnamed"
 _UNCHECKED = "unchecked"
-# Half of busbw's last digit; and the share by which a printed time may be off.
-_BUSBW_ROUNDING = 0.005
+# The share by which a printed time may be off.
 _TOLERANCE = 0.01
 _ELEMENT_BYTES = {
     **dict.fromkeys(("int8", "uint8", "f8e4m3", "f8e5m2"), 1),
@@ -68,7 +67,7 @@ def _ratio_of_bandwidths(run: Run) -> str | None:
     share = (run.ranks - 1) / run.ranks
     # The first that fits counts. So all_reduce needs the others ruled out, which two ranks cannot do.
     for name, factor in {"(n-1)/n": share, "1": 1.0, "2(n-1)/n": 2 * share}.items():
-        if abs(busbw - factor * algbw) <= _BUSBW_ROUNDING * (1 + factor) + _TOLERANCE * busbw:
+        if abs(busbw - factor * algbw) <= BANDWIDTH_ROUNDING * (1 + factor) + _TOLERANCE * busbw:
             return name
     return None
 

@@ -6,7 +6,7 @@ import re
 import statistics
 from enum import IntEnum
 
-from ..model import IN_PLACE, Device, Failure, Run, Status
+from ..model import BANDWIDTH_ROUNDING, IN_PLACE, Device, Failure, Run, Status
 from .facts import Sweep, backend_of, check_rows, collective_name, nccl_version
 from .rows import RowCollector
 from .table import figure, layout_from_header
@@ -45,8 +45,7 @@ _SWEEP = re.compile(r"minBytes:? (\d{1,20}) maxBytes:? (\d{1,20}) step: (\d{1,20
 _REDUCED = re.compile(r"Reducing maxBytes to (\d{1,20}) ")
 _TOOL = re.compile(r"# (busbar \d[^\s,]*)|(rccl-tests): Version (\S+)")
 _EXPLAINED_TRANSPORT = re.compile(r"# Transport (\w+/[^(]+) \(")
-# Half of a bandwidth's last digit; and the share by which threads that report their own times move the average.
-_AVERAGE_ROUNDING = 0.005
+# The share by which threads that report their own times move the average.
 _AVERAGE_TOLERANCE = 0.01
 # Named as in the record file.
 _OPTIONS = {
@@ -156,7 +155,7 @@ class Draft:
         if footer is None or None in rates:
             return
         mean = statistics.fmean(rate or 0.0 for rate in rates)
-        if abs(mean - footer) <= _AVERAGE_ROUNDING + _AVERAGE_TOLERANCE * footer:
+        if abs(mean - footer) <= BANDWIDTH_ROUNDING + _AVERAGE_TOLERANCE * footer:
             return
         mismatch = f"the footer's average busbw is {footer:g}, and that of the rows {mean:g}"
         if self._sweep and self._sweep.length() > 1:
