@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+import tracemalloc
 from pathlib import Path
 
 from perf_report.model import Run
@@ -36,6 +37,15 @@ def runs_in(content: str | bytes) -> list[Run]:
 def only_run(content: str | bytes) -> Run:
     (run,) = runs_in(content)
     return run
+
+
+def with_peak_memory(read):
+    """What `read` returns, and the most bytes that it held."""
+    tracemalloc.start()
+    try:
+        return read(), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def lines_with(verdict, outcome):

@@ -1,6 +1,5 @@
 import io
 import json
-import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -9,8 +8,8 @@ from cluster_samples import check_record, host_names
 from perf_report.model import IN_PLACE, OUT_OF_PLACE, ForeignFileError, ReportError, Status
 from perf_report.read import json_stream
 from perf_report.read.documents import read_documents
-from perf_report.read.files import read_stream
-from report_samples import benchmark_record, j_document, j_file, only_run, runs_in, text_log
+from perf_report.read.files import read_file, read_stream
+from report_samples import benchmark_record, j_document, j_file, only_run, runs_in, text_log, with_peak_memory
 
 
 @pytest.mark.parametrize("content", [j_file(), json.dumps(j_document()), j_file().encode("utf-16"), benchmark_record()])
@@ -188,12 +187,8 @@ def test_measurements_are_not_held_as_text(layout):
     document = json.loads(check_record(host_names(8)))
     document["measurements"] = [{**one, "later_key": "x" * 2000} for one in document["measurements"]] * 40
     text = json.dumps(document, **layout)
-    tracemalloc.start()
-    try:
-        (check,) = read_documents(text[start : start + 5000] for start in range(0, len(text), 5000))
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    pieces = (text[start : start + 5000] for start in range(0, len(text), 5000))
+    (check,), peak = with_peak_memory(lambda: list(read_documents(pieces)))
     assert (len(check.measurements), peak < len(text) / 3) == (56 * 40, True)
 
 
@@ -209,6 +204,14 @@ def test_measurements_are_not_held_as_text(layout):
 def test_damaged_record_names_the_place(old, new, message):
     with pytest.raises(ReportError, match=message):
         runs_in(check_record(host_names(12)).replace(old, new))
+
+
+def test_file_of_a_check_is_not_read_whole(tmp_path):
+    record = tmp_path / "check.json"
+    record.write_text(check_record(host_names(12), rails=16).replace('"stage"', f'"later": "{"x" * 10_000}", "stage"'))
+    (check,), peak = with_peak_memory(lambda: read_file(str(record)).cluster_checks)
+    assert len(check.measurements) == 588
+    assert peak < record.stat().st_size / 2
 
 
 def test_damage_among_measurements_is_named_unless_the_file_is_foreign():

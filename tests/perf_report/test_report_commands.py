@@ -4,12 +4,21 @@ import json
 import shutil
 import subprocess
 import sys
-import tracemalloc
 
 import pytest
 
 from perf_report.read.files import read_file
-from report_samples import FOOTER, HEADER, REPOSITORY, benchmark_record, cluster_record, preamble, rows, text_log
+from report_samples import (
+    FOOTER,
+    HEADER,
+    REPOSITORY,
+    benchmark_record,
+    cluster_record,
+    preamble,
+    rows,
+    text_log,
+    with_peak_memory,
+)
 
 LOG = text_log()
 LAUNCHER = REPOSITORY / "scripts" / "perf_report"
@@ -110,11 +119,6 @@ def test_html_without_matplotlib_says_so(tmp_path):
 def test_debug_messages_are_not_held_in_memory(tmp_path):
     log = tmp_path / "debug.log"
     log.write_text(preamble() + HEADER + f"node-a:700:700 [0] NCCL INFO {'x' * 500}\n" * 20_000 + rows() + FOOTER)
-    tracemalloc.start()
-    try:
-        (run,) = read_file(str(log)).benchmarks
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    (run,), peak = with_peak_memory(lambda: read_file(str(log)).benchmarks)
     assert len(run.rows) == 4
     assert peak < log.stat().st_size / 3
