@@ -8,6 +8,8 @@ from enum import Enum
 OUT_OF_PLACE = "out_of_place"
 IN_PLACE = "in_place"
 PLACEMENTS = (OUT_OF_PLACE, IN_PLACE)
+# Half of the last digit of a bandwidth in a printed table.
+BANDWIDTH_ROUNDING = 0.005
 
 
 class ReportError(Exception):
@@ -208,3 +210,8 @@ class Run:
     @property
     def model(self) -> str | None:
         return " + ".join(sorted(self.models)) or None
+
+    @property
+    def model_without_maker(self) -> str | None:
+        """For telling like runs: drivers differ in whether the model's name begins with the maker's."""
+        return " + ".join(sorted({model.removeprefix("NVIDIA ") for model in self.models})) or None

@@ -8,16 +8,12 @@ import pytest
 
 from cluster_samples import check_record, finding, host_names, judged_check, slow_rail
 from log_samples import died_early, log
-from report_samples import cluster_record, text_log
+from report_samples import cluster_record, lines_with, text_log
 
 HOSTS = host_names(12)
 GOOD = check_record(HOSTS)
 LEAF = {"kind": "leaf", "name": "leaf1", "hosts": HOSTS[4:8]}
 ARGUMENTS = ("compare", "base", "new")
-
-
-def lines_with(verdict, outcome):
-    return [" ".join(line.split()) for line in outcome.out.splitlines() if line.endswith(f"  {verdict}")]
 
 
 def noisy(seed, deviation, fault=lambda *_: 1):
@@ -243,7 +239,8 @@ def test_the_good_parts_of_a_failed_baseline_serve(tool, found, left_out, same):
 def test_record_of_the_first_release_serves_and_other_hosts_are_noted(tool):
     outcome = tool(*ARGUMENTS, base=cluster_record(HOSTS[:8]), new=GOOD)
     assert outcome.code == 0
-    assert "Note: not compared, as only the new check has them: n[08-11]\n" in outcome.out
+    (note,) = (line for line in outcome.out.splitlines() if "not compared" in line)
+    assert "new check" in note and "n[08-11]" in note
 
 
 def with_collectives(*runs):

@@ -1,6 +1,5 @@
 import io
 import json
-import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -9,8 +8,8 @@ from cluster_samples import check_record, host_names
 from perf_report.model import IN_PLACE, OUT_OF_PLACE, ForeignFileError, ReportError, Status
 from perf_report.read import json_stream
 from perf_report.read.documents import read_documents
-from perf_report.read.files import read_stream
-from report_samples import benchmark_record, j_document, j_file, only_run, runs_in, text_log
+from perf_report.read.files import read_file, read_stream
+from report_samples import benchmark_record, j_document, j_file, only_run, runs_in, text_log, with_peak_memory
 
 
 @pytest.mark.parametrize("content", [j_file(), json.dumps(j_document()), j_file().encode("utf-16"), benchmark_record()])
@@ -115,6 +114,13 @@ def test_document_among_other_text(document):
     assert only_run(f"{text_log()}{document}\n") == only_run(text_log())
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be", "utf-16"])
+@pytest.mark.parametrize("title", ["结果", "一号", "\N{ROCKET} tonight"])
+def test_title_in_another_script_does_not_hide_the_encoding(title, encoding):
+    for content in (j_file(), text_log()):
+        assert only_run(f"{title}\n{content}".encode(encoding)) == only_run(content)
+
+
 def test_foreign_document_in_a_log_is_ignored():
     assert only_run('starting\n{"version": 2}\na: Test timeout (3s)\n').status == Status.FAILED
 
@@ -163,6 +169,12 @@ def test_layout_of_a_record_makes_no_difference(layout):
     assert read_check(json.dumps(dict(reversed(json.loads(text).items())), **layout)) == read_check(text)
 
 
+def test_concatenated_checks_keep_their_own_measurements():
+    text = check_record(host_names(8))
+    checks = read_stream(io.BytesIO(text.encode() * 2), "input").cluster_checks
+    assert [check.measurements for check in checks] == [read_check(text).measurements] * 2
+
+
 def test_value_may_break_at_any_place(monkeypatch):
     monkeypatch.setattr(json_stream, "_FEWEST_CHARACTERS_READ", 1)
     values = [-1.25e-7, 10**40, 'a "long" \N{GRINNING FACE} word' * 9, False, None, {"a": [1, {"b": 2.5}] * 20}]
@@ -175,13 +187,31 @@ def test_measurements_are_not_held_as_text(layout):
     document = json.loads(check_record(host_names(8)))
     document["measurements"] = [{**one, "later_key": "x" * 2000} for one in document["measurements"]] * 40
     text = json.dumps(document, **layout)
-    tracemalloc.start()
-    try:
-        (check,) = read_documents(text[start : start + 5000] for start in range(0, len(text), 5000))
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    pieces = (text[start : start + 5000] for start in range(0, len(text), 5000))
+    (check,), peak = with_peak_memory(lambda: list(read_documents(pieces)))
     assert (len(check.measurements), peak < len(text) / 3) == (56 * 40, True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('["n00", "n01"]', '["n00", "n99"]', r"measurements\[12\].hosts has n99"),
+        ('["n00", "n01"]', '["n00"]', r"measurements\[12\].hosts should name 2"),
+        ('"busbw": 48.0', '"busbw": "fast"', r"measurements\[12\].busbw should be a number"),
+        ("\n ]\n}\n", "", "not valid JSON"),
+    ],
+)
+def test_damaged_record_names_the_place(old, new, message):
+    with pytest.raises(ReportError, match=message):
+        runs_in(check_record(host_names(12)).replace(old, new))
+
+
+def test_file_of_a_check_is_not_read_whole(tmp_path):
+    record = tmp_path / "check.json"
+    record.write_text(check_record(host_names(12), rails=16).replace('"stage"', f'"later": "{"x" * 10_000}", "stage"'))
+    (check,), peak = with_peak_memory(lambda: read_file(str(record)).cluster_checks)
+    assert len(check.measurements) == 588
+    assert peak < record.stat().st_size / 2
 
 
 def test_damage_among_measurements_is_named_unless_the_file_is_foreign():

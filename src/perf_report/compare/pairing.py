@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ..model import Run
+from ..model import BANDWIDTH_ROUNDING, Run
 
 _FACTOR_TOLERANCE = 0.005
-# Half of the last printed digit of a bandwidth.
-_BANDWIDTH_ROUNDING = 0.005
 
 
 @dataclass(frozen=True)
@@ -20,16 +18,11 @@ class Pair:
     new: list[Run]
 
 
-def model_of(run: Run) -> str | None:
-    """Drivers differ in whether the model's name begins with the maker's."""
-    return " + ".join(sorted({model.removeprefix("NVIDIA ") for model in run.models})) or None
-
-
 def identity(run: Run) -> dict[str, object]:
     return {
         "collective": run.collective,
         "rank count": run.ranks,
-        "GPU model": model_of(run),
+        "GPU model": run.model_without_maker,
         "backend": run.backend,
         "GPUs": "computing" if "compute_load" in run.options else "idle",
     }
@@ -104,7 +97,7 @@ def _factor_difference(baseline: Run, new: Run) -> list[str]:
 def _bus_factor(run: Run) -> tuple[float, float]:
     """The factor and the most by which rounding may have moved it."""
     estimates = (
-        ((_BANDWIDTH_ROUNDING + 2 * cell.algbw_rounding) / cell.algbw, cell.busbw / cell.algbw)
+        ((BANDWIDTH_ROUNDING + 2 * cell.algbw_rounding) / cell.algbw, cell.busbw / cell.algbw)
         for row in run.rows
         for cell in row.cells.values()
         if cell.algbw and cell.busbw is not None
