@@ -7,7 +7,7 @@ namespace busbar::cluster {
 
 // Logs may use some of a node's GPUs only, but are no search.
 inline bool isGpuPair(const Measurement& run, const Evidence& evidence) {
-  return run.scope == Scope::Node && evidence.method.source != Source::Logs &&
+  return run.scope == Scope::Node && evidence.method.ranProbes() &&
          static_cast<int>(run.gpus.size()) < evidence.nodes[run.nodes[0]].gpus();
 }
 

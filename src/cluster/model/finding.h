@@ -31,7 +31,7 @@ struct Component {
   Route route = Route::Network;
 };
 
-// The record's `kind`. The first five are those of 0.1.0.
+// The record's `kind`. Each of the first four is graver than the one before.
 enum class Symptom { Slow, Transport, Hang, WrongData, Inventory, Latency, Unsteady, Lost, Errors };
 
 // What a figure was held to.

@@ -125,7 +125,7 @@ bool isFarBehind(const Finding& finding) {
 }
 
 void judgeEach(const std::vector<NodePeers>& all, const Evidence& evidence, Assessment& assessment) {
-  const bool fromLogs = evidence.method.source == Source::Logs;
+  const bool fromLogs = !evidence.method.ranProbes();
   std::map<int, std::vector<int>> badGpus = findBadGpus(evidence);
   Gap unconfirmed{GapKind::Unconfirmed, {}, {}, Scope::Node};
   Gap jitter{GapKind::Jitter, {}, {}, Scope::Node};

@@ -208,15 +208,5 @@ TEST(GpuErrors, ALongCheckAllowsMoreAndAGpusLinksAddUp) {
   expectCleanPass(check(withOddNode(usual, odd)));
 }
 
-TEST(GpuErrors, AnOlderRecordIsJudgedOverTheTimeOfItsProbes) {
-  Inventory odd = readAfter("AzureH100", {{"pcie_replays", "103"}});
-  odd.watchedSeconds = 0;
-  const Evidence evidence = withOddNode(read(bare("AzureH100")), odd);
-  expectOneFinding(check(evidence), "pcie_replay may rise by 31", {3});
-  Links slowly;
-  slowly.spoil = [](Measurement& run) { run.startSeconds = 600; };
-  expectPassWithWarning(check(evidence, slowly), "pcie_replay may rise by 310");
-}
-
 }  // namespace
 }  // namespace busbar::test::machines

@@ -50,11 +50,4 @@ WorstCounter worstCounterOf(const ErrorRises& rises, double watchedSeconds) {
   return worst;
 }
 
-double secondsOfProbing(const Evidence& evidence) {
-  double seconds = 0;
-  for (const Measurement& run : evidence.measurements) seconds = std::max<double>(seconds, run.startSeconds);
-  if (evidence.soak) seconds = std::max(seconds, evidence.soak->seconds);
-  return seconds;
-}
-
 }  // namespace busbar::cluster

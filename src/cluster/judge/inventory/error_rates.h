@@ -1,7 +1,7 @@
 // How far error counters may rise. A healthy link corrects a stray bit now and then, so most are judged as rates.
 #pragma once
 
-#include "cluster/model/evidence.h"
+#include "cluster/model/inventory.h"
 
 namespace busbar::cluster {
 
@@ -16,8 +16,5 @@ struct WorstCounter {
 };
 
 WorstCounter worstCounterOf(const ErrorRises& rises, double watchedSeconds);
-
-// For older records, which do not store that time: until the last probe began.
-double secondsOfProbing(const Evidence& evidence);
 
 }  // namespace busbar::cluster

@@ -172,7 +172,7 @@ class PortJudge {
     return true;
   }
 
-  // A baseline of 0.1.0 is a bare list of ports, in which virtual functions and management ports count as cables.
+  // In a baseline whose ports have no addresses, virtual functions and management ports count as cables.
   bool matchesBareList(const Inventory& inventory, const Fabric& usual) const {
     const auto isPlaced = [](const RdmaPort& port) { return !port.pci.empty(); };
     const bool isBare = std::none_of(reference_->ports.begin(), reference_->ports.end(), isPlaced);
@@ -262,7 +262,7 @@ class PortJudge {
       std::set_difference(usual.begin(), usual.end(), ports.begin(), ports.end(), std::back_inserter(issue.ports));
       issue.measured = static_cast<double>(ports.size());
       issue.expected = static_cast<double>(usual.size());
-      // A baseline of 0.1.0 lists only the ports that its filter allowed.
+      // A baseline may list only the ports that its filter allowed.
       const bool differs = referenceNorm_ == Norm::Baseline ? !issue.ports.empty() : ports != usual;
       if (!differs) continue;
       for (const int node : nodes) issues_.warn({node, issue});

@@ -82,8 +82,7 @@ class LoadJudge {
   }
 
   WorstCounter worstOf(const ErrorRises& rises, int node) const {
-    const double watched = evidence_.nodes[node].inventory.watchedSeconds;
-    return worstCounterOf(rises, watched > 0 ? watched : secondsOfProbing_);
+    return worstCounterOf(rises, evidence_.nodes[node].inventory.watchedSeconds);
   }
 
   void judgePortErrors(int node) {
@@ -157,7 +156,7 @@ class LoadJudge {
   }
 
   // One idle reading proves heat or a power brake. A bare slowdown also comes with a change of clocks, and a narrow
-  // link with saving power. 0.1.0 failed a run for those, so its records still fail, but they blame no host.
+  // link with saving power. Those blame no host, and fail only a check that had no way to look again.
   bool judgeAtRest(int node, int index, const Gpu& gpu) {
     constexpr uint64_t kBareSlowdown = 0x08;
     NodeIssue throttled = throttling(node, index, gpu.clockEventsAtRest);
@@ -171,10 +170,10 @@ class LoadJudge {
     if (!doubt) return false;
     doubt->issue.wasAtRest = true;
     doubt->isCertain = false;
-    if (evidence_.method.source == Source::EarlierCheck) {
-      issues_.fail(*doubt);
-    } else {
+    if (evidence_.method.canRetest()) {
       issues_.warn(*doubt);
+    } else {
+      issues_.fail(*doubt);
     }
     return false;
   }
@@ -240,7 +239,6 @@ class LoadJudge {
   const Evidence& evidence_;
   Assessment& assessment_;
   const std::vector<int> nodes_ = inventoriedNodes(evidence_);
-  const double secondsOfProbing_ = secondsOfProbing(evidence_);
   IssueList issues_{evidence_};
   const GpuNorms widths_{evidence_,
                          [](const Gpu& gpu) { return ifKnown(wasSampled(gpu) ? gpu.underLoad.pcie.width : 0); }};
