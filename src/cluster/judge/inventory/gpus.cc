@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cluster/judge/inventory/gpu_norms.h"
 #include "util/text.h"
 
 namespace busbar::cluster {
@@ -19,19 +20,19 @@ void judgeGpuCounts(const Evidence& evidence, const std::vector<int>& nodes, Iss
   usual.isMajority &= 2 * static_cast<size_t>(std::count(counts.begin(), counts.end(), usual.amount)) > voters;
   const Inventory* baseline = baselineInventory(evidence);
   if (baseline != nullptr) usual = {static_cast<double>(baseline->ranks()), true};
+  const Norm norm = baseline != nullptr ? Norm::Baseline : Norm::Peers;
   for (const int node : nodes) {
     const Inventory& inventory = evidence.nodes[node].inventory;
-    InventoryIssue issue{IssueKind::GpusUnusable};
+    const int gpus = inventory.ranks();
     if (!inventory.hasUsableGpus()) {
+      InventoryIssue issue{IssueKind::GpusUnusable};
       issue.value = inventory.unusableBecause;
       issues.fail({node, issue});
-      continue;
+    } else if (gpus < usual.amount) {
+      issues.fail({node, {IssueKind::FewerGpus, {}, gpus, usual.amount, norm}, {}, usual.isMajority});
+    } else if (gpus > usual.amount) {
+      issues.warn({node, {IssueKind::MoreGpus, {}, gpus, usual.amount, norm}});
     }
-    issue = {
-        IssueKind::FewerGpus, {}, inventory.ranks(), usual.amount, baseline != nullptr ? Norm::Baseline : Norm::Peers};
-    if (inventory.ranks() < usual.amount) issues.fail({node, issue, {}, usual.isMajority});
-    issue.kind = IssueKind::MoreGpus;
-    if (inventory.ranks() > usual.amount) issues.warn({node, issue});
   }
 }
 
@@ -108,39 +109,6 @@ void listMissingReadings(const Evidence& evidence, Assessment& assessment) {
 }
 
 }  // namespace
-
-GpuNorms::GpuNorms(const Evidence& evidence, Reading reading) : evidence_(evidence), reading_(std::move(reading)) {
-  std::map<std::string, std::vector<double>> amounts;
-  for (const int node : inventoriedNodes(evidence)) {
-    const Inventory& inventory = evidence.nodes[node].inventory;
-    for (int gpu = 0; gpu < inventory.ranks(); ++gpu) {
-      if (const auto amount = reading_(inventory.gpus[gpu])) amounts[peersOf(node, gpu)].push_back(*amount);
-    }
-  }
-  for (const auto& [peers, ofPeers] : amounts) usual_[peers] = usualAmountOf(ofPeers);
-}
-
-std::string GpuNorms::peersOf(int node, int gpu) const {
-  const Inventory& inventory = evidence_.nodes[node].inventory;
-  const Gpu& own = inventory.gpus[gpu];
-  return format("%s, %d of %d", own.model.c_str(), own.nvlinksByDesign() > 0 ? 0 : gpu, inventory.ranks());
-}
-
-std::optional<NodeIssue> GpuNorms::shortfallOf(IssueKind kind, int node, int gpu) const {
-  const Inventory& inventory = evidence_.nodes[node].inventory;
-  const std::optional<double> amount = reading_(inventory.gpus[gpu]);
-  if (!amount) return std::nullopt;
-  const Inventory* baseline = baselineInventory(evidence_);
-  if (baseline != nullptr && baseline->ranks() == inventory.ranks()) {
-    if (const std::optional<double> then = reading_(baseline->gpus[gpu])) {
-      if (*amount >= *then) return std::nullopt;
-      return NodeIssue{node, {kind, {}, amount, then, Norm::Baseline}, {gpu}};
-    }
-  }
-  const UsualAmount& usual = usual_.at(peersOf(node, gpu));
-  if (*amount >= usual.amount) return std::nullopt;
-  return NodeIssue{node, {kind, {}, amount, usual.amount, Norm::Peers}, {gpu}, usual.isMajority};
-}
 
 void judgeGpus(const Evidence& evidence, IssueList& issues, Assessment& assessment) {
   for (const std::vector<int>& alike : nodesOfEachModel(evidence)) judgeGpuCounts(evidence, alike, issues);

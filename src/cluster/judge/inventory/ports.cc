@@ -16,18 +16,22 @@ std::vector<std::string> namesOfPorts(const Ports& ports) {
 }
 
 // What a node's compute ports amount to, whether or not the job can use them.
-struct Fabric {
+struct PortTotals {
   double cables = 0;    // that are active, less any that the GPUs cannot share evenly
   double gigabits = 0;  // of the fastest
+
+  double rate() const { return cables * gigabits; }
 };
 
-Fabric fabricOf(const Inventory& inventory) {
+int gpusInMachineOf(const Inventory& inventory) { return std::max({1, inventory.gpusInMachine, inventory.ranks()}); }
+
+PortTotals totalsOf(const Inventory& inventory) {
   const Ports cables = activeComputeCablesOf(inventory);
-  const size_t gpus = std::max({1, inventory.gpusInMachine, inventory.ranks()});
+  const size_t gpus = gpusInMachineOf(inventory);
   const size_t spares = cables.size() > gpus ? cables.size() % gpus : 0;
-  Fabric fabric{static_cast<double>(cables.size() - spares)};
-  for (const RdmaPort* cable : cables) fabric.gigabits = std::max(fabric.gigabits, cable->gigabits);
-  return fabric;
+  PortTotals totals{static_cast<double>(cables.size() - spares)};
+  for (const RdmaPort* cable : cables) totals.gigabits = std::max(totals.gigabits, cable->gigabits);
+  return totals;
 }
 
 // Ports that fall short, one per cable.
@@ -35,7 +39,6 @@ struct Shortfall {
   Ports down{};
   Ports notConfigured{};
   Ports slow{};
-  std::vector<std::string> missing{};
 
   void add(const RdmaPort& port, double gigabits) {
     if (!cables_.insert(port.cable).second) return;
@@ -47,7 +50,7 @@ struct Shortfall {
       slow.push_back(&port);
     }
   }
-  bool isEmpty() const { return down.empty() && notConfigured.empty() && slow.empty() && missing.empty(); }
+  bool isEmpty() const { return down.empty() && notConfigured.empty() && slow.empty(); }
 
  private:
   std::set<std::string> cables_;
@@ -82,10 +85,7 @@ class PortJudge {
     reference_ = baselineInventory(evidence_);
     if (reference_ != nullptr || nodes_.size() < 2) return;
     std::vector<double> totals;
-    for (const int node : nodes_) {
-      const Fabric fabric = fabricOf(inventoryOf(node));
-      totals.push_back(fabric.cables * fabric.gigabits);
-    }
+    for (const int node : nodes_) totals.push_back(totalsOf(inventoryOf(node)).rate());
     const UsualAmount usual = usualAmountOf(totals);
     reference_ = &inventoryOf(nodes_[std::find(totals.begin(), totals.end(), usual.amount) - totals.begin()]);
     referenceNorm_ = Norm::Peers;
@@ -95,12 +95,12 @@ class PortJudge {
   // A host that has a full set of compute ports, but of another rate than its peers', is of another kind.
   std::optional<InventoryIssue> otherRateOf(int node) const {
     if (referenceNorm_ != Norm::Peers) return std::nullopt;
-    const Fabric own = fabricOf(inventoryOf(node));
-    const Fabric usual = fabricOf(*reference_);
+    const PortTotals own = totalsOf(inventoryOf(node));
+    const PortTotals usual = totalsOf(*reference_);
     if (own.gigabits == usual.gigabits || own.gigabits == 0 || usual.gigabits == 0) return std::nullopt;
     const Shortfall shortfall = shortfallByDesign(inventoryOf(node), own.gigabits);
     const double fitted = own.cables + static_cast<double>(shortfall.down.size() + shortfall.notConfigured.size());
-    const double surplus = fitted * own.gigabits - usual.cables * usual.gigabits;
+    const double surplus = fitted * own.gigabits - usual.rate();
     // With fewer ports and less in all, these may be the storage ports of a host that has lost its compute cards.
     if (surplus == 0 || (surplus < 0 && fitted < usual.cables)) return std::nullopt;
     return InventoryIssue{IssueKind::OtherPortRate, {}, own.gigabits, usual.gigabits, Norm::Peers};
@@ -113,7 +113,7 @@ class PortJudge {
   }
 
   // Its own cards show which ports should be up, and how fast.
-  Shortfall shortfallByDesign(const Inventory& inventory, double gigabits) const {
+  static Shortfall shortfallByDesign(const Inventory& inventory, double gigabits) {
     Shortfall shortfall;
     for (const RdmaPort& port : inventory.ports) {
       if (port.role == PortRole::Compute) shortfall.add(port, gigabits);
@@ -122,7 +122,7 @@ class PortJudge {
   }
 
   bool judgeAlone(int node) {
-    const Fabric own = fabricOf(inventoryOf(node));
+    const PortTotals own = totalsOf(inventoryOf(node));
     const Shortfall shortfall = shortfallByDesign(inventoryOf(node), own.gigabits);
     for (const InventoryIssue& issue : issuesOf(shortfall, own.gigabits)) {
       if (own.cables > 0) {
@@ -137,11 +137,10 @@ class PortJudge {
   bool judgeAgainstReference(int node) {
     if (reference_ == nullptr) return false;
     const Inventory& inventory = inventoryOf(node);
-    const Fabric own = fabricOf(inventory);
-    const Fabric usual = fabricOf(*reference_);
+    const PortTotals own = totalsOf(inventory);
+    const PortTotals usual = totalsOf(*reference_);
     // A pod with fewer GPUs is given fewer NICs, and that has its own finding.
-    if (own.cables * own.gigabits >= usual.cables * usual.gigabits || inventory.ranks() < reference_->ranks())
-      return false;
+    if (own.rate() >= usual.rate() || inventory.ranks() < reference_->ranks()) return false;
 
     if (matchesBareList(inventory, usual)) return false;
 
@@ -149,14 +148,10 @@ class PortJudge {
     const bool isCertain = referenceIsCertain_ || !shortfallByDesign(inventory, own.gigabits).isEmpty();
     Shortfall shortfall;
     for (const RdmaPort* wanted : activeComputeCablesOf(*reference_)) {
-      if (const RdmaPort* port = inventory.portNamed(wanted->name)) {
-        shortfall.add(*port, wanted->gigabits);
-      } else {
-        shortfall.missing.push_back(wanted->name);
-      }
+      if (const RdmaPort* port = inventory.portNamed(wanted->name)) shortfall.add(*port, wanted->gigabits);
     }
     // When a card vanishes the kernel renumbers the others, so names prove nothing then.
-    const bool areRenamed = shortfall.isEmpty() || !shortfall.missing.empty() || !hasSameAddresses(inventory);
+    const bool areRenamed = shortfall.isEmpty() || !hasSameAddresses(inventory);
     if (areRenamed) shortfall = shortfallByDesign(inventory, usual.gigabits);
     // With all compute cards gone, what is left may be the storage ports.
     if (areRenamed && own.cables < usual.cables) shortfall.slow.clear();
@@ -173,7 +168,7 @@ class PortJudge {
   }
 
   // In a baseline whose ports have no addresses, virtual functions and management ports count as cables.
-  bool matchesBareList(const Inventory& inventory, const Fabric& usual) const {
+  bool matchesBareList(const Inventory& inventory, const PortTotals& usual) const {
     const auto isPlaced = [](const RdmaPort& port) { return !port.pci.empty(); };
     const bool isBare = std::none_of(reference_->ports.begin(), reference_->ports.end(), isPlaced);
     if (referenceNorm_ != Norm::Baseline || !isBare) return false;
@@ -223,7 +218,7 @@ class PortJudge {
     issue.subject = "NCCL_IB_HCA";
     if (inventory.facts.count(issue.subject) > 0) issue.value = inventory.facts.at(issue.subject);
     // A job with some of the machine's GPUs may keep just their ports.
-    const double share = 1.0 * inventory.ranks() / std::max({1, inventory.gpusInMachine, inventory.ranks()});
+    const double share = 1.0 * inventory.ranks() / gpusInMachineOf(inventory);
     if (usable == 0) {
       issue.kind = IssueKind::FilterLeavesNoPort;
       failUnlessAlone({node, issue});
@@ -236,7 +231,7 @@ class PortJudge {
   // meant.
   void judgeUncabled(int node) {
     constexpr size_t kFewestOfFabric = 4;
-    const double gigabits = fabricOf(inventoryOf(node)).gigabits;
+    const double gigabits = totalsOf(inventoryOf(node)).gigabits;
     Ports spare;
     for (const RdmaPort& port : inventoryOf(node).ports) {
       const bool couldBeFed = port.slotRate == 0 || port.slotRate >= 2 * gigabits / 8;

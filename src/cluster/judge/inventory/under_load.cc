@@ -4,7 +4,7 @@
 #include <set>
 
 #include "cluster/judge/inventory/error_rates.h"
-#include "cluster/judge/inventory/gpus.h"
+#include "cluster/judge/inventory/gpu_norms.h"
 
 namespace busbar::cluster {
 namespace {
@@ -27,23 +27,13 @@ void addErrors(const ErrorRises& rises, const WorstCounter& worst, InventoryIssu
   issue.expected = worst.limit;
 }
 
-// What the probes of a node went through.
-struct PathsTaken {
-  bool sharedMemoryInside = false;
-  bool rdma = false;
-};
-
-std::vector<PathsTaken> pathsTakenBy(const Evidence& evidence) {
-  std::vector<PathsTaken> paths(evidence.nodes.size());
-  for (const Measurement& measurement : evidence.measurements) {
-    if (measurement.transport->name.empty() || measurement.scope == Scope::Cluster) continue;
-    const Medium medium = measurement.transport->medium;
-    for (const int node : measurement.nodes) {
-      if (measurement.scope == Scope::Node && medium == Medium::SharedMemory) paths[node].sharedMemoryInside = true;
-      if (medium == Medium::Rdma) paths[node].rdma = true;
-    }
+std::set<int> nodesThatUsedSharedMemory(const Evidence& evidence) {
+  std::set<int> nodes;
+  for (const Measurement& run : evidence.measurements) {
+    if (run.scope == Scope::Node && !run.transport->name.empty() && run.transport->medium == Medium::SharedMemory)
+      nodes.insert(run.nodes[0]);
   }
-  return paths;
+  return nodes;
 }
 
 class LoadJudge {
@@ -57,7 +47,7 @@ class LoadJudge {
   }
 
   void run() {
-    const std::vector<PathsTaken> paths = pathsTakenBy(evidence_);
+    const std::set<int> usedSharedMemory = nodesThatUsedSharedMemory(evidence_);
     std::vector<int> unsampled;
     for (const int node : nodes_) {
       const Inventory& inventory = evidence_.nodes[node].inventory;
@@ -65,13 +55,12 @@ class LoadJudge {
       judgeFullCounters(node);
       if (!inventory.hasUsableGpus()) continue;
       for (int gpu = 0; gpu < inventory.ranks(); ++gpu) judgeGpu(node, gpu);
-      if (paths[node].sharedMemoryInside) judgeUnusedNvlinks(node);
+      if (usedSharedMemory.count(node) > 0) judgeUnusedNvlinks(node);
       const auto lacksSamples = [](const Gpu& gpu) { return gpu.hasReadings && !wasSampled(gpu); };
       if (std::any_of(inventory.gpus.begin(), inventory.gpus.end(), lacksSamples)) unsampled.push_back(node);
     }
     issues_.report(assessment_);
     addInventoryGap({IssueKind::NoReadingsUnderLoad}, unsampled, assessment_);
-    if (evidence_.method.onGpus) listUnusedPorts(paths);
   }
 
  private:
@@ -184,56 +173,6 @@ class LoadJudge {
     const bool couldUseThem = evidence_.method.onGpus && !evidence_.method.ranksShareGpus && gpus.size() > 1 &&
                               std::all_of(gpus.begin(), gpus.end(), reachesAllOthers);
     if (couldUseThem && faultyNvlink_.count(node) == 0) issues_.fail({node, {IssueKind::NvlinksUnused}});
-  }
-
-  // A device that the log gives only by its number may stand for any port.
-  static bool railsNameTheirPorts(const Node& node) {
-    bool namesOne = false;
-    for (const std::set<std::string>& ports : node.portsOfRail) {
-      for (const std::string& name : ports) {
-        if (node.inventory.portNamed(name) == nullptr) return false;
-        namesOne = true;
-      }
-    }
-    return namesOne;
-  }
-
-  static std::vector<std::string> unusedPortsOf(const Node& node) {
-    std::set<std::string> usedCables;
-    for (const std::set<std::string>& ports : node.portsOfRail) {
-      for (const std::string& name : ports) {
-        if (const RdmaPort* port = node.inventory.portNamed(name)) usedCables.insert(port->cable);
-      }
-    }
-    std::vector<std::string> unused;
-    for (const RdmaPort* port : activeCablesOf(node.inventory, {PortRole::Compute})) {
-      if (usedCables.count(port->cable) == 0) unused.push_back(port->name);
-    }
-    return unused;
-  }
-
-  void listUnusedPorts(const std::vector<PathsTaken>& paths) {
-    std::map<std::vector<std::string>, std::vector<int>> byUnused;
-    std::map<std::vector<std::string>, std::vector<int>> byWithheld;
-    std::vector<int> unknown;
-    for (const int index : nodes_) {
-      const Node& node = evidence_.nodes[index];
-      if (!node.takesProbes()) continue;
-      const std::vector<std::string> unused = unusedPortsOf(node);
-      if (!unused.empty() && paths[index].rdma && !railsNameTheirPorts(node)) {
-        unknown.push_back(index);
-      } else if (!unused.empty()) {
-        byUnused[unused].push_back(index);
-      }
-      std::vector<std::string> withheld;
-      for (const RdmaPort* port : activeCablesOf(node.inventory, {PortRole::Withheld, PortRole::Filtered}))
-        withheld.push_back(port->name);
-      if (!withheld.empty()) byWithheld[withheld].push_back(index);
-    }
-    for (const auto& [ports, nodes] : byUnused) addInventoryGap({IssueKind::PortsUnused, ports}, nodes, assessment_);
-    for (const auto& [ports, nodes] : byWithheld)
-      addInventoryGap({IssueKind::PortsWithheld, ports}, nodes, assessment_);
-    addInventoryGap({IssueKind::PortsOfRailsUnknown}, unknown, assessment_);
   }
 
   const Evidence& evidence_;

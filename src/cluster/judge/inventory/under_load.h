@@ -1,4 +1,4 @@
-// What only shows while probes run: throttling, PCIe links, error counters, and links that were left unused.
+// What only shows while probes run: throttling, PCIe links, error counters, and NVLinks that were left unused.
 #pragma once
 
 #include "cluster/judge/inventory/node_issue.h"
