@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cluster/checks/check_kind.h"
+#include "cluster/judge/lists.h"
 #include "cluster/judge/node_design.h"
 #include "cluster/judge/series.h"
 #include "util/text.h"
@@ -20,13 +21,10 @@ bool isAboutIt(const Finding& finding) {
 }
 
 bool explains(const Finding& finding, const Measurement& run) {
-  const std::vector<int>& nodes = finding.component.nodes;
-  const bool hasNode = nodes.empty() || std::find_first_of(nodes.begin(), nodes.end(), run.nodes.begin(),
-                                                           run.nodes.end()) != nodes.end();
   const bool canCause = run.status == ProbeStatus::WrongData
                             ? finding.symptom == Symptom::WrongData
                             : finding.symptom != Symptom::WrongData && finding.symptom != Symptom::Slow;
-  return hasNode && canCause && finding.pattern != Pattern::Miscabled;
+  return canCause && finding.pattern != Pattern::Miscabled && isAllOrOverlaps(finding.component.nodes, run.nodes);
 }
 
 // A loop may hang on a healthy fabric, whose rails are not joined.

@@ -2,6 +2,7 @@
 
 #include "cluster/checks/parts.h"
 #include "cluster/judge/fabric.h"
+#include "cluster/judge/lists.h"
 #include "cluster/judge/threshold.h"
 #include "util/text.h"
 
@@ -30,14 +31,8 @@ const Miss& typicalOf(Misses& misses) {
 
 bool concerns(const Finding& finding, const Miss& miss) {
   const Component& component = finding.component;
-  const std::vector<int>& nodes = miss.part->run->nodes;
-  const std::vector<int>& rails = component.rails;
-  const bool hasRail =
-      rails.empty() || miss.id.rail == PartId::kWholeNode || std::count(rails.begin(), rails.end(), miss.id.rail) > 0;
-  const bool hasNode =
-      component.nodes.empty() ||
-      std::find_first_of(nodes.begin(), nodes.end(), component.nodes.begin(), component.nodes.end()) != nodes.end();
-  return hasRail && hasNode;
+  const bool hasRail = miss.id.rail == PartId::kWholeNode || isAllOrOverlaps(component.rails, {miss.id.rail});
+  return hasRail && isAllOrOverlaps(component.nodes, miss.part->run->nodes);
 }
 
 class PartsJudge {

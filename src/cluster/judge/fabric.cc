@@ -1,7 +1,6 @@
 #include "cluster/judge/fabric.h"
 
 #include <algorithm>
-#include <cctype>
 
 namespace busbar::cluster {
 namespace {

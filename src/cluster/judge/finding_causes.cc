@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/judge/lists.h"
 #include "cluster/model/names.h"
 #include "runtime/consistency.h"
 #include "util/text.h"
@@ -117,7 +118,7 @@ Settings CauseFinder::factsBehind(const Finding& finding, int node) const {
       finding.scope != Scope::Gpu && finding.scope != Scope::Node && component.route == Route::Network;
   Inventory parts;
   for (int gpu = 0; gpu < host.inventory.ranks(); ++gpu) {
-    if (gpus.empty() || std::count(gpus.begin(), gpus.end(), gpu) > 0) parts.gpus.push_back(host.inventory.gpus[gpu]);
+    if (gpus.empty() || isAmong(gpu, gpus)) parts.gpus.push_back(host.inventory.gpus[gpu]);
   }
   for (const RdmaPort& port : host.inventory.ports) {
     if (usesNics && (ports.empty() || ports.count(port.name) > 0)) parts.ports.push_back(port);
@@ -168,8 +169,7 @@ std::vector<LikelyCause> CauseFinder::causesOf(const Finding& finding) const {
   const std::vector<int>& troubled = component.nodes.empty() ? probed : component.nodes;
   std::vector<int> good;
   for (const int node : probed) {
-    const bool isNamed = inFindings_.count(node) > 0 || std::count(troubled.begin(), troubled.end(), node) > 0;
-    if (!component.nodes.empty() && !isNamed) good.push_back(node);
+    if (inFindings_.count(node) == 0 && !isAmong(node, troubled)) good.push_back(node);
   }
 
   Trouble trouble{finding.inventory ? finding.inventory->value : *finding.detail, effectsOf(finding)};

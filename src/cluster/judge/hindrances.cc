@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "cluster/judge/lists.h"
 #include "cluster/judge/threshold.h"
 #include "model/failure.h"
 #include "util/text.h"
@@ -11,15 +12,12 @@ namespace busbar::cluster {
 namespace {
 
 // Returns whether there was any to replace.
-bool replaceSlowFindings(Finding cause, const std::function<bool(const Finding&)>& isInReach, Assessment& assessment) {
-  const std::vector<int> hindered = cause.component.nodes;
+bool replaceSlowFindings(Finding cause, Assessment& assessment) {
   const auto mayFollowFromIt = [&](const Finding& finding) {
-    const std::vector<int>& nodes = finding.component.nodes;
     const bool isOfSpeed =
         finding.symptom == Symptom::Slow || finding.symptom == Symptom::Latency || finding.symptom == Symptom::Unsteady;
-    return isOfSpeed && isInReach(finding) &&
-           (nodes.empty() ||
-            std::find_first_of(nodes.begin(), nodes.end(), hindered.begin(), hindered.end()) != nodes.end());
+    // A GPU's own tests are timed on the GPU, and know whether it was busy.
+    return isOfSpeed && finding.scope != Scope::Gpu && isAllOrOverlaps(finding.component.nodes, cause.component.nodes);
   };
   std::vector<Finding>& findings = assessment.findings;
   const auto explained = std::stable_partition(findings.begin(), findings.end(), std::not_fn(mayFollowFromIt));
@@ -29,9 +27,6 @@ bool replaceSlowFindings(Finding cause, const std::function<bool(const Finding&)
   findings.push_back(std::move(cause));
   return true;
 }
-
-// A GPU's own tests are timed on the GPU, and know whether it was busy.
-bool isOfLinks(const Finding& finding) { return finding.scope != Scope::Gpu; }
 
 // A process that looks idle may still copy, or compute in bursts. One that most hosts run tells none of them apart.
 std::set<GpuId> gpusThatOthersMaySlow(const Evidence& evidence) {
@@ -56,7 +51,7 @@ void foldIntoBinding(const Evidence& evidence, Assessment& assessment) {
   }
   if (cramped.empty()) return;
   const Finding cause{Symptom::Slow, {ComponentKind::Group, cramped}, false, Pattern::Binding};
-  if (!replaceSlowFindings(cause, isOfLinks, assessment)) assessment.warnings.push_back(cause);
+  if (!replaceSlowFindings(cause, assessment)) assessment.warnings.push_back(cause);
 }
 
 void foldIntoBusyGpus(const Evidence& evidence, Assessment& assessment) {
@@ -66,7 +61,7 @@ void foldIntoBusyGpus(const Evidence& evidence, Assessment& assessment) {
   for (const GpuId id : busy) nodes.insert(id.node);
   Finding cause{Symptom::Slow, {ComponentKind::Group, {nodes.begin(), nodes.end()}}, false, Pattern::BusyGpus};
   cause.detail = describeBusyGpus(busy, evidence);
-  replaceSlowFindings(cause, isOfLinks, assessment);
+  replaceSlowFindings(cause, assessment);
 }
 
 // One turn may be a monitor's, or that of a process which is ending.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/judge/lists.h"
 #include "model/causes.h"
 #include "model/failure.h"
 
@@ -9,9 +10,8 @@ namespace busbar::cluster {
 namespace {
 
 bool worksWithout(int node, const Evidence& evidence) {
-  return std::any_of(evidence.measurements.begin(), evidence.measurements.end(), [&](const Measurement& run) {
-    return run.endedWell() && std::count(run.nodes.begin(), run.nodes.end(), node) == 0;
-  });
+  return std::any_of(evidence.measurements.begin(), evidence.measurements.end(),
+                     [&](const Measurement& run) { return run.endedWell() && !isAmong(node, run.nodes); });
 }
 
 }  // namespace
@@ -24,8 +24,8 @@ void excuseErrorsOfJob(const Evidence& evidence, Assessment& assessment) {
     const int node = finding.component.nodes[0];
     std::set<std::string> errors;
     for (const Measurement& run : evidence.measurements) {
-      const bool hasNode = std::count(run.nodes.begin(), run.nodes.end(), node) > 0;
-      if (run.status == ProbeStatus::Error && hasNode && !isLossOfPeer(*run.detail, vendor)) errors.insert(*run.detail);
+      if (run.status == ProbeStatus::Error && isAmong(node, run.nodes) && !isLossOfPeer(*run.detail, vendor))
+        errors.insert(*run.detail);
     }
     const auto excuses = [&](const std::string& error) {
       return saysGpuIsFull(error) || (isErrorOfJob(error, vendor) && !worksWithout(node, evidence));
@@ -50,9 +50,7 @@ void excuseStrayCables(const Evidence& evidence, Assessment& assessment) {
     if (stray == strayPorts.end()) continue;
     const std::vector<std::set<std::string>>& portsOfRail = evidence.nodes[stray->first].portsOfRail;
     const auto mayBeStray = [&](size_t rail) {
-      if (rail >= portsOfRail.size() || portsOfRail[rail].empty()) return true;
-      return std::find_first_of(portsOfRail[rail].begin(), portsOfRail[rail].end(), stray->second.begin(),
-                                stray->second.end()) != portsOfRail[rail].end();
+      return rail >= portsOfRail.size() || portsOfRail[rail].empty() || overlap(portsOfRail[rail], stray->second);
     };
     const std::vector<int>& rails = finding.component.rails;
     if (rails.empty() || !std::all_of(rails.begin(), rails.end(), mayBeStray)) continue;

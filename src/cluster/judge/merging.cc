@@ -2,21 +2,19 @@
 
 #include <algorithm>
 
+#include "cluster/judge/lists.h"
+
 namespace busbar::cluster {
 namespace {
 
 // Rail i starts at GPU i.
 bool mayShareGpu(const Component& earlier, const Component& later) {
-  if (earlier.gpus.empty() || later.rails.empty()) return true;
-  return std::find_first_of(earlier.gpus.begin(), earlier.gpus.end(), later.rails.begin(), later.rails.end()) !=
-         earlier.gpus.end();
+  return later.rails.empty() || isAllOrOverlaps(earlier.gpus, later.rails);
 }
 
 bool explains(const Finding& earlier, const Finding& later) {
-  const std::vector<int>& nodes = later.component.nodes;
   const bool isLocal = later.blamed || later.component.kind == ComponentKind::Pair;
-  if (!earlier.blamed || !isLocal || std::count(nodes.begin(), nodes.end(), earlier.component.nodes[0]) == 0)
-    return false;
+  if (!earlier.blamed || !isLocal || !isAmong(earlier.component.nodes[0], later.component.nodes)) return false;
   if (earlier.symptom == Symptom::Lost) return later.symptom == Symptom::Hang;
   if (earlier.pattern == Pattern::LeftDomain) return later.pattern == Pattern::LeftDomain;
   if (earlier.symptom == Symptom::Slow && later.symptom == Symptom::Unsteady) return true;

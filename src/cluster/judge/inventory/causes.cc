@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cluster/judge/inventory/node_issue.h"
+#include "cluster/judge/lists.h"
 #include "cluster/model/names.h"
 
 namespace busbar::cluster {
@@ -25,9 +26,7 @@ bool canAffect(IssueKind kind, const Finding& effect) {
 
 bool liesWithin(const Component& part, const Component& whole) {
   if (whole.kind == ComponentKind::Cluster) return part.kind == ComponentKind::Cluster;
-  const auto isMember = [&](int node) {
-    return std::find(whole.nodes.begin(), whole.nodes.end(), node) != whole.nodes.end();
-  };
+  const auto isMember = [&](int node) { return isAmong(node, whole.nodes); };
   return !part.nodes.empty() && std::all_of(part.nodes.begin(), part.nodes.end(), isMember);
 }
 

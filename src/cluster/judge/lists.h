@@ -1,0 +1,23 @@
+// Questions about short, unsorted lists, such as the nodes of a finding or of a run.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+namespace busbar::cluster {
+
+inline bool isAmong(int member, const std::vector<int>& list) {
+  return std::find(list.begin(), list.end(), member) != list.end();
+}
+
+template <typename List>
+bool overlap(const List& some, const List& others) {
+  return std::find_first_of(some.begin(), some.end(), others.begin(), others.end()) != some.end();
+}
+
+// A component that names no nodes, or no rails, is of all of them.
+inline bool isAllOrOverlaps(const std::vector<int>& ofComponent, const std::vector<int>& others) {
+  return ofComponent.empty() || overlap(ofComponent, others);
+}
+
+}  // namespace busbar::cluster
