@@ -4,7 +4,7 @@
 #include "cluster/checks/parts.h"
 #include "cluster/checks/prediction.h"
 #include "cluster/judge/node_design.h"
-#include "cluster/judge/statistics.h"
+#include "cluster/judge/rung.h"
 #include "util/text.h"
 
 namespace busbar::cluster::checks {
@@ -59,23 +59,19 @@ void addRung(const Pass& pass, const Parts& parts, const Evidence& evidence, Ass
     example = run;
   }
   if (example == nullptr) return;
-  Rung rung{Level::WholeCluster, example->test, {}, Metric::Busbw, example->transport};
+  Rung rung = rungOf(Level::WholeCluster, *example, figures);
   rung.nodes = static_cast<int>(example->nodes.size());
   rung.gpus = ranksOf(example->nodes, evidence);
-  rung.probes = static_cast<int64_t>(figures.size());
-  rung.median = median(figures);
-  rung.worst = quantile(figures, 0);
   rung.withoutCulprits = pass.withoutCulprits;
   for (const Limit& limit : parts.all().at({example->nodes[0]}).standard.limits()) {
     if (limit.reference == Reference::Prediction)
       rung.held = {Metric::Busbw, rung.median, limit.expected, Reference::Prediction};
   }
   assessment.ladder.push_back(rung);
-  if (example->nodes.size() < pass.nodes.size() && !pass.withoutCulprits)
-    assessment.gaps.push_back({GapKind::AlltoallBetweenSlices});
+  if (pass.withoutCulprits) return;
+  if (example->nodes.size() < pass.nodes.size()) assessment.gaps.push_back({GapKind::AlltoallBetweenSlices});
   const std::optional<Baseline>& baseline = evidence.criteria.baseline;
-  if (baseline && baseline->ranks != ranksOf(pass.nodes, evidence) && *example->test == "all_reduce" &&
-      !pass.withoutCulprits)
+  if (baseline && baseline->ranks != ranksOf(pass.nodes, evidence) && *example->test == "all_reduce")
     assessment.gaps.push_back({GapKind::BaselineOfOtherSize});
 }
 
@@ -94,15 +90,10 @@ void warnInsteadOfFailing(Parts& parts) {
 void judgePass(const Pass& pass, const Evidence& evidence, Assessment& assessment, Check& check) {
   Parts parts(Metric::Busbw, evidence);
   for (const int node : pass.nodes) parts.owe({node});
-  std::map<const Measurement*, Standard> standards;
   for (const Measurement* run : pass.runs) {
     for (const int node : run->nodes) parts.add({node}, *run);
   }
-  parts.holdTo([&](const Measurement& run) {
-    const auto [entry, isNew] = standards.try_emplace(&run);
-    if (isNew) entry->second = standardOf(run, pass, evidence, assessment);
-    return entry->second;
-  });
+  parts.holdTo([&](const Measurement& run) { return standardOf(run, pass, evidence, assessment); });
   parts.ignorePeers();
   // Slices that run side by side divide the fabric unevenly.
   constexpr double kDueShareOfSlice = 0.75;

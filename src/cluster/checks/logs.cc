@@ -5,6 +5,7 @@
 #include "cluster/checks/parts.h"
 #include "cluster/checks/prediction.h"
 #include "cluster/judge/node_design.h"
+#include "cluster/judge/rung.h"
 #include "cluster/judge/standards.h"
 #include "cluster/judge/statistics.h"
 #include "util/text.h"
@@ -40,17 +41,14 @@ void holdToEachOther(Parts& parts, const Criteria& criteria) {
   for (auto& [id, part] : parts.all()) part.standard.add(limit);
 }
 
-void addRungOfLogs(const Runs& runs, const Check& check, Assessment& assessment) {
+void addRungOfLogs(const Runs& runs, Assessment& assessment) {
   std::vector<double> figures;
   for (const Measurement* run : runs) {
     if (run->endedWell()) figures.push_back(run->busbw());
   }
-  const Measurement& run = *runs[0];
-  const auto nodes = static_cast<int>(run.nodes.size());
-  if (!check.figures) return;
-  assessment.ladder.push_back({Level::WholeCluster, run.test, run.setting, Metric::Busbw, run.transport, nodes,
-                               nodes * static_cast<int>(run.gpus.size()), static_cast<int64_t>(figures.size()),
-                               median(figures), quantile(figures, 0)});
+  Rung& rung = assessment.ladder.emplace_back(rungOf(Level::WholeCluster, *runs[0], figures));
+  rung.nodes = static_cast<int>(runs[0]->nodes.size());
+  rung.gpus = rung.nodes * static_cast<int>(runs[0]->gpus.size());
 }
 
 // Repeats in logs are no retests: they may be from before the fault. So the middle one counts, and not the best.
@@ -102,7 +100,7 @@ Check checkOfLogs(const Runs& runs, const Evidence& evidence, Assessment& assess
     check.subject = (first.scope == Scope::Cluster ? *first.test + " on " : check.subject + ", ") + *first.setting;
   check.isOfNetwork = !isInsideNode;
   judgeParts(parts, rules, evidence, assessment, check);
-  if (first.scope == Scope::Cluster) addRungOfLogs(runs, check, assessment);
+  if (first.scope == Scope::Cluster && check.figures) addRungOfLogs(runs, assessment);
   return check;
 }
 

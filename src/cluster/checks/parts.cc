@@ -20,11 +20,12 @@ void Parts::add(const PartId& id, const Measurement& run) {
 }
 
 void Parts::holdTo(const std::function<Standard(const Measurement&)>& standardOf) {
-  const PartFigure* previous = nullptr;  // one collective can be the best run of a thousand nodes
+  // One collective can be the best run of a thousand nodes.
+  std::map<const Measurement*, const PartFigure*> firstOfRun;
   for (auto& [id, part] : parts_) {
     if (part.run == nullptr) continue;
-    part.standard = previous != nullptr && previous->run == part.run ? previous->standard : standardOf(*part.run);
-    previous = &part;
+    const auto [first, isNew] = firstOfRun.try_emplace(part.run, &part);
+    part.standard = isNew ? standardOf(*part.run) : first->second->standard;
   }
 }
 

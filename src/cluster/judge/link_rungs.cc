@@ -1,4 +1,5 @@
 #include "cluster/judge/link_summary.h"
+#include "cluster/judge/rung.h"
 #include "cluster/judge/standards.h"
 #include "cluster/judge/statistics.h"
 
@@ -22,17 +23,12 @@ struct RungFigures {
   const Measurement* fastest = nullptr;
 };
 
-Rung rungOf(const RungKey& key, const RungFigures& all) {
-  const auto& [level, metric, scope, test, setting] = key;
-  Rung rung{level, test, setting, metric};
+Rung rungOfLinks(Level level, Metric metric, const RungFigures& all) {
+  Rung rung = rungOf(level, *all.fastest, all.figures, metric);
   rung.transport = std::max_element(all.transports.begin(), all.transports.end(), [](const auto& a, const auto& b) {
                      return a.second < b.second;
                    })->first;
   rung.nodes = static_cast<int>(std::count(all.hasNode.begin(), all.hasNode.end(), true));
-  rung.probes = static_cast<int64_t>(all.figures.size());
-  rung.median = median(all.figures);
-  const auto [lowest, highest] = std::minmax_element(all.figures.begin(), all.figures.end());
-  rung.worst = infoOf(metric).higherIsBetter ? *lowest : *highest;
   return rung;
 }
 
@@ -54,7 +50,7 @@ void addLinkRungs(const Evidence& evidence, const Fabric& fabric, Assessment& as
   }
   for (const auto& [key, figures] : rungs) {
     const auto& [level, metric, scope, test, setting] = key;
-    Rung& rung = assessment.ladder.emplace_back(rungOf(key, figures));
+    Rung& rung = assessment.ladder.emplace_back(rungOfLinks(level, metric, figures));
     if (metric != Metric::Busbw) continue;
     if (scope == Scope::Rail) {
       if (const std::optional<Limit> capacity = capacityOf(*figures.fastest, evidence))

@@ -52,9 +52,11 @@ void judgeNodes(NodePeers& peers, const Evidence& evidence) {
 
 }  // namespace
 
-bool NodePeers::allHave(Symptom symptom) const {
-  return nodes.size() > 1 &&
-         std::all_of(nodes.begin(), nodes.end(), [&](const auto& node) { return node.second.fault == symptom; });
+bool NodePeers::shareFault() const {
+  const auto allHave = [&](Symptom symptom) {
+    return std::all_of(nodes.begin(), nodes.end(), [&](const auto& node) { return node.second.fault == symptom; });
+  };
+  return nodes.size() > 1 && (allHave(Symptom::Hang) || allHave(Symptom::Transport));
 }
 
 std::vector<NodePeers> findNodeStandings(const Evidence& evidence) {

@@ -20,8 +20,8 @@ struct NodePeers {
   // The worst run over the best, if that is under the tolerance in half of the nodes; else 1.
   double swing = 1;
 
-  // An error in every node is one of the set-up, which they share.
-  bool allHave(Symptom symptom) const;
+  // A hang or a wrong transport in every node is a fault of the set-up, and of none of them.
+  bool shareFault() const;
 };
 
 std::vector<NodePeers> findNodeStandings(const Evidence& evidence);

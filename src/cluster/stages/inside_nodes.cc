@@ -1,7 +1,9 @@
 // An all-reduce inside every node. It runs again if one is slow, and then the suspects' GPUs run in pairs.
+#include <numeric>
+
 #include "cluster/judge/gpu_search.h"
 #include "cluster/judge/node_standings.h"
-#include "cluster/judge/statistics.h"
+#include "cluster/judge/rung.h"
 #include "cluster/stages/pairing/matchings.h"
 #include "cluster/stages/stage.h"
 
@@ -35,9 +37,8 @@ std::vector<Round> gpuPairRounds(const NodePeers& peers) {
     if (!standing.fault && controls.size() < kControls) controls.push_back(node);
   }
   // With two GPUs there is only the one pair.
-  if (peers.gpus <= 2 || suspects.empty() || peers.allHave(Symptom::Hang) || peers.allHave(Symptom::Transport))
-    return {};
-  for (const int control : controls) suspects.push_back(control);
+  if (peers.gpus <= 2 || suspects.empty() || peers.shareFault()) return {};
+  suspects.insert(suspects.end(), controls.begin(), controls.end());
   std::vector<Round> rounds(kGpuPairRounds);
   for (int turn = 0; turn < kGpuPairRounds; ++turn) {
     for (const int node : suspects) {
@@ -80,14 +81,11 @@ Finding findingOf(const NodeStanding& standing, const NodePeers& peers, const Ev
 
 void judgeTogether(const NodePeers& peers, const Evidence& evidence, Assessment& assessment) {
   const NodeStanding& first = peers.nodes.begin()->second;
-  if (peers.allHave(Symptom::Hang) || peers.allHave(Symptom::Transport))
-    assessment.findings.push_back(findingOf(first, peers, evidence));
+  if (peers.shareFault()) assessment.findings.push_back(findingOf(first, peers, evidence));
   if (peers.figures.empty()) return;
-  const Measurement& example = first.series.example();
-  assessment.ladder.push_back({Level::InsideNodes, example.test, example.setting, Metric::Busbw, example.transport,
-                               static_cast<int>(peers.nodes.size()), peers.gpus,
-                               static_cast<int64_t>(peers.figures.size()), median(peers.figures),
-                               quantile(peers.figures, 0)});
+  Rung& rung = assessment.ladder.emplace_back(rungOf(Level::InsideNodes, first.series.example(), peers.figures));
+  rung.nodes = static_cast<int>(peers.nodes.size());
+  rung.gpus = peers.gpus;
 }
 
 // A node's runs, of all tests.
@@ -102,7 +100,7 @@ struct NodeRecord {
 std::map<int, NodeRecord> recordsOf(const std::vector<NodePeers>& all, const Evidence& evidence) {
   std::map<int, NodeRecord> records;
   for (const NodePeers& peers : all) {
-    if (peers.allHave(Symptom::Hang) || peers.allHave(Symptom::Transport)) continue;
+    if (peers.shareFault()) continue;
     for (const auto& [node, standing] : peers.nodes) {
       const Series& series = standing.series;
       NodeRecord& record = records[node];

@@ -1,5 +1,6 @@
 // With only one node, its GPUs send to each other out of one NIC and into another.
 #include "cluster/judge/gpu_search.h"
+#include "cluster/judge/rung.h"
 #include "cluster/judge/series.h"
 #include "cluster/judge/standards.h"
 #include "cluster/judge/statistics.h"
@@ -115,16 +116,8 @@ void judge(const Evidence& evidence, Assessment& assessment) {
   if (loops.figures.empty() && !hadWrongData) return;
   if (!loops.figures.empty()) {
     const Measurement& example = loops.bySender.begin()->second.example();
-    Rung& rung = assessment.ladder.emplace_back(Rung{Level::NicLoop,
-                                                     example.test,
-                                                     {},
-                                                     Metric::Busbw,
-                                                     example.transport,
-                                                     1,
-                                                     0,
-                                                     static_cast<int64_t>(loops.figures.size()),
-                                                     median(loops.figures),
-                                                     quantile(loops.figures, 0)});
+    Rung& rung = assessment.ladder.emplace_back(rungOf(Level::NicLoop, example, loops.figures));
+    rung.nodes = 1;
     if (loops.capacity) rung.held = {Metric::Busbw, rung.median, loops.capacity->expected, loops.capacity->reference};
   }
   if (!loops.someAreBad()) return;
