@@ -35,6 +35,17 @@ std::string derivationOf(const Comparison& held) {
   return (multiple > 1 ? format("%.3g times ", multiple) : format("%.0f%% of ", 100 * multiple)) + *held.derivation;
 }
 
+void setHeld(Result result, const Comparison& held, Check& check) {
+  check.held = held;
+  check.setResult(result, derivationOf(held));
+}
+
+void leaveUnjudged(const std::set<int>& hosts, const std::string& why, const Evidence& evidence, Check& check) {
+  check.hosts = {hosts.begin(), hosts.end()};
+  check.held.reset();
+  check.setResult(Result::NotJudged, why + listSome(namesOf(check.hosts, evidence.nodes), 4));
+}
+
 Component componentOf(const std::set<int>& nodes, bool isOfLinks, const Evidence& evidence) {
   const std::vector<int> members(nodes.begin(), nodes.end());
   if (members.size() == 1) return {ComponentKind::Host, members};

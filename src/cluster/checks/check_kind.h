@@ -29,8 +29,17 @@ bool isOfSpeed(const Finding& finding);
 // "70% of the line rate of 50.0".
 std::string derivationOf(const Comparison& held);
 
+// Gives a check its result, with the limit that decided it as the reason.
+void setHeld(Result result, const Comparison& held, Check& check);
+
+// The reason is `why`, followed by the names of the first few hosts.
+void leaveUnjudged(const std::set<int>& hosts, const std::string& why, const Evidence& evidence, Check& check);
+
 // One host, a pair or a group of them, or all nodes. Nobody is blamed.
 Component componentOf(const std::set<int>& nodes, bool isOfLinks, const Evidence& evidence);
+
+// Fewer cannot vouch for each other.
+constexpr size_t kFewestPeers = 3;
 
 constexpr const char* kNotInLogs = "logs do not show it";
 constexpr const char* kOnlyOneNode = "there is only one node";

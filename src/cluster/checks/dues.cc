@@ -33,7 +33,7 @@ void requireGate(const std::string& option, const char* whyNot, const Evidence& 
 void requireGates(const Evidence& evidence, Assessment& assessment) {
   const Criteria& criteria = evidence.criteria;
   for (const Gate* gate : kGates) {
-    if (criteria.*gate->value) requireGate(std::string("--") + gate->option, gate->whyUnjudged, evidence, assessment);
+    if (criteria.*gate->value) requireGate(flagOf(*gate), gate->whyUnjudged, evidence, assessment);
   }
   if (isLineShareRaised(criteria))
     requireGate(kLineShareOption, "it takes probes of 64 MiB over RDMA ports of a known rate", evidence, assessment);

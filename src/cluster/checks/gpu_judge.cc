@@ -31,8 +31,6 @@ class GpuJudge {
   }
 
  private:
-  static constexpr size_t kFewestPeers = 3;
-
   void listWhatWasLeftOut() {
     std::map<std::string, std::set<int>> nodesByReason;
     std::set<int> unfilled;
@@ -56,15 +54,9 @@ class GpuJudge {
       if (standing.isBusy) busy.insert(standing.id.node);
       if (standing.best == nullptr && standing.leftOut == nullptr) unmeasured.insert(standing.id.node);
     }
-    if (!busy.empty()) return leaveUnjudged(busy, "another process uses a GPU of ");
-    if (!unmeasured.empty()) return leaveUnjudged(unmeasured, "figures lack for ");
+    if (!busy.empty()) return leaveUnjudged(busy, "another process uses a GPU of ", evidence_, check_);
+    if (!unmeasured.empty()) return leaveUnjudged(unmeasured, "figures lack for ", evidence_, check_);
     if (judged_.empty()) check_.setResult(Result::DoesNotApply, "it could run on no GPU");
-  }
-
-  void leaveUnjudged(const std::set<int>& nodes, const std::string& why) {
-    check_.hosts = {nodes.begin(), nodes.end()};
-    check_.held.reset();
-    check_.setResult(Result::NotJudged, why + listSome(namesOf(check_.hosts, evidence_.nodes), 4));
   }
 
   void judgeSpeeds() {
@@ -89,13 +81,13 @@ class GpuJudge {
     for (const Finding& finding : joinedByCause(failures, evidence_)) assessment_.findings.push_back(finding);
     for (const Finding& warning : joinedByCause(warnings, evidence_)) assessment_.warnings.push_back(warning);
 
-    if (!failures.empty()) return setHeld(Result::Failed, failures.back().comparison.value());
-    if (!unconfirmed.empty()) return leaveUnjudged(unconfirmed, "too few runs rule out chance on ");
-    if (!warnings.empty()) return setHeld(Result::Warned, warnings.back().comparison.value());
+    if (!failures.empty()) return setHeld(Result::Failed, failures.back().comparison.value(), check_);
+    if (!unconfirmed.empty()) return leaveUnjudged(unconfirmed, "too few runs rule out chance on ", evidence_, check_);
+    if (!warnings.empty()) return setHeld(Result::Warned, warnings.back().comparison.value(), check_);
     if (!allAreHeld) return check_.setResult(Result::Measured, rules_.whyNoStandard);
     const std::optional<Comparison> outside = middle.standard.compare(middle.figure());
     const std::optional<Comparison> peers = middle.ofPeers.compare(middle.figure());
-    setHeld(Result::Passed, peers && (!outside || peers->limit > outside->limit) ? *peers : outside.value());
+    setHeld(Result::Passed, peers && (!outside || peers->limit > outside->limit) ? *peers : outside.value(), check_);
     if (!outside) check_.why += format("; only peers judge it, as %s", rules_.whyNoStandard);
   }
 
@@ -113,11 +105,6 @@ class GpuJudge {
         nvlinksOf(evidence_.nodes[node]) && evidence_.nodes[node].gpus() > 1 && !evidence_.method.ranksShareGpus;
     if (isHeld && !usesNvlink) check_.judgedNodes.insert(node);
     return isHeld;
-  }
-
-  void setHeld(Result result, const Comparison& held) {
-    check_.held = held;
-    check_.setResult(result, derivationOf(held));
   }
 
   // Where all are near a limit, it is chance which of them miss it.

@@ -36,8 +36,7 @@ void holdToEachOther(Parts& parts, const Criteria& criteria) {
   for (const auto& [id, part] : parts.all()) {
     if (part.run != nullptr) figures.push_back(part.figure);
   }
-  const double peers = upperQuartile(figures);
-  const Limit limit{Reference::Peers, peers, toleranceOf(criteria), "the peers' " + figureText(peers), "", true};
+  const Limit limit = limitOfPeers(upperQuartile(figures), toleranceOf(criteria));
   for (auto& [id, part] : parts.all()) part.standard.add(limit);
 }
 

@@ -61,9 +61,9 @@ Parts sumsOf(const Parts& rails, const Evidence& evidence) {
 
 // A cloud's own plugin uses NICs that are no RDMA ports.
 void judgePorts(const Parts& sums, const Evidence& evidence, Assessment& assessment, Check& check) {
-  const std::optional<double> offered = evidence.criteria.nodeGbps;
+  const double offered = evidence.criteria.nodeGbps.value();
   std::set<int> lacking;
-  double least = offered.value_or(0);
+  double least = offered;
   for (const int node : evidence.probedNodes()) {
     const auto sum = sums.all().find({node, PartId::kWholeNode, Direction::Send});
     const Measurement* run = sum == sums.all().end() ? nullptr : sum->second.run;
@@ -75,7 +75,7 @@ void judgePorts(const Parts& sums, const Evidence& evidence, Assessment& assessm
   }
   if (lacking.empty()) return;
   Finding finding{Symptom::Slow, componentOf(lacking, false, evidence), false, Pattern::PortsUnderOffer};
-  finding.comparison = {Metric::Busbw, least / 8, *offered / 8, Reference::Offer};
+  finding.comparison = {Metric::Busbw, least / 8, offered / 8, Reference::Offer};
   assessment.findings.push_back(finding);
   check.hosts = {lacking.begin(), lacking.end()};
 }

@@ -2,8 +2,6 @@
 // figure, so each part counts with its best.
 #pragma once
 
-#include <deque>
-
 #include "cluster/checks/check_kind.h"
 #include "cluster/judge/standard.h"
 
@@ -44,6 +42,7 @@ class Parts {
   void evenOutSharedRails();
 
   Metric metric() const { return metric_; }
+  bool isBetter(double one, double other) const { return Standard(metric_).isBetter(one, other); }
   std::map<PartId, PartFigure>& all() { return parts_; }
   const std::map<PartId, PartFigure>& all() const { return parts_; }
   // Whether three or more different sets of nodes ran. A pair that ran twice, or on eight rails, is not its own peer.
@@ -53,10 +52,6 @@ class Parts {
   const Measurement* worstRun() const { return worstRun_; }
 
  private:
-  static constexpr size_t kFewestPeers = 3;
-
-  bool isBetter(double one, double other) const { return Standard(metric_).isBetter(one, other); }
-
   Metric metric_;
   const Evidence& evidence_;
   std::map<PartId, PartFigure> parts_;

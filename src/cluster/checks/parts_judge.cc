@@ -4,7 +4,6 @@
 #include "cluster/judge/fabric.h"
 #include "cluster/judge/lists.h"
 #include "cluster/judge/threshold.h"
-#include "util/text.h"
 
 namespace busbar::cluster {
 namespace {
@@ -60,21 +59,17 @@ class PartsJudge {
       judgeMeasured();
     }
     if (check_.result != Result::Failed && (measured_.empty() || !unmeasured_.empty())) {
-      check_.held.reset();
-      check_.hosts = {unmeasured_.begin(), unmeasured_.end()};
-      const std::string hosts = listSome(namesOf(check_.hosts, evidence_.nodes), 4);
-      check_.setResult(Result::NotJudged, measured_.empty() ? "no such probe ended well" : "figures lack for " + hosts);
+      leaveUnjudged(unmeasured_, "figures lack for ", evidence_, check_);
+      if (measured_.empty()) check_.why = "no such probe ended well";
     }
     heedFindings(rules_.isAboutIt, assessment_, check_);
     if (check_.holds()) noteClearedProbe();
   }
 
  private:
-  bool isBetter(double one, double other) const { return Standard(parts_.metric()).isBetter(one, other); }
-
   void sortBestFirst(Misses& list) const {
     std::stable_sort(list.begin(), list.end(),
-                     [&](const Miss& a, const Miss& b) { return isBetter(a.part->figure, b.part->figure); });
+                     [&](const Miss& a, const Miss& b) { return parts_.isBetter(a.part->figure, b.part->figure); });
   }
   static const PartFigure& betterQuarterOf(const Misses& sorted) { return *sorted[sorted.size() / 4].part; }
   const PartFigure& medianPart() const { return *measured_[measured_.size() / 2].part; }
@@ -106,12 +101,12 @@ class PartsJudge {
     Misses warnings = findWarnings();
     if (!warnings.empty()) {
       const Comparison held = typicalOf(warnings).comparison;
-      setHeld(Result::Warned, held);
+      setHeld(Result::Warned, held, check_);
       removeExplained(warnings, assessment_.findings);
       removeExplained(warnings, assessment_.warnings);
       if (!warnings.empty()) assessment_.warnings.push_back(findingOf(warnings, true));
     } else if (allAreDecided_) {
-      setHeld(Result::Passed, medianPart().standard.compare(medianPart().figure).value());
+      setHeld(Result::Passed, medianPart().standard.compare(medianPart().figure).value(), check_);
     } else if (parts_.havePeers()) {
       passByPeers();
     } else {
@@ -119,18 +114,12 @@ class PartsJudge {
     }
   }
 
-  void setHeld(Result result, const Comparison& held) {
-    check_.held = held;
-    check_.setResult(result, derivationOf(held));
-  }
-
   // The stages have looked for those that stand out.
   void passByPeers() {
-    const double peers = betterQuarterOf(measured_).figure;
     Standard standard(parts_.metric());
     const Margin margin = parts_.metric() == Metric::Busbw ? toleranceOf(evidence_.criteria) : margins::kEarlierLatency;
-    standard.add({Reference::Peers, peers, margin, "the peers' " + figureText(peers)});
-    setHeld(Result::Passed, standard.compare(medianPart().figure).value());
+    standard.add(limitOfPeers(betterQuarterOf(measured_).figure, margin));
+    setHeld(Result::Passed, standard.compare(medianPart().figure).value(), check_);
     check_.why += "; only peers judge it" + (rules_.whyNoStandard.empty() ? "" : ", as " + rules_.whyNoStandard);
     // A part may lag for a fault that is not of its speed, such as its transport.
     Misses worst{measured_.back()};
@@ -170,7 +159,7 @@ class PartsJudge {
   void doubt(Misses doubts) {
     const std::set<int> hosts = nodesOf(doubts);
     check_.hosts = {hosts.begin(), hosts.end()};
-    setHeld(Result::NotJudged, typicalOf(doubts).comparison);
+    setHeld(Result::NotJudged, typicalOf(doubts).comparison, check_);
     check_.why += "; if that is the network that you rented, give its rate as --node-gbps";
   }
 
@@ -197,7 +186,7 @@ class PartsJudge {
   void fail(Misses failures) {
     const std::set<int> hosts = nodesOf(failures);
     check_.hosts = {hosts.begin(), hosts.end()};
-    setHeld(Result::Failed, typicalOf(failures).comparison);
+    setHeld(Result::Failed, typicalOf(failures).comparison, check_);
     removeExplained(failures, assessment_.findings);
     if (failures.empty()) return;
     if (areConfirmed(failures)) return assessment_.findings.push_back(findingOf(failures, !standApart(failures)));

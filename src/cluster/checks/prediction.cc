@@ -105,7 +105,7 @@ std::optional<Limit> predictionOfProbe(const Measurement& run, const Evidence& e
 std::optional<Limit> predictionOfLog(const Measurement& run, const Evidence& evidence) {
   const Criteria& criteria = evidence.criteria;
   const Node& node = evidence.nodes[run.nodes[0]];
-  const int gpus = run.gpus.empty() ? node.gpus() : static_cast<int>(run.gpus.size());
+  const int gpus = gpusOf(run, evidence);
   if (run.bytes < kSmallestToFillLink || !restrictionOf(run, evidence).empty()) return std::nullopt;
   CollectiveSetting setting{gpus * static_cast<int>(run.nodes.size()), gpus, run.bytes,
                             healthyInsideNode(run, evidence)};

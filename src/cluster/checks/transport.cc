@@ -22,7 +22,8 @@ Uses usesOf(const Evidence& evidence, bool isInsideNodes) {
     const bool isInside = run.nodes.size() == 1 && run.scope != Scope::Loop;
     // The collectives of a check take the ways that its other probes took.
     const bool isRepeat = run.scope == Scope::Cluster && evidence.method.ranProbes();
-    if (!run.endedWell() || isInside != isInsideNodes || isRepeat) continue;
+    const bool metNoNic = run.scope == Scope::Loop && !run.transport->isNetwork();  // NCCL kept it inside the node
+    if (!run.endedWell() || isInside != isInsideNodes || isRepeat || metNoNic) continue;
     Use& use = uses[run.transport];
     if (use.example == nullptr) use = {&run, std::vector<bool>(evidence.nodes.size())};
     for (const int node : run.nodes) use.hasNode[node] = true;
@@ -101,12 +102,7 @@ std::string exemption(const Evidence& evidence) {
 
 void judge(const Evidence& evidence, Assessment& assessment, Check& check) {
   const RequiredTransport required = evidence.criteria.requiredTransport;
-  Uses network = usesOf(evidence, false);
-  // A loop that NCCL kept inside the node met no NIC.
-  for (auto use = network.begin(); use != network.end();) {
-    const bool metNoNic = use->second.example->scope == Scope::Loop && !use->first->isNetwork();
-    use = metNoNic ? network.erase(use) : std::next(use);
-  }
+  const Uses network = usesOf(evidence, false);
   const Uses judged = required == RequiredTransport::P2p ? usesOf(evidence, true) : network;
   std::vector<std::string> labels;
   for (const auto& [transport, use] : judged) {

@@ -31,14 +31,18 @@ std::optional<double> figureInBaseline(GpuTest test, const Gpu& gpu, const Crite
   return ofModel->second.at(test);
 }
 
+// Under the peers or the baseline.
+Margin marginOf(const GpuRules& rules, const Criteria& criteria) {
+  return rules.marginOfSharedPart.value_or(toleranceOf(criteria));
+}
+
 void holdToEachOther(const std::vector<GpuStanding*>& alike, const GpuRules& rules, const Criteria& criteria) {
   std::vector<double> figures;
   for (const GpuStanding* standing : alike) figures.push_back(standing->figure());
   const double usual = upperQuartile(figures);
   const double fastest = quantile(figures, 1);
   Standard standard(metricOf(rules.test));
-  standard.add({Reference::Peers, usual, rules.marginOfSharedPart.value_or(toleranceOf(criteria)),
-                "the peers' " + figureText(usual)});
+  standard.add(limitOfPeers(usual, marginOf(rules, criteria)));
   // Where most are slow, the few good ones show it.
   if (!rules.marginOfSharedPart)
     standard.add({Reference::Peers, fastest, {0, widestShareOf(criteria)}, "the fastest's " + figureText(fastest)});
@@ -83,7 +87,7 @@ std::vector<GpuStanding> gpuStandingsOf(const GpuRules& rules, const Evidence& e
     standing.standard = Standard(metricOf(rules.test));
     if (hardware) standing.standard.add(*hardware);
     standing.standard.addBaseline(figureInBaseline(rules.test, gpu, evidence.criteria),
-                                  rules.marginOfSharedPart.value_or(toleranceOf(evidence.criteria)));
+                                  marginOf(rules, evidence.criteria));
     byKind[{gpu.model, hardware && rules.marginOfSharedPart ? hardware->expected : 0}].push_back(&standing);
   }
   for (const auto& [kind, alike] : byKind) holdToEachOther(alike, rules, evidence.criteria);

@@ -35,6 +35,11 @@ inline uint64_t bytesOf(const Measurement& run, const Evidence& evidence) {
   return run.bytes > 0 ? run.bytes : evidence.method.probeBytes;
 }
 
+// In each of its nodes.
+inline int gpusOf(const Measurement& run, const Evidence& evidence) {
+  return run.gpus.empty() ? evidence.nodes[run.nodes[0]].gpus() : static_cast<int>(run.gpus.size());
+}
+
 int ranksOf(const std::vector<int>& nodes, const Evidence& evidence);
 
 }  // namespace busbar::cluster

@@ -10,7 +10,7 @@ void Standard::add(Limit limit) { limits_.push_back(std::move(limit)); }
 void Standard::addGate(const Gate& gate, const Criteria& criteria) {
   const std::optional<double> value = criteria.*gate.value;
   if (!value) return;
-  const std::string option = std::string("--") + gate.option;
+  const std::string option = flagOf(gate);
   add({Reference::Option, *value, {0, 1}, option + format(" %g", *value), option});
 }
 
@@ -48,6 +48,10 @@ std::optional<Comparison> Standard::compare(double figure) const {
 
 bool Standard::decides(double figure) const {
   return strictest(&Margin::fails, figure) || (compare(figure) && !warningOf(figure));
+}
+
+Limit limitOfPeers(double figure, Margin margin) {
+  return {Reference::Peers, figure, margin, "the peers' " + figureText(figure), "", true};
 }
 
 }  // namespace busbar::cluster

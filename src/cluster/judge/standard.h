@@ -47,6 +47,11 @@ class Standard {
   std::vector<Limit> limits_;
 };
 
+Limit limitOfPeers(double figure, Margin margin);
+
+// "--max-latency".
+inline std::string flagOf(const Gate& gate) { return std::string("--") + gate.option; }
+
 // What --tolerance allows under the peers or the baseline.
 inline Margin toleranceOf(const Criteria& criteria) { return {0, 1 - criteria.tolerance}; }
 

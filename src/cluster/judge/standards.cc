@@ -8,10 +8,6 @@
 namespace busbar::cluster {
 namespace {
 
-int gpusOf(const Measurement& run, const Evidence& evidence) {
-  return run.gpus.empty() ? evidence.nodes[run.nodes[0]].gpus() : static_cast<int>(run.gpus.size());
-}
-
 std::optional<double> publishedFigureOf(const Measurement& run, const Evidence& evidence) {
   const Board* board = boardOf(evidence.nodes[run.nodes[0]]);
   if (board == nullptr) return std::nullopt;
@@ -127,13 +123,10 @@ Standard standardOfExchange(const Measurement& run, std::optional<double> oneWay
                   {0, allowance * margins::kBothWays.fails},
                   "the " + figureText(healthy) + " that a healthy rail sends one way"});
   }
-  if (oneWay)
-    standard.add({Reference::OneWay,
-                  *oneWay,
-                  {margins::kBothWays.warns, 0},
-                  "the " + figureText(*oneWay) + " sent one way",
-                  "",
-                  true});
+  if (oneWay) {
+    const Margin onlyWarns{margins::kBothWays.warns, 0};
+    standard.add({Reference::OneWay, *oneWay, onlyWarns, "the " + figureText(*oneWay) + " sent one way", "", true});
+  }
   return standard;
 }
 
@@ -162,7 +155,7 @@ std::optional<Limit> networkOf(const Node& node, const Criteria& criteria) {
   if (criteria.nodeGbps) {
     const double rate = *criteria.nodeGbps / kBitsPerByte;
     if (!canUseAll(rate, node)) return std::nullopt;
-    const std::string option = std::string("--") + kOfferGate.option;
+    const std::string option = flagOf(kOfferGate);
     return Limit{Reference::Offer, rate, margins::kOffer, option + format(" %g, or %g GB/s", *criteria.nodeGbps, rate),
                  option};
   }
