@@ -5,14 +5,6 @@
 
 namespace busbar::cluster {
 
-std::optional<double> Finding::oversubscription() const {
-  const bool isRatio = component.kind == ComponentKind::Spine && symptom == Symptom::Slow && comparison &&
-                       pattern != Pattern::Collisions && pattern != Pattern::Congestion &&
-                       pattern != Pattern::SlowRoutes;
-  if (!isRatio || comparison->measured <= 0) return std::nullopt;
-  return comparison->expected / comparison->measured;
-}
-
 const Check& Assessment::check(std::string_view key) const {
   for (const Check& each : checks) {
     if (each.key == key) return each;
