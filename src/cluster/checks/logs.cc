@@ -103,6 +103,20 @@ Check checkOfLogs(const Runs& runs, const Evidence& evidence, Assessment& assess
   return check;
 }
 
+// Models whose NVLinks are as fast, such as the H100 and the H200, can stand in for each other.
+void heedMixedModels(const Measurement& run, const Evidence& evidence, Check& check) {
+  const Node& first = evidence.nodes[run.nodes[0]];
+  for (const int member : run.nodes) {
+    const Node& other = evidence.nodes[member];
+    if (other.model() == first.model()) continue;
+    const bool areAsFast = nvlinksOf(first) && nvlinksOf(other) && nvlinksOf(first)->rate == nvlinksOf(other)->rate;
+    check.setResult(
+        areAsFast ? Result::Warned : Result::NotJudged,
+        first.name + " has " + first.model() + ", but ran with " + other.name + ", which has " + other.model());
+    if (!areAsFast) return;
+  }
+}
+
 // Logs have no inventory. What a run shows of its hosts stands in for it.
 void addCheckOfLikeness(const Evidence& evidence, Assessment& assessment) {
   std::map<std::tuple<size_t, Text, Text>, size_t> usualGpus;
@@ -115,17 +129,10 @@ void addCheckOfLikeness(const Evidence& evidence, Assessment& assessment) {
   for (const Measurement& run : evidence.measurements) {
     if (!run.endedWell() || check.result == Result::NotJudged) continue;
     if (!run.detail->empty()) check.setResult(Result::Warned, *run.detail);
-    if (run.gpus.size() < usualGpus[{run.nodes.size(), run.test, run.setting}]) check.result = Result::NotJudged;
-    const Node& first = evidence.nodes[run.nodes[0]];
-    for (const int member : run.nodes) {
-      const Node& other = evidence.nodes[member];
-      if (other.model() == first.model()) continue;
-      const bool areAsFast = nvlinksOf(first) && nvlinksOf(other) && nvlinksOf(first)->rate == nvlinksOf(other)->rate;
-      check.setResult(
-          areAsFast ? Result::Warned : Result::NotJudged,
-          first.name + " has " + first.model() + ", but ran with " + other.name + ", which has " + other.model());
-      if (!areAsFast) break;
-    }
+    heedMixedModels(run, evidence, check);
+    if (check.result == Result::NotJudged || run.gpus.size() == usualGpus[{run.nodes.size(), run.test, run.setting}])
+      continue;
+    check.setResult(Result::NotJudged, *run.detail);  // it says how many GPUs the other runs have
   }
   if (check.result != Result::Passed) assessment.checks.push_back(check);
 }

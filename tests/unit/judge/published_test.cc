@@ -111,6 +111,17 @@ TEST(Published, APairIsNotItsOwnPeer) {
   EXPECT_EQ(assess(evidence).check("network").result, Result::NotJudged);
 }
 
+TEST(Published, ARunOnFewerGpusThanItsPeersNeverPassesWhateverItsModels) {
+  for (const char* model : {kH100, "NVIDIA H200"}) {
+    Evidence evidence = logOf({kH100, 2, 8, "all_reduce", 8192, 487});
+    evidence.criteria.nodeGbps = 3200;
+    evidence.nodes[1].modelInLogs = model;
+    ASSERT_EQ(assess(evidence).verdict(), Verdict::Pass) << model;
+    evidence.measurements.emplace_back(evidence.measurements[0]).gpus.pop_back();
+    EXPECT_EQ(assess(evidence).verdict(), Verdict::Inconclusive) << model;
+  }
+}
+
 // Whole checks, in which the named collective has the published figure.
 Assessment checkWith(const Design& design, const char* model, const char* test, double busbw) {
   CheckedWorld check(design);
