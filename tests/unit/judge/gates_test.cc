@@ -107,7 +107,9 @@ TEST(Gates, AProbeThatARetestClearedSaysSo) {
   CheckedWorld check(4, 2);
   check.run(
       [](Measurement& run) { slow(run, run.scope == Scope::Rail && run.round == 1 && run.nodes[0] == 0 ? 0.5 : 1); });
-  EXPECT_THAT(check.assessment.check("rails").why, HasSubstr("a retest cleared a probe at 24.0"));
+  const Check& rails = check.assessment.check("rails");
+  EXPECT_NEAR(rails.figures.value().cleared.value(), kRailRate / 2, 0.05);
+  EXPECT_THAT(rails.why, HasSubstr("retest"));
 }
 
 }  // namespace busbar::cluster::test::gates

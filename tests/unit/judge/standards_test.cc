@@ -43,7 +43,9 @@ TEST(Standards, FloorsAndBaselinesCatchAClusterThatIsSlowEverywhere) {
 TEST(Standards, AFloorJudgesASingleNode) {
   CheckedWorld check(1, 8);
   check.evidence.criteria.minIntraBusbw = 500;
-  EXPECT_THAT(check.run().findings(), ElementsAre("host n0, inside the node: 480 GB/s, under --min-intra-busbw 500"));
+  EXPECT_THAT(check.run().findings(), ElementsAre(HasSubstr("--min-intra-busbw 500")));
+  EXPECT_EQ(check.assessment.check("inside_nodes").result, Result::Failed);
+  EXPECT_THAT(check.assessment.check("inside_nodes").hosts, ElementsAre(0));
   EXPECT_THAT(check.blamed(), IsEmpty());
 }
 
@@ -67,8 +69,10 @@ TEST(Standards, TheLineRateWarnsUnder90AndFailsUnder70Percent) {
 void useTcp(Measurement& run) { run.transport = Transport{"NET/Socket", Medium::Tcp}; }
 
 TEST(Standards, TcpFailsWhereRdmaPortsAreActiveOrRdmaIsRequired) {
-  EXPECT_THAT(withLineRate(4, 1, 50).run(useTcp).findings(),
-              ElementsAre("all nodes, rail 0, both directions: NET/Socket at 48.0 GB/s, though RDMA is there"));
+  CheckedWorld withPorts = withLineRate(4, 1, 50);
+  EXPECT_THAT(withPorts.run(useTcp).findings(), ElementsAre(HasSubstr("NET/Socket")));
+  EXPECT_EQ(withPorts.assessment.findings.at(0).pattern, Pattern::ShunsRdma);
+  EXPECT_THAT(withPorts.blamed(), IsEmpty());
   EXPECT_EQ(CheckedWorld(4, 1).run(useTcp).verdict(), Verdict::Pass);
   CheckedWorld required(4, 1);
   required.evidence.criteria.requiredTransport = RequiredTransport::Rdma;

@@ -59,9 +59,11 @@ class EveryMachine : public testing::TestWithParam<KnownMachine> {
 };
 
 TEST_P(EveryMachine, GetsAVerdictAloneAndAsAPair) {
-  if (!hasNvswitch && !inventory.lineRate) return SUCCEED() << "it has no standard";
-  if (node.gpus() > 1) {
-    EXPECT_EQ(check(clusterOf(inventory, 1)).assessment.verdict(), Verdict::Pass);
+  const Checked alone = check(clusterOf(inventory, 1));
+  EXPECT_THAT(alone.findings, IsEmpty());
+  const bool hasStandard = hasNvswitch || inventory.lineRate;
+  if (hasStandard && node.gpus() > 1) {
+    EXPECT_EQ(alone.assessment.verdict(), Verdict::Pass);
   }
   if (inventory.lineRate) {
     EXPECT_EQ(check(clusterOf(inventory, 2)).assessment.verdict(), Verdict::Pass);
@@ -72,8 +74,9 @@ TEST_P(EveryMachine, FailsWhatIsBadOnEveryNode) {
   for (const int nodes : {1, 2, 4}) {
     SCOPED_TRACE(nodes);
     const Evidence evidence = clusterOf(inventory, nodes);
-    if (hasNvswitch && (nodes == 1 || inventory.lineRate))
-      expectFailureOfAll(withAll(kInside, 0.3, evidence), "inside_nodes");
+    const Checked slowInside = withAll(kInside, 0.3, evidence);
+    EXPECT_THAT(slowInside.blamed, IsEmpty());
+    if (hasNvswitch && (nodes == 1 || inventory.lineRate)) expectFailureOfAll(slowInside, "inside_nodes");
     if (nodes == 1 || !inventory.lineRate) continue;
     Links halved;
     halved.spoil = [](Measurement& run) { kExchanges.worsen(run, run.route == Route::Network ? 0.5 : 1); };
@@ -91,6 +94,7 @@ TEST_P(EveryMachine, FailsWhatIsBadOnEveryNode) {
 TEST_P(EveryMachine, NeverPassesWithoutAnOwedMeasurement) {
   for (const int nodes : {1, 3}) {
     const Checked whole = check(clusterOf(inventory, nodes));
+    EXPECT_THAT(whole.blamed, IsEmpty());
     if (whole.assessment.verdict() != Verdict::Pass) continue;
     std::set<std::tuple<const Figure*, Route, size_t, std::vector<int>>> owed;
     for (const Measurement& run : whole.evidence.measurements) {

@@ -105,13 +105,16 @@ TEST(GpuChecks, AHealthyClusterRunsEachTestOnce) {
 }
 
 TEST(GpuChecks, AllAlikeUnderTheirHardwareFailAndBlameNobody) {
-  const std::tuple<GpuTest, double, const char*> cases[] = {
-      {GpuTest::Compute, 0.3, "all nodes, compute: at worst 202 TFLOP/s, 20% of the data sheet's 989"},
-      {GpuTest::Memory, 0.75, "all nodes, memory: at worst 2225 GB/s, 66% of the 3352 that its clock and bus allow"},
-      {GpuTest::HostLink, 0.5, "all nodes, host link: at worst 24.3 GB/s, 38% of the 63.0 of PCIe 5 x16"}};
-  for (const auto& [test, share, words] : cases) {
+  // With what the data sheet, the memory's bus and PCIe 5 x16 allow.
+  const std::tuple<GpuTest, double, double> cases[] = {
+      {GpuTest::Compute, 0.3, 989}, {GpuTest::Memory, 0.75, 3352}, {GpuTest::HostLink, 0.5, 63}};
+  for (const auto& [test, share, allowed] : cases) {
     const auto spoil = [test = test, share = share](GpuRun& run) { slow(run, run.test == test ? share : 1); };
-    expectOneFinding(checkWith(clusterOf(4), spoil), words, {});
+    const Checked checked = checkWith(clusterOf(4), spoil);
+    expectOneFinding(checked, "all nodes", {});
+    const Comparison miss = checked.assessment.findings.at(0).comparison.value();
+    EXPECT_EQ(miss.reference, Reference::Hardware);
+    EXPECT_NEAR(miss.expected, allowed, 0.5);
   }
 }
 
@@ -168,7 +171,9 @@ TEST(GpuChecks, ABusyGpuNeverPassesAndIsNoBadHost) {
   busy.nodes[1].inventory.gpus[3].tenants = {{"python3 (pid 42)"}, 1 << 30, 100};
   const Checked unhindered = check(busy);
   EXPECT_EQ(unhindered.assessment.verdict(), Verdict::Inconclusive);
-  EXPECT_EQ(unhindered.assessment.check("hardware").why, "GPU 3 of n1 is busy with python3 (pid 42)");
+  const Check& hardware = unhindered.assessment.check("hardware");
+  EXPECT_THAT(hardware.hosts, ElementsAre(1));
+  EXPECT_THAT(hardware.why, testing::AllOf(HasSubstr("GPU 3"), HasSubstr("python3 (pid 42)")));
 
   Links halved;
   halved.spoilGpu = [](GpuRun& run) { slow(run, run.id.node == 1 && run.id.gpu == 3 ? 0.45 : 1); };
@@ -293,7 +298,7 @@ TEST(GpuChecks, WhatCouldNotRunOrWasLeftOutIsListed) {
     if (run.test == GpuTest::Compute) run.result = {ProbeStatus::Ok, {}, "cuBLAS could not be loaded"};
   });
   expectCleanPass(noBlas);
-  EXPECT_THAT(noBlas.gaps, Contains("GPU compute on n0, n1, as cuBLAS could not be loaded"));
+  EXPECT_THAT(noBlas.gaps, Contains(testing::AllOf(HasSubstr("n0, n1"), HasSubstr("cuBLAS"))));
 
   Evidence hurried = clusterOf(2);
   hurried.method.testsGpus = false;
@@ -345,8 +350,10 @@ TEST(GpuUse, AProcessIsNamedWithoutItsArguments) {
 
 TEST(GpuUse, AProcessInAnotherContainerShowsByItsMemory) {
   const Checked checked = checkOdd({{"used_bytes", "9000000000"}, {"busy_percent", "80"}});
-  EXPECT_EQ(checked.assessment.check("hardware").why,
-            "GPU 1 of n3 is busy with a process that cannot be seen from here");
+  const Check& hardware = checked.assessment.check("hardware");
+  EXPECT_EQ(hardware.result, Result::NotJudged);
+  EXPECT_THAT(hardware.hosts, ElementsAre(3));
+  EXPECT_THAT(hardware.why, HasSubstr("GPU 1"));
 }
 
 // The burn-in, on four nodes unless it says otherwise.

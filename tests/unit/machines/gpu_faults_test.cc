@@ -184,10 +184,9 @@ TEST(GpuErrors, ThoseThatALinkCorrectsAreJudgedAsRates) {
   // The counter of replays starts at 3.
   expectCleanPass(checkAfter("AzureH100", {{"pcie_replays", "4"}}));
   expectPassWithWarning(checkAfter("AzureH100", {{"pcie_replays", "34"}}), "pcie_replay by 31");
-  expectOneFinding(checkAfter("AzureH100", {{"pcie_replays", "35"}}),
-                   "host n3: errors rose during the check on GPU 5: pcie_replay by 32; in a check of this length, "
-                   "pcie_replay may rise by 31",
-                   {3});
+  const Checked tooMany = checkAfter("AzureH100", {{"pcie_replays", "35"}});
+  expectOneFinding(tooMany, "GPU 5: pcie_replay by 32", {3});
+  EXPECT_EQ(tooMany.assessment.findings.at(0).inventory.value().expected, 31);
   for (const auto& [name, counter] : std::vector<std::pair<std::string, std::string>>{
            {"AzureH100", "crc_flit"}, {"AzureH100", "crc_data"}, {"OciB200", "receive_errors"}}) {
     expectCleanPass(checkAfter(name, {{counter + ".17", "1"}}));

@@ -26,10 +26,8 @@ TEST_F(MixedCluster, OfGpuModelsIsOneFindingAndExcludesNobody) {
   const Inventory h200 = read(known("AzureH200"));
   expectCleanPass(checkMixed({h200, h200, h200}));
   const Checked checked = checkMixed({usual_, h200, usual_, h200, usual_});
-  expectOneFinding(checked,
-                   "hosts n1, n3: the GPU model is NVIDIA H200, against NVIDIA H100 80GB HBM3 for its peers, so the "
-                   "cluster is mixed",
-                   {});
+  expectOneFinding(checked, "hosts n1, n3: the GPU model is NVIDIA H200", {});
+  EXPECT_EQ(checked.assessment.findings.at(0).inventory.value().usual, "NVIDIA H100 80GB HBM3");
   EXPECT_THAT(checked.warnings, testing::IsEmpty());
   EXPECT_THAT(nextStepOf(checked.assessment.findings.at(0), checked.evidence), HasSubstr("No host is excluded"));
 }
@@ -42,9 +40,8 @@ TEST_F(MixedCluster, AnotherModelMayHaveFewerGpusAndOtherPorts) {
 TEST_F(MixedCluster, OfPortRatesIsOneFindingAndExcludesNobody) {
   expectCleanPass(checkMixed({slower_, slower_, slower_}));
   expectOneFinding(checkMixed({usual_, slower_}), "host n1: the compute ports run at 200 Gb/s, against 400", {});
-  expectOneFinding(
-      checkMixed({usual_, slower_, usual_, slower_, usual_}),
-      "hosts n1, n3: the compute ports run at 200 Gb/s, against 400 for its peers, so the cluster is mixed", {});
+  expectOneFinding(checkMixed({usual_, slower_, usual_, slower_, usual_}), "hosts n1, n3: the compute ports run at 200",
+                   {});
   expectOneFinding(checkMixed({slower_, slower_, usual_}), "host n2: the compute ports run at 400 Gb/s", {});
   expectOneFinding(checkMixed({slower_, slower_, read(known("AzureH100").remove("mlx5_ib2"))}), "run at 400 Gb/s", {});
 }

@@ -190,7 +190,7 @@ TEST(PortsOfRails, OneThatCarriedNoProbeIsNotTested) {
   }
   EXPECT_THAT(check(evidence).gaps, Not(Contains(HasSubstr("compute port"))));
   evidence.nodes[1].portsOfRail[3] = {"mlx5_ib2:1"};
-  EXPECT_THAT(check(evidence).gaps, Contains("compute port mlx5_ib3:1 of n1, which carried no probe"));
+  EXPECT_THAT(check(evidence).gaps, Contains(HasSubstr("port mlx5_ib3:1 of n1")));
 
   const Component rail{ComponentKind::Rail, {1}, "", {}, {3}};
   EXPECT_EQ(

@@ -110,7 +110,7 @@ TEST(EarlierRecord, GivesItsFindingsAgain) {
   for (const auto& [changes, words] : cases) expectOneFinding(checkEarlier(changes), "host n3: " + words, {3});
 }
 
-TEST(EarlierRecord, NoLongerBlamesAHostForItsModelAnIdleReadingOrAStoragePort) {
+TEST(EarlierRecord, BlamesNoHostForItsModelAnIdleReadingOrAStoragePort) {
   expectOneFinding(checkEarlier({{"the GPU model", "NVIDIA H200"}}), "the GPU model is NVIDIA H200", {});
   expectOneFinding(checkEarlier({{"GPU 1 pcie_width", "8"}}), "GPU 1 has 8 PCIe lanes at rest", {});
   expectOneFinding(checkEarlier({{"GPU 1 throttling", "hardware slowdown"}}), "in one reading at rest", {});
