@@ -5,6 +5,7 @@
 #include "cluster/checks/parts.h"
 #include "cluster/checks/prediction.h"
 #include "cluster/judge/node_design.h"
+#include "cluster/judge/rung.h"
 #include "cluster/judge/standards.h"
 #include "cluster/judge/statistics.h"
 #include "util/text.h"
@@ -35,22 +36,18 @@ void holdToEachOther(Parts& parts, const Criteria& criteria) {
   for (const auto& [id, part] : parts.all()) {
     if (part.run != nullptr) figures.push_back(part.figure);
   }
-  const double peers = upperQuartile(figures);
-  const Limit limit{Reference::Peers, peers, toleranceOf(criteria), "the peers' " + figureText(peers), "", true};
+  const Limit limit = limitOfPeers(upperQuartile(figures), toleranceOf(criteria));
   for (auto& [id, part] : parts.all()) part.standard.add(limit);
 }
 
-void addRungOfLogs(const Runs& runs, const Check& check, Assessment& assessment) {
+void addRungOfLogs(const Runs& runs, Assessment& assessment) {
   std::vector<double> figures;
   for (const Measurement* run : runs) {
     if (run->endedWell()) figures.push_back(run->busbw());
   }
-  const Measurement& run = *runs[0];
-  const auto nodes = static_cast<int>(run.nodes.size());
-  if (!check.figures) return;
-  assessment.ladder.push_back({Level::WholeCluster, run.test, run.setting, Metric::Busbw, run.transport, nodes,
-                               nodes * static_cast<int>(run.gpus.size()), static_cast<int64_t>(figures.size()),
-                               median(figures), quantile(figures, 0)});
+  Rung& rung = assessment.ladder.emplace_back(rungOf(Level::WholeCluster, *runs[0], figures));
+  rung.nodes = static_cast<int>(runs[0]->nodes.size());
+  rung.gpus = rung.nodes * static_cast<int>(runs[0]->gpus.size());
 }
 
 // Repeats in logs are no retests: they may be from before the fault. So the middle one counts, and not the best.
@@ -102,8 +99,22 @@ Check checkOfLogs(const Runs& runs, const Evidence& evidence, Assessment& assess
     check.subject = (first.scope == Scope::Cluster ? *first.test + " on " : check.subject + ", ") + *first.setting;
   check.isOfNetwork = !isInsideNode;
   judgeParts(parts, rules, evidence, assessment, check);
-  if (first.scope == Scope::Cluster) addRungOfLogs(runs, check, assessment);
+  if (first.scope == Scope::Cluster && check.figures) addRungOfLogs(runs, assessment);
   return check;
+}
+
+// Models whose NVLinks are as fast, such as the H100 and the H200, can stand in for each other.
+void heedMixedModels(const Measurement& run, const Evidence& evidence, Check& check) {
+  const Node& first = evidence.nodes[run.nodes[0]];
+  for (const int member : run.nodes) {
+    const Node& other = evidence.nodes[member];
+    if (other.model() == first.model()) continue;
+    const bool areAsFast = nvlinksOf(first) && nvlinksOf(other) && nvlinksOf(first)->rate == nvlinksOf(other)->rate;
+    check.setResult(
+        areAsFast ? Result::Warned : Result::NotJudged,
+        first.name + " has " + first.model() + ", but ran with " + other.name + ", which has " + other.model());
+    if (!areAsFast) return;
+  }
 }
 
 // Logs have no inventory. What a run shows of its hosts stands in for it.
@@ -118,17 +129,10 @@ void addCheckOfLikeness(const Evidence& evidence, Assessment& assessment) {
   for (const Measurement& run : evidence.measurements) {
     if (!run.endedWell() || check.result == Result::NotJudged) continue;
     if (!run.detail->empty()) check.setResult(Result::Warned, *run.detail);
-    if (run.gpus.size() < usualGpus[{run.nodes.size(), run.test, run.setting}]) check.result = Result::NotJudged;
-    const Node& first = evidence.nodes[run.nodes[0]];
-    for (const int member : run.nodes) {
-      const Node& other = evidence.nodes[member];
-      if (other.model() == first.model()) continue;
-      const bool areAsFast = nvlinksOf(first) && nvlinksOf(other) && nvlinksOf(first)->rate == nvlinksOf(other)->rate;
-      check.setResult(
-          areAsFast ? Result::Warned : Result::NotJudged,
-          first.name + " has " + first.model() + ", but ran with " + other.name + ", which has " + other.model());
-      if (!areAsFast) break;
-    }
+    heedMixedModels(run, evidence, check);
+    if (check.result == Result::NotJudged || run.gpus.size() == usualGpus[{run.nodes.size(), run.test, run.setting}])
+      continue;
+    check.setResult(Result::NotJudged, *run.detail);  // it says how many GPUs the other runs have
   }
   if (check.result != Result::Passed) assessment.checks.push_back(check);
 }

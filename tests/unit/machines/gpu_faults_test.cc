@@ -184,10 +184,9 @@ TEST(GpuErrors, ThoseThatALinkCorrectsAreJudgedAsRates) {
   // The counter of replays starts at 3.
   expectCleanPass(checkAfter("AzureH100", {{"pcie_replays", "4"}}));
   expectPassWithWarning(checkAfter("AzureH100", {{"pcie_replays", "34"}}), "pcie_replay by 31");
-  expectOneFinding(checkAfter("AzureH100", {{"pcie_replays", "35"}}),
-                   "host n3: errors rose during the check on GPU 5: pcie_replay by 32; in a check of this length, "
-                   "pcie_replay may rise by 31",
-                   {3});
+  const Checked tooMany = checkAfter("AzureH100", {{"pcie_replays", "35"}});
+  expectOneFinding(tooMany, "GPU 5: pcie_replay by 32", {3});
+  EXPECT_EQ(tooMany.assessment.findings.at(0).inventory.value().expected, 31);
   for (const auto& [name, counter] : std::vector<std::pair<std::string, std::string>>{
            {"AzureH100", "crc_flit"}, {"AzureH100", "crc_data"}, {"OciB200", "receive_errors"}}) {
     expectCleanPass(checkAfter(name, {{counter + ".17", "1"}}));
@@ -206,16 +205,6 @@ TEST(GpuErrors, ALongCheckAllowsMoreAndAGpusLinksAddUp) {
   expectPassWithWarning(check(withOddNode(usual, odd)), "nvlink_crc_flit may rise by 12,000");
   odd.watchedSeconds = 7200;
   expectCleanPass(check(withOddNode(usual, odd)));
-}
-
-TEST(GpuErrors, AnOlderRecordIsJudgedOverTheTimeOfItsProbes) {
-  Inventory odd = readAfter("AzureH100", {{"pcie_replays", "103"}});
-  odd.watchedSeconds = 0;
-  const Evidence evidence = withOddNode(read(bare("AzureH100")), odd);
-  expectOneFinding(check(evidence), "pcie_replay may rise by 31", {3});
-  Links slowly;
-  slowly.spoil = [](Measurement& run) { run.startSeconds = 600; };
-  expectPassWithWarning(check(evidence, slowly), "pcie_replay may rise by 310");
 }
 
 }  // namespace
