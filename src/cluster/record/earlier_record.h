@@ -1,7 +1,7 @@
 // What a record of 0.1.0 has no keys for, as far as its command line and its devices tell.
 #pragma once
 
-#include "cluster/record/stored_check.h"
+#include "cluster/model/evidence.h"
 #include "util/json_field.h"
 
 namespace busbar::cluster {

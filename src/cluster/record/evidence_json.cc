@@ -9,51 +9,80 @@
 #include "util/numbers.h"
 
 namespace busbar::cluster {
-namespace {
 
-constexpr double kAnyNumber = std::numeric_limits<double>::max();
-constexpr std::array kRequiredTransportWords{"any", "rdma", "gdr", "p2p"};
+template <typename Visitor>
+void visitKeys(Method& method, Visitor& key) {
+  key.optional("source", method.source, namesFor(Source{}));
+  key.optional("on_gpus", method.onGpus);
+  key.optional("all_pairs", method.allPairs);
+  key.optional("ranks_share_gpus", method.ranksShareGpus);
+  key.optional("tests_gpus", method.testsGpus);
+  key.optional("may_use_nvlink", method.mayUseNvlink);
+  key.optional("can_avoid_nvlink", method.canAvoidNvlink);
+  key.optional("can_loop_nics", method.canLoopNics);
+  key.optional("buffer_bytes", method.bufferBytes, kCount);
+  key.optional("soak_seconds", method.soakSeconds);
+}
+
+template <typename Visitor>
+void visitKeys(Criteria& criteria, Visitor& key) {
+  constexpr std::array kRequiredTransportWords{"any", "rdma", "gdr", "p2p"};
+  key.optional("tolerance", criteria.tolerance, Range{0.01, 0.99});
+  key.optional("min_line_share", criteria.minLineShare, Range{0, 1});
+  key.optional("oversubscription", criteria.oversubscription, Range{1});
+  for (const Gate* gate : kGates) key.optional(gate->key, criteria.*gate->value);
+  key.optional("require_transport", criteria.requiredTransport, kRequiredTransportWords);
+  key.optional("upper_oversubscription", criteria.upperRatios, Range{1, 1000});
+}
+
+template <typename Visitor>
+void visitKeys(Baseline& baseline, Visitor& key) {
+  key.optional("nic_loop", baseline.nicLoop, kFigure);
+  key.optional("rail_over_network", baseline.railOverNetwork, kFigure);
+  key.optional("rail_over_nvlink", baseline.railOverNvlink, kFigure);
+  key.optional("exchange", baseline.exchange, kFigure);
+  key.optional("latency_us", baseline.latency, kFigure);
+  key.optional("ranks", baseline.ranks, Range{0, kMostRecordedRanks});
+  key.optional("whole_cluster_bytes", baseline.wholeClusterBytes, kCount);
+  key.optional("whole_cluster", baseline.wholeCluster, kFigure);
+  key.optional("left_out", baseline.leftOut);
+}
+
+template <typename Visitor>
+void visitKeys(NicCable& cable, Visitor& key) {
+  key("nic", cable.nic);
+  key.optional("guid", cable.guid, NullIfEmpty{});
+  key("switch", cable.leaf);
+  key("switch_port", cable.leafPort, Range{0, UINT8_MAX});
+}
+
+template <typename Visitor>
+void visitKeys(Location& location, Visitor& key) {
+  key.optional("switches", location.switches);
+  key.optional("domain", location.domain, NullIfEmpty{});
+  key.optional("block", location.block, NullIfEmpty{});
+  key.optional("cables", location.cables);
+  key.optional("source", location.source, NullIfEmpty{});
+}
+
+template <typename Visitor>
+void visitKeys(SoakInterval& interval, Visitor& key) {
+  constexpr int64_t kMostProbes = kLargestCount / kMostSoakIntervals;  // so that their sum is a count too
+  key("start_seconds", interval.startSeconds, kFigure);
+  key("end_seconds", interval.endSeconds, kFigure);
+  key("probes", interval.probes, Range{0, kMostProbes});
+  key("mean_busbw", interval.meanBusbw, kFigure);
+  key("worst_busbw", interval.worstBusbw, kFigure);
+}
+
+namespace {
 
 Inventory inventoryIn(const JsonField& holder) {
   try {
     return readInventory(holder.json());
-  } catch (const std::runtime_error& error) {
+  } catch (const JsonError& error) {
     holder.refuse(std::string("one with a sound inventory: ") + error.what());
   }
-}
-
-template <typename SomeMethod, typename Visitor>
-void visitMethod(SomeMethod& method, Visitor& key) {
-  key.named("source", method.source, namesFor(Source{}));
-  key("on_gpus", method.onGpus);
-  key("all_pairs", method.allPairs);
-  key("ranks_share_gpus", method.ranksShareGpus);
-  key("tests_gpus", method.testsGpus);
-  key("may_use_nvlink", method.mayUseNvlink);
-  key("can_avoid_nvlink", method.canAvoidNvlink);
-  key("can_loop_nics", method.canLoopNics);
-  key("buffer_bytes", method.bufferBytes, Range{0, kLargestCount});
-  key("soak_seconds", method.soakSeconds, Range{0, kAnyNumber});
-}
-
-template <typename SomeCriteria, typename Visitor>
-void visitCriteria(SomeCriteria& criteria, Visitor& key) {
-  key("tolerance", criteria.tolerance, Range{0.01, 0.99});
-  key("min_line_share", criteria.minLineShare, Range{0, 1});
-  key("oversubscription", criteria.oversubscription, Range{1, kAnyNumber});
-  for (const Gate* gate : kGates) key(gate->key, criteria.*gate->value, Range{0, kAnyNumber});
-  key.named("require_transport", criteria.requiredTransport, kRequiredTransportWords);
-}
-
-template <typename SomeBaseline, typename Visitor>
-void visitBaseline(SomeBaseline& baseline, Visitor& key) {
-  key("nic_loop", baseline.nicLoop);
-  key("rail_over_network", baseline.railOverNetwork);
-  key("rail_over_nvlink", baseline.railOverNvlink);
-  key("exchange", baseline.exchange);
-  key("latency_us", baseline.latency);
-  key("ranks", baseline.ranks, Range{0, kMostRecordedRanks});
-  key("whole_cluster_bytes", baseline.wholeClusterBytes, Range{0, kLargestCount});
 }
 
 Json baselineJson(const Baseline& baseline) {
@@ -65,12 +94,10 @@ Json baselineJson(const Baseline& baseline) {
     addInventory(node, *baseline.inventory);
   }
   KeyWriter writer;
-  visitBaseline(baseline, writer);
+  writer.addKeysOf(baseline);
   writer("inside_node", insideNode);
-  writer("whole_cluster", Json::object({baseline.wholeCluster.begin(), baseline.wholeCluster.end()}));
   writer("gpus", gpuFiguresJson(baseline));
   writer("node", node);
-  writer("left_out", Json::array(baseline.leftOut));
   return writer.object;
 }
 
@@ -81,42 +108,20 @@ Baseline readStoredBaseline(const JsonField& field) {
     if (!gpus || *gpus > kMostGpusOfNode) busbw.refuse("under a number of GPUs");
     baseline.insideNode[static_cast<int>(*gpus)] = busbw.number(0, kLargestFigure);
   }
-  KeyReader reader(field);
-  visitBaseline(baseline, reader);
-  for (const auto& [test, busbw] : field["whole_cluster"].members())
-    baseline.wholeCluster[test] = busbw.number(0, kLargestFigure);
+  KeyReader::read(field, baseline);
   readGpuFigures(field["gpus"], baseline);
   if (field["node"]) baseline.inventory = inventoryIn(field["node"]);
-  baseline.leftOut = field["left_out"].strings();
   return baseline;
-}
-
-Json locationJson(const Location& location) {
-  const auto cableJson = [](const NicCable& cable) {
-    return Json::object({{"nic", cable.nic},
-                         {"guid", Json::textOrNull(cable.guid)},
-                         {"switch", cable.leaf},
-                         {"switch_port", cable.leafPort}});
-  };
-  return Json::object({{"switches", Json::array(location.switches)},
-                       {"domain", Json::textOrNull(location.domain)},
-                       {"block", Json::textOrNull(location.block)},
-                       {"cables", Json::array(location.cables, cableJson)},
-                       {"source", Json::textOrNull(location.source)}});
 }
 
 Location readLocation(const JsonField& field) {
   constexpr size_t kMostSwitches = 64;
-  Location location{field["switches"].strings(), field["domain"].stringOrEmpty(), field["block"].stringOrEmpty()};
+  Location location;
+  KeyReader::read(field, location);
   if (location.switches.size() > kMostSwitches) field["switches"].refuse(format("at most %zu", kMostSwitches));
   for (const JsonField& name : field["switches"].items()) {
     if (name.string().empty()) name.refuse("the name of a switch");
   }
-  for (const JsonField& cable : field["cables"].items()) {
-    location.cables.push_back({cable["nic"].string(), cable["guid"].stringOrEmpty(), cable["switch"].string(),
-                               static_cast<int>(cable["switch_port"].integer(0, UINT8_MAX))});
-  }
-  location.source = field["source"].stringOrEmpty();
   return withoutCatchAll(std::move(location));
 }
 
@@ -149,20 +154,6 @@ Node readNode(const JsonField& field, int firstRank) {
   return node;
 }
 
-Json intervalJson(const SoakInterval& interval) {
-  return Json::object({{"start_seconds", interval.startSeconds},
-                       {"end_seconds", interval.endSeconds},
-                       {"probes", interval.probes},
-                       {"mean_busbw", interval.meanBusbw},
-                       {"worst_busbw", interval.worstBusbw}});
-}
-
-SoakInterval readInterval(const JsonField& field) {
-  return {field["start_seconds"].number(0, kLargestFigure), field["end_seconds"].number(0, kLargestFigure),
-          field["probes"].integer(0, kLargestCount / kMostSoakIntervals), field["mean_busbw"].number(0, kLargestFigure),
-          field["worst_busbw"].number(0, kLargestFigure)};
-}
-
 Json nodeSoakJson(const NodeSoak& soak, const std::vector<Node>& nodes) {
   const auto dipJson = [&](const Dip& dip) {
     return Json::object({{"start_seconds", dip.startSeconds},
@@ -193,8 +184,8 @@ void addMethod(Json& record, const Method& method) {
   record.add("probe_bytes", method.probeBytes);
   record.add("iterations", method.iterations);
   KeyWriter writer;
-  visitMethod(method, writer);
-  writer("library", Json(method.vendor->backend));
+  writer.addKeysOf(method);
+  writer("library", method.vendor->backend);
   record.add("method", writer.object);
 }
 
@@ -206,8 +197,7 @@ Method readMethod(const JsonField& record) {
   method.onGpus = record["backend"].stringOrEmpty() != "host";
   method.probeBytes = countOr(record["probe_bytes"], kLargestCount, method.probeBytes);
   method.iterations = countOr(record["iterations"], INT32_MAX, method.iterations);
-  KeyReader reader(field);
-  visitMethod(method, reader);
+  KeyReader::read(field, method);
   if (field["library"].stringOrEmpty() == kAmd.backend || record["backend"].stringOrEmpty() == kAmd.backend)
     method.vendor = &kAmd;
   return method;
@@ -215,18 +205,14 @@ Method readMethod(const JsonField& record) {
 
 Json criteriaJson(const Criteria& criteria) {
   KeyWriter writer;
-  visitCriteria(criteria, writer);
-  writer("upper_oversubscription", Json::array(criteria.upperRatios));
+  writer.addKeysOf(criteria);
   writer("baseline", criteria.baseline ? baselineJson(*criteria.baseline) : Json());
   return writer.object;
 }
 
 Criteria readCriteria(const JsonField& field) {
   Criteria criteria;
-  KeyReader reader(field);
-  visitCriteria(criteria, reader);
-  for (const JsonField& ratio : field["upper_oversubscription"].items())
-    criteria.upperRatios.push_back(ratio.number(1, 1000));
+  KeyReader::read(field, criteria);
   if (criteria.upperRatios.size() >= kMostTiers)
     field["upper_oversubscription"].refuse(format("under %zu tiers", kMostTiers));
   if (field["baseline"]) criteria.baseline = readStoredBaseline(field["baseline"]);
@@ -242,7 +228,7 @@ Json nodeJson(const Node& node) {
        {"presence", name(node.presence)},
        {"machine", Json::textOrNull(node.machine)},
        {"ranks", Json::array(node.ranks)},
-       {"location", locationJson(node.location)},
+       {"location", KeyWriter::jsonOf(node.location)},
        {"nvlink_domain", Json::textOrNull(node.inventory.nvlinkDomain)},
        {"rail_ports", Json::array(node.portsOfRail, [](const auto& ports) { return Json::array(ports); })}});
   addInventory(json, node.inventory);
@@ -288,7 +274,7 @@ Json soakJson(const SoakLog& soak, const std::vector<Node>& nodes) {
   Json json = Json::object(
       {{"seconds", soak.seconds},
        {"rounds", soak.rounds},
-       {"intervals", Json::array(soak.intervals, intervalJson)},
+       {"intervals", KeyWriter::jsonOf(soak.intervals)},
        {"nodes", Json::array(soak.nodes, [&](const NodeSoak& node) { return nodeSoakJson(node, nodes); })}});
   addGpusOfSoak(soak, nodes, json);
   return json;
@@ -298,8 +284,7 @@ SoakLog readSoak(const JsonField& field, const std::vector<Node>& nodes, const N
   SoakLog soak;
   soak.seconds = field["seconds"].number(0, kLargestFigure);
   soak.rounds = static_cast<int>(field["rounds"].integer(0, INT32_MAX));
-
-  for (const JsonField& interval : field["intervals"].items()) soak.intervals.push_back(readInterval(interval));
+  KeyReader::read(field["intervals"], soak.intervals);
   if (soak.intervals.size() > kMostSoakIntervals) field["intervals"].refuse(format("at most %zu", kMostSoakIntervals));
   const std::vector<JsonField> items = field["nodes"].items();
   if (items.size() != nodes.size()) field["nodes"].refuse("one for each of the record's nodes");

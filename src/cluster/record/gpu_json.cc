@@ -7,54 +7,6 @@ namespace {
 
 constexpr Range kRounds{0, kMostRounds};
 
-template <typename SomeRun, typename Visitor>
-void visitRun(SomeRun& run, Visitor& key) {
-  key.named("test", run.test, namesFor(GpuTest{}));
-  key("round", run.round, kRounds);
-  key("alone", run.isAlone);
-  key("start_seconds", run.startSeconds);
-  key.named("status", run.result.status, namesFor(ProbeStatus{}));
-  key("figure", run.result.figure);
-  key("shared", run.result.wasShared);
-  key("watts", run.result.watts);
-  key("celsius", run.result.celsius);
-  if (run.test == GpuTest::Memory) {
-    key("checked_bytes", run.result.checkedBytes, Range{0, kLargestCount});
-    key("filled_memory", run.result.filledMemory);
-  }
-  if (run.test == GpuTest::HostLink) {
-    key("to_gpu", run.result.toGpu);
-    key("from_gpu", run.result.fromGpu);
-    key("pcie_generation", run.result.pcie.generation, Range{0, 64});
-    key("pcie_width", run.result.pcie.width, Range{0, 64});
-  }
-}
-
-template <typename SomeInterval, typename Visitor>
-void visitGpuInterval(SomeInterval& interval, Visitor& key) {
-  key("start_seconds", interval.startSeconds);
-  key("end_seconds", interval.endSeconds);
-  key("reports", interval.reports);
-  key("mean_tflops", interval.meanTeraflops);
-  key("lowest_tflops", interval.lowestTeraflops);
-  key("mean_watts", interval.meanWatts);
-  key("mean_celsius", interval.meanCelsius);
-  key("highest_celsius", interval.highestCelsius);
-}
-
-template <typename SomeSoak, typename Visitor>
-void visitGpuSoak(SomeSoak& soak, Visitor& key) {
-  key("rounds", soak.rounds, kRounds);
-  key("shared_rounds", soak.sharedRounds, kRounds);
-  key("slow_rounds", soak.slowRounds, kRounds);
-  key("longest_spell", soak.longestSpell, kRounds);
-  key("mean_tflops", soak.meanTeraflops);
-  key("mean_watts", soak.meanWatts);
-  key("highest_celsius", soak.highestCelsius);
-  key("worst_tflops", soak.worstTeraflops);
-  key("usual_tflops", soak.usualTeraflops);
-}
-
 KeyWriter writerOfGpu(GpuId id, const std::vector<Node>& nodes) {
   KeyWriter writer;
   writer("host", nodes.at(id.node).name);
@@ -70,12 +22,60 @@ GpuId gpuNamedBy(const JsonField& item, const std::vector<Node>& nodes, const No
 
 }  // namespace
 
+template <typename Visitor>
+void visitKeys(GpuRun& run, Visitor& key) {
+  key("test", run.test, namesFor(GpuTest{}));
+  key.optional("round", run.round, kRounds);
+  key.optional("alone", run.isAlone);
+  key.optional("start_seconds", run.startSeconds, kFigure);
+  key("status", run.result.status, namesFor(ProbeStatus{}));
+  key.optional("figure", run.result.figure, kFigure);
+  key.optional("shared", run.result.wasShared);
+  key.optional("watts", run.result.watts, kFigure);
+  key.optional("celsius", run.result.celsius, kFigure);
+  if (run.test == GpuTest::Memory) {
+    key.optional("checked_bytes", run.result.checkedBytes, kCount);
+    key.optional("filled_memory", run.result.filledMemory);
+  }
+  if (run.test == GpuTest::HostLink) {
+    key.optional("to_gpu", run.result.toGpu, kFigure);
+    key.optional("from_gpu", run.result.fromGpu, kFigure);
+    key.optional("pcie_generation", run.result.pcie.generation, Range{0, 64});
+    key.optional("pcie_width", run.result.pcie.width, Range{0, 64});
+  }
+  key.optional("detail", run.result.detail);
+}
+
+template <typename Visitor>
+void visitKeys(GpuInterval& interval, Visitor& key) {
+  key.optional("start_seconds", interval.startSeconds, kFigure);
+  key.optional("end_seconds", interval.endSeconds, kFigure);
+  key.optional("reports", interval.reports, kFigure);
+  key.optional("mean_tflops", interval.meanTeraflops, kFigure);
+  key.optional("lowest_tflops", interval.lowestTeraflops, kFigure);
+  key.optional("mean_watts", interval.meanWatts, kFigure);
+  key.optional("mean_celsius", interval.meanCelsius, kFigure);
+  key.optional("highest_celsius", interval.highestCelsius, kFigure);
+}
+
+template <typename Visitor>
+void visitKeys(GpuSoak& soak, Visitor& key) {
+  key.optional("rounds", soak.rounds, kRounds);
+  key.optional("shared_rounds", soak.sharedRounds, kRounds);
+  key.optional("slow_rounds", soak.slowRounds, kRounds);
+  key.optional("longest_spell", soak.longestSpell, kRounds);
+  key.optional("mean_tflops", soak.meanTeraflops, kFigure);
+  key.optional("mean_watts", soak.meanWatts, kFigure);
+  key.optional("highest_celsius", soak.highestCelsius, kFigure);
+  key.optional("worst_tflops", soak.worstTeraflops, kFigure);
+  key.optional("usual_tflops", soak.usualTeraflops, kFigure);
+}
+
 Json gpuRunsJson(const std::deque<GpuRun>& runs, const std::vector<Node>& nodes) {
   return Json::array(runs, [&](const GpuRun& run) {
     KeyWriter writer = writerOfGpu(run.id, nodes);
-    visitRun(run, writer);
-    writer("unit", Json(infoOf(metricOf(run.test)).unit));
-    writer("detail", run.result.detail);
+    writer.addKeysOf(run);
+    writer("unit", infoOf(metricOf(run.test)).unit);
     return writer.object;
   });
 }
@@ -83,40 +83,28 @@ Json gpuRunsJson(const std::deque<GpuRun>& runs, const std::vector<Node>& nodes)
 std::deque<GpuRun> readGpuRuns(const JsonField& field, const std::vector<Node>& nodes, const NodesByName& byName) {
   std::deque<GpuRun> runs;
   for (const JsonField& item : field.items()) {
-    GpuRun& run = runs.emplace_back(GpuRun{enumOf<GpuTest>(item["test"]), gpuNamedBy(item, nodes, byName)});
-    run.result.status = enumOf<ProbeStatus>(item["status"]);
-    KeyReader reader(item);
-    visitRun(run, reader);
-    run.result.detail = item["detail"].stringOrEmpty();
+    GpuRun& run = runs.emplace_back();
+    KeyReader::read(item, run);
+    run.id = gpuNamedBy(item, nodes, byName);
     if (!run.result.figure && run.result.detail.empty()) item["figure"].refuse("a number, as no detail says why not");
   }
   return runs;
 }
 
 void addGpusOfSoak(const SoakLog& soak, const std::vector<Node>& nodes, Json& json) {
-  json.add("gpu_intervals", Json::array(soak.gpuIntervals, [](const GpuInterval& interval) {
-             KeyWriter writer;
-             visitGpuInterval(interval, writer);
-             return writer.object;
-           }));
+  json.add("gpu_intervals", KeyWriter::jsonOf(soak.gpuIntervals));
   json.add("gpus", Json::array(soak.gpus, [&](const auto& gpu) {
              KeyWriter writer = writerOfGpu(gpu.first, nodes);
-             visitGpuSoak(gpu.second, writer);
+             writer.addKeysOf(gpu.second);
              return writer.object;
            }));
 }
 
 void readGpusOfSoak(const JsonField& field, const std::vector<Node>& nodes, const NodesByName& byName, SoakLog& soak) {
-  for (const JsonField& item : field["gpu_intervals"].items()) {
-    KeyReader reader(item);
-    visitGpuInterval(soak.gpuIntervals.emplace_back(), reader);
-  }
+  KeyReader::read(field["gpu_intervals"], soak.gpuIntervals);
   if (soak.gpuIntervals.size() > kMostSoakIntervals)
     field["gpu_intervals"].refuse(format("at most %zu", kMostSoakIntervals));
-  for (const JsonField& item : field["gpus"].items()) {
-    KeyReader reader(item);
-    visitGpuSoak(soak.gpus[gpuNamedBy(item, nodes, byName)], reader);
-  }
+  for (const JsonField& item : field["gpus"].items()) KeyReader::read(item, soak.gpus[gpuNamedBy(item, nodes, byName)]);
 }
 
 Json gpuFiguresJson(const Baseline& baseline) {

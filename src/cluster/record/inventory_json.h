@@ -9,11 +9,7 @@ namespace busbar::cluster {
 // Adds `line_rate`, `inventory` and `hardware` to the object of a node.
 void addInventory(Json& node, const Inventory& inventory);
 
-// From the object of a node, also one that 0.1.0 wrote. Throws std::runtime_error, naming the key, if it is damaged.
+// From the object of a node, also one that 0.1.0 wrote. Throws a JsonError, naming the key, if it is damaged.
 Inventory readInventory(const Json& node);
-
-// Such as "ports_down", for the record and the gauges.
-const char* name(IssueKind kind);
-Json issueJson(const InventoryIssue& issue);
 
 }  // namespace busbar::cluster

@@ -88,7 +88,7 @@ void appendMeasurement(std::string& out, const Measurement& run, const std::vect
   appendText(out, "transport", run.transport->label());
   appendText(out, "detail", *run.detail);
 
-  // The keys that 0.1.0 lacks are left out where they say nothing.
+  // The other keys are left out where they say nothing.
   if (run.transport != Interned<Transport>())
     appendText(out, "medium", kMediumWords.at(static_cast<size_t>(run.transport->medium)));
   for (size_t metric = 1; metric < kMetricsOfLinks; ++metric) {
