@@ -97,8 +97,8 @@ class ClusterCheck {
                                         ", but a probe takes at least 16 bytes for each rank");
   }
 
-  void loadBaseline() {
-    if (!asked_.baselineFile.empty()) evidence_.criteria.baseline = readBaseline(asked_.baselineFile, evidence_);
+  void loadBaselineFor(const Evidence& current) {
+    if (!asked_.baselineFile.empty()) evidence_.criteria.baseline = readBaseline(asked_.baselineFile, current);
   }
 
   // All that can be refused without the inventory is refused here, before any GPU is opened.
@@ -112,12 +112,7 @@ class ClusterCheck {
       if (asked_.allPairs) refuseTooManyPairs(static_cast<int>(came), rankCount());
       if (!asked_.topologyFile.empty()) topology_ = readTopology(asked_.topologyFile);
       if (topology_ && !topology_->subnet) applyTopology(*topology_, nodes_);
-      if (!asked_.baselineFile.empty()) {
-        Evidence planned;
-        planned.nodes = nodes_;
-        planned.method = evidence_.method;
-        evidence_.criteria.baseline = readBaseline(asked_.baselineFile, planned);
-      }
+      loadBaselineFor(Evidence{nodes_, evidence_.method});
       check_.expectNodes(nodes_, options_.ranksPerProcess());
     });
   }
@@ -191,7 +186,7 @@ class ClusterCheck {
       if (!shrinks) return;
       method.probeBytes = capacity;
       refuseTinyProbes();
-      loadBaseline();
+      loadBaselineFor(evidence_);
     });
   }
 

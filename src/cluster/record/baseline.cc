@@ -106,16 +106,17 @@ void addGpuFigures(const Evidence& evidence, const std::set<int>& faulty, Baseli
   for (const auto& [kind, ofKind] : figures) baseline.gpuFigures[kind.first][kind.second] = upperQuartile(ofKind);
 }
 
-// The same node, or else one with the commonest numbers of GPUs and ports.
-const Node& counterpartOf(const Node& node, const std::vector<Node>& earlier) {
-  for (const Node& other : earlier) {
-    const bool bothScheduled = !node.schedulerName.empty() && !other.schedulerName.empty();
-    if (bothScheduled ? other.schedulerName == node.schedulerName : other.name == node.name) return other;
+// Among the good nodes, of which there must be one: the same node, or else one with the commonest numbers of GPUs and
+// ports.
+const Node& counterpartOf(const Node& node, const std::vector<const Node*>& good) {
+  for (const Node* other : good) {
+    const bool bothScheduled = !node.schedulerName.empty() && !other->schedulerName.empty();
+    if (bothScheduled ? other->schedulerName == node.schedulerName : other->name == node.name) return *other;
   }
-  const auto makeOf = [](const Node& other) { return std::pair(other.gpus(), other.inventory.ports.size()); };
+  const auto makeOf = [](const Node* other) { return std::pair(other->gpus(), other->inventory.ports.size()); };
   std::map<std::pair<int, size_t>, int> counts;
-  for (const Node& other : earlier) ++counts[makeOf(other)];
-  return *std::max_element(earlier.begin(), earlier.end(), [&](const Node& one, const Node& other) {
+  for (const Node* other : good) ++counts[makeOf(other)];
+  return **std::max_element(good.begin(), good.end(), [&](const Node* one, const Node* other) {
     return counts[makeOf(one)] < counts[makeOf(other)];
   });
 }
@@ -127,15 +128,16 @@ Baseline baselineOf(const StoredCheck& earlier, const Evidence& current) {
   const std::set<int> faulty = faultyNodesOf(earlier);
   Baseline baseline = figuresOf(earlier.evidence, faulty);
   addGpuFigures(earlier.evidence, faulty, baseline);
-  std::vector<Node> good;
+  std::vector<const Node*> good;
   for (int index = 0; index < earlier.evidence.nodeCount(); ++index) {
     const Node& node = earlier.evidence.nodes[index];
     if (faulty.count(index) == 0) {
-      good.push_back(node);
+      good.push_back(&node);
     } else {
       baseline.leftOut.push_back(node.name);
     }
   }
+  // A lone node has no peers to hold its inventory to.
   if (current.nodeCount() == 1 && !good.empty()) baseline.inventory = counterpartOf(current.nodes[0], good).inventory;
   const bool hasFigures = !baseline.insideNode.empty() || baseline.railOverNetwork || baseline.railOverNvlink;
   requireOfBaseline(hasFigures || baseline.inventory, "it holds no figures");
