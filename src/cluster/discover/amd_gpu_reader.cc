@@ -20,7 +20,7 @@ std::filesystem::path outermostPortOf(std::filesystem::path function) {
 }  // namespace
 
 AmdGpuReader::AmdGpuReader(const std::string& sys, const std::string& pci)
-    : function_(resolved(sys + "/bus/pci/devices/" + pci)),
+    : function_(functionAt(sys, pci)),
       isKnown_(!function_.empty() && resolved(function_ / "driver").filename() == "amdgpu") {
   if (isKnown_) slotPort_ = outermostPortOf(function_);
 }

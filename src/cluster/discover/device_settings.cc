@@ -36,8 +36,8 @@ class SettingsReader {
 
   Readings read() {
     HostUnderReading host{environment_, root_};
-    for (const Gpu& gpu : inventory_.gpus) host.functions.push_back(functionAt(gpu.pci));
-    for (const RdmaPort* port : ports_) host.functions.push_back(functionAt(port->pci));
+    for (const Gpu& gpu : inventory_.gpus) host.functions.push_back(functionAt(paths_.sys, gpu.pci));
+    for (const RdmaPort* port : ports_) host.functions.push_back(functionAt(paths_.sys, port->pci));
     if (!devices_.empty()) host.hasDmaBuf = devices_[0].hasDmaBuf;
     readings_ = readHost(host);
     for (const RdmaPort* port : ports_) {
@@ -54,13 +54,10 @@ class SettingsReader {
 
  private:
   std::string setting(const char* name) const { return ncclSetting(environment_, name, paths_.etc); }
-  fs::path functionAt(const std::string& pci) const {
-    return pci.empty() ? fs::path() : resolved(fs::path(paths_.sys) / "bus/pci/devices" / pci);
-  }
 
   // A link that is slower than its slot does no harm while it still carries the port.
   void readNicLink(const RdmaPort& port) {
-    const fs::path function = functionAt(port.pci);
+    const fs::path function = functionAt(paths_.sys, port.pci);
     const PcieLink now = currentLinkOf(function);
     const PcieLink best = bestLinkOfSlot(function);
     if (function.empty() || now.rate() == 0 || port.linkLayer == "EFA") return;
@@ -93,7 +90,7 @@ class SettingsReader {
   }
 
   void readBinding(const Gpu& gpu) {
-    const std::string list = readValue(functionAt(gpu.pci) / "local_cpulist");
+    const std::string list = readValue(functionAt(paths_.sys, gpu.pci) / "local_cpulist");
     const std::vector<int> beside = coresIn(list);
     if (beside.empty() || cores_.empty() || readings_["far_socket"].isAmiss) return;
     const bool isFar = std::find_first_of(cores_.begin(), cores_.end(), beside.begin(), beside.end()) == cores_.end();

@@ -1,6 +1,8 @@
 // Error counters, of which only a rise means anything.
 #pragma once
 
+#include <algorithm>
+
 #include "cluster/model/inventory.h"
 
 namespace busbar::cluster {
@@ -14,6 +16,10 @@ inline ErrorRises risesBetween(const ErrorCounts& before, const ErrorCounts& aft
     if (earlier != before.end() && count > earlier->second) rises[name] = count - earlier->second;
   }
   return rises;
+}
+
+inline void keepHighest(const ErrorRises& rises, ErrorRises& kept) {
+  for (const auto& [name, rise] : rises) kept[name] = std::max(kept[name], rise);
 }
 
 }  // namespace busbar::cluster

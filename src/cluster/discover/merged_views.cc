@@ -38,8 +38,7 @@ std::vector<RdmaPort> mergedPorts(const std::vector<ProcessView>& views) {
       }
       known->passesFilter |= port.passesFilter;
       known->hasDeviceFile |= port.hasDeviceFile;
-      for (const auto& [name, rise] : port.errorRises)
-        known->errorRises[name] = std::max(known->errorRises[name], rise);
+      keepHighest(port.errorRises, known->errorRises);
     }
   }
   return ports;

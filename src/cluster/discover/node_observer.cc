@@ -1,7 +1,5 @@
 #include "cluster/discover/node_observer.h"
 
-#include <algorithm>
-
 #include "backend/nccl_log/nccl_settings.h"
 #include "cluster/discover/amd_gpu_reader.h"
 #include "cluster/discover/device_settings.h"
@@ -43,101 +41,78 @@ std::vector<GpuTenants> readTenants(const std::vector<DeviceInfo>& devices, bool
   return tenants;
 }
 
-struct NodeObserver::State {
-  explicit State(SystemPaths paths) : paths(std::move(paths)) {}
-
-  std::string folderOf(const Gpu& gpu) const { return resolved(sys + "/bus/pci/devices/" + gpu.pci); }
-
-  void addGpu(const DeviceInfo& device, bool onGpus) {
-    Gpu& gpu = view.gpus.emplace_back();
-    if (onGpus) gpu = {device.uuid, device.pci + ".0", device.model};
-    gpu.memoryRate = device.memoryRate;
-    GpuReader& reader = *readers.emplace_back(readerOf(device, onGpus, paths, nvml));
-    if (reader.isKnown()) reader.readAll(gpu);
-    gpu.rootPort = rootPortOf(folderOf(gpu));
-    gpu.narrowestAbove = narrowestLinkAbove(folderOf(gpu));
-    gpuErrorsAtStart.push_back(reader.isKnown() ? reader.readErrors() : ErrorCounts());
-  }
-
-  const SystemPaths paths;
-  const std::string& sys = paths.sys;
-  const NvmlLibrary nvml{paths.nvml};
-  const double began = monotonicSeconds();
-  ProcessView view;
-  GpuReaders readers;
-  std::vector<ErrorCounts> gpuErrorsAtStart;
-  std::vector<ErrorCounts> portErrorsAtStart;
-  std::vector<ErrorCounts> lossesAtStart;
-  std::optional<LoadSampler> sampler;
-};
-
 NodeObserver::NodeObserver(const RunInfo& run, const Environment& environment, const std::vector<DeviceInfo>& devices,
                            const std::string& unusableBecause, const SystemPaths& paths)
-    : state_(std::make_unique<State>(paths)) {
+    : paths_(paths), nvml_(paths.nvml), began_(monotonicSeconds()) {
   const bool onGpus = run.options.backend != BackendKind::Host;
   const int ranks = run.options.ranksPerProcess();
-  ProcessView& view = state_->view;
-  view.facts = factsOf(run, environment, devices, paths);
-  view.unusableBecause = unusableBecause;
-  view.gpusInMachine = countGpusOnBus(paths.sys, *paths.vendor);
+  view_.facts = factsOf(run, environment, devices, paths);
+  view_.unusableBecause = unusableBecause;
+  view_.gpusInMachine = countGpusOnBus(paths.sys, *paths.vendor);
   // Each rank has a thread that waits for it, and one of the library's that moves its data.
-  view.coreUse = readCoreUse(paths.sys, 2 * ranks);
-  view.ports = readRdmaPorts(paths.sys, paths.dev, ncclSetting(environment, "NCCL_IB_HCA", paths.etc));
-  for (const RdmaPort& port : view.ports) {
-    state_->portErrorsAtStart.push_back(readPortErrors(paths.sys, port));
-    state_->lossesAtStart.push_back(readPortLosses(paths.sys, port));
+  view_.coreUse = readCoreUse(paths.sys, 2 * ranks);
+  view_.ports = readRdmaPorts(paths.sys, paths.dev, ncclSetting(environment, "NCCL_IB_HCA", paths.etc));
+  for (const RdmaPort& port : view_.ports) {
+    portErrorsAtStart_.push_back(readPortErrors(paths.sys, port));
+    lossesAtStart_.push_back(readPortLosses(paths.sys, port));
   }
-  for (const DeviceInfo& device : devices) state_->addGpu(device, onGpus);
-  view.gpus.resize(ranks);
-  view.settings = readSettings(view, devices, environment, paths);
-  view.serial = readValue(paths.sys + "/class/dmi/id/product_serial");
-  state_->sampler.emplace(state_->readers);
+  for (const DeviceInfo& device : devices) addGpu(device, onGpus);
+  view_.gpus.resize(ranks);
+  view_.settings = readSettings(view_, devices, environment, paths);
+  view_.serial = readValue(paths.sys + "/class/dmi/id/product_serial");
+  sampler_.emplace(readers_);
 }
 
-NodeObserver::~NodeObserver() = default;
+void NodeObserver::addGpu(const DeviceInfo& device, bool onGpus) {
+  Gpu& gpu = view_.gpus.emplace_back();
+  if (onGpus) gpu = {device.uuid, device.pci + ".0", device.model};
+  gpu.memoryRate = device.memoryRate;
+  GpuReader& reader = *readers_.emplace_back(readerOf(device, onGpus, paths_, nvml_));
+  if (reader.isKnown()) reader.readAll(gpu);
+  const std::filesystem::path function = functionAt(paths_.sys, gpu.pci);
+  gpu.rootPort = rootPortOf(function);
+  gpu.narrowestAbove = narrowestLinkAbove(function);
+  gpuErrorsAtStart_.push_back(reader.isKnown() ? reader.readErrors() : ErrorCounts());
+}
 
 void NodeObserver::setTenants(const std::vector<GpuTenants>& byRank) {
-  for (size_t rank = 0; rank < byRank.size(); ++rank) state_->view.gpus.at(rank).tenants = byRank[rank];
+  for (size_t rank = 0; rank < byRank.size(); ++rank) view_.gpus.at(rank).tenants = byRank[rank];
 }
 
-const ProcessView& NodeObserver::lastView() const { return state_->view; }
+const ProcessView& NodeObserver::lastView() const { return view_; }
 
-void NodeObserver::beginLoad(int rankInProcess) { state_->sampler->setBusy(rankInProcess, true); }
+void NodeObserver::beginLoad(int rankInProcess) { sampler_->setBusy(rankInProcess, true); }
 
-void NodeObserver::endLoad(int rankInProcess) { state_->sampler->setBusy(rankInProcess, false); }
+void NodeObserver::endLoad(int rankInProcess) { sampler_->setBusy(rankInProcess, false); }
 
-void NodeObserver::setTested(int rankInProcess, bool isTested) { state_->sampler->setTested(rankInProcess, isTested); }
+void NodeObserver::setTested(int rankInProcess, bool isTested) { sampler_->setTested(rankInProcess, isTested); }
 
-RecentLoad NodeObserver::takeRecentLoad(int rankInProcess) { return state_->sampler->takeRecentLoad(rankInProcess); }
+RecentLoad NodeObserver::takeRecentLoad(int rankInProcess) { return sampler_->takeRecentLoad(rankInProcess); }
 
 std::string NodeObserver::coresBeside(int rankInProcess) const {
-  return readValue(state_->folderOf(state_->view.gpus.at(rankInProcess)) + "/local_cpulist");
+  return readValue(functionAt(paths_.sys, view_.gpus.at(rankInProcess).pci) / "local_cpulist");
 }
 
+// A rise is kept even if the counter is then reset, or can no longer be read.
 ProcessView NodeObserver::view() {
-  ProcessView& view = state_->view;
-  // A rise is kept even if the counter is then reset, or can no longer be read.
-  const auto keep = [](const ErrorRises& rises, ErrorRises& kept) {
-    for (const auto& [name, rise] : rises) kept[name] = std::max(kept[name], rise);
-  };
-  for (size_t at = 0; at < view.ports.size(); ++at) {
-    RdmaPort& port = view.ports[at];
-    keep(risesBetween(state_->portErrorsAtStart[at], readPortErrors(state_->sys, port)), port.errorRises);
+  for (size_t at = 0; at < view_.ports.size(); ++at) {
+    RdmaPort& port = view_.ports[at];
+    keepHighest(risesBetween(portErrorsAtStart_[at], readPortErrors(paths_.sys, port)), port.errorRises);
     // EFA and virtual functions have no such counter.
-    if (port.isActive() && readPortState(state_->sys, port) != port.state) keep({{"link_downed", 1}}, port.errorRises);
+    if (port.isActive() && readPortState(paths_.sys, port) != port.state)
+      keepHighest({{"link_downed", 1}}, port.errorRises);
   }
-  for (size_t at = 0; at < state_->readers.size(); ++at) {
-    const GpuReader& reader = *state_->readers[at];
+  for (size_t at = 0; at < readers_.size(); ++at) {
+    const GpuReader& reader = *readers_[at];
     if (!reader.isKnown()) continue;
-    Gpu& gpu = view.gpus[at];
+    Gpu& gpu = view_.gpus[at];
     reader.readDamage(gpu);
-    keep(risesBetween(state_->gpuErrorsAtStart[at], reader.readErrors()), gpu.errorRises);
-    gpu.underLoad = state_->sampler->seenOf(static_cast<int>(at));
+    keepHighest(risesBetween(gpuErrorsAtStart_[at], reader.readErrors()), gpu.errorRises);
+    gpu.underLoad = sampler_->seenOf(static_cast<int>(at));
   }
-  if (const auto loss = readingOfLoss(view.ports, state_->lossesAtStart, state_->sys))
-    view.settings["packet_loss"] = *loss;
-  view.watchedSeconds = monotonicSeconds() - state_->began;
-  return view;
+  if (const auto loss = readingOfLoss(view_.ports, lossesAtStart_, paths_.sys)) view_.settings["packet_loss"] = *loss;
+  view_.watchedSeconds = monotonicSeconds() - began_;
+  return view_;
 }
 
 }  // namespace busbar::cluster

@@ -1,7 +1,7 @@
 // Reads what one process can see of its node: at the start, while probes run, and whenever it is asked again.
 #pragma once
 
-#include <memory>
+#include <optional>
 
 #include "backend/nvml/nvml_library.h"
 #include "cluster/discover/cores.h"
@@ -47,7 +47,6 @@ class NodeObserver {
   // device is the one that NVML numbers as its ordinal.
   NodeObserver(const RunInfo& run, const Environment& environment, const std::vector<DeviceInfo>& devices,
                const std::string& unusableBecause, const SystemPaths& paths = {});
-  ~NodeObserver();
 
   void setTenants(const std::vector<GpuTenants>& byRank);
 
@@ -69,8 +68,17 @@ class NodeObserver {
   ProcessView view();
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  void addGpu(const DeviceInfo& device, bool onGpus);
+
+  const SystemPaths paths_;
+  const NvmlLibrary nvml_;
+  const double began_;
+  ProcessView view_;
+  GpuReaders readers_;
+  std::vector<ErrorCounts> gpuErrorsAtStart_;
+  std::vector<ErrorCounts> portErrorsAtStart_;
+  std::vector<ErrorCounts> lossesAtStart_;
+  std::optional<LoadSampler> sampler_;  // last, as its thread uses the readers
 };
 
 }  // namespace busbar::cluster

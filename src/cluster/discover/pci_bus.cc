@@ -28,6 +28,10 @@ fs::path resolved(const fs::path& path) {
   return fs::canonical(path, ignored);
 }
 
+fs::path functionAt(const std::string& sys, const std::string& pci) {
+  return pci.empty() ? fs::path() : resolved(fs::path(sys) / "bus/pci/devices" / pci);
+}
+
 double leadingNumberIn(const fs::path& file) {
   const std::string text = readValue(file);
   return parseAmount(text.substr(0, text.find(' '))).value_or(0);

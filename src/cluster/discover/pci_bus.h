@@ -12,6 +12,9 @@ namespace busbar::cluster {
 // Empty if there is nothing there.
 std::filesystem::path resolved(const std::filesystem::path& path);
 
+// `pci` is such as "0000:3b:00.0". Empty if there is no such function.
+std::filesystem::path functionAt(const std::string& sys, const std::string& pci);
+
 // From "400 Gb/sec (4X NDR)" or "32.0 GT/s PCIe"; 0 for "Unknown".
 double leadingNumberIn(const std::filesystem::path& file);
 
