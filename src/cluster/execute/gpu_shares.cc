@@ -10,12 +10,12 @@ namespace busbar::cluster {
 namespace {
 
 // A UUID, and which of its listings: one card may be shown as several.
-using GpuId = std::pair<std::string, int>;
+using ListedGpu = std::pair<std::string, int>;
 
 // The GPUs that a node sees, and the processes that take from them. With NCCL_HOSTID, other nodes' may be among those.
 struct GpuPool {
   std::string node;
-  std::set<GpuId> gpus;
+  std::set<ListedGpu> gpus;
   std::set<int> processes;
 
   int size() const { return static_cast<int>(gpus.size()); }
@@ -23,9 +23,9 @@ struct GpuPool {
   int leftOver(int perProcess) const { return size() - takers() * perProcess; }
 };
 
-std::vector<GpuId> idsOf(const GpuView& view) {
+std::vector<ListedGpu> listedGpusOf(const GpuView& view) {
   std::map<std::string, int> listings;
-  std::vector<GpuId> ids;
+  std::vector<ListedGpu> ids;
   ids.reserve(view.uuids.size());
   for (const std::string& uuid : view.uuids) ids.emplace_back(uuid, listings[uuid]++);
   return ids;
@@ -34,9 +34,9 @@ std::vector<GpuId> idsOf(const GpuView& view) {
 // In the order of the nodes' first processes.
 std::vector<GpuPool> poolsOf(const std::vector<GpuView>& views, const Roster& roster) {
   const int processes = static_cast<int>(views.size());
-  std::map<std::string, std::map<GpuId, std::vector<int>>> seersOnHost;
+  std::map<std::string, std::map<ListedGpu, std::vector<int>>> seersOnHost;
   for (int process = 0; process < processes; ++process) {
-    for (const GpuId& gpu : idsOf(views[process]))
+    for (const ListedGpu& gpu : listedGpusOf(views[process]))
       seersOnHost[roster.processes[process].hostKey][gpu].push_back(process);
   }
   std::vector<GpuPool> pools;
@@ -47,7 +47,7 @@ std::vector<GpuPool> poolsOf(const std::vector<GpuView>& views, const Roster& ro
     if (isNew) pools.push_back({identity.node, {}, {}});
     GpuPool& pool = pools[place->second];
     pool.processes.insert(process);
-    for (const GpuId& gpu : idsOf(views[process])) {
+    for (const ListedGpu& gpu : listedGpusOf(views[process])) {
       const std::vector<int>& seers = seersOnHost[identity.hostKey][gpu];
       if (pool.gpus.insert(gpu).second) pool.processes.insert(seers.begin(), seers.end());
     }

@@ -27,6 +27,10 @@ std::vector<std::vector<Outcome>> ProbeWorker::command(const std::vector<Step>& 
 
 std::vector<ProcessView> ProbeWorker::readHealth() {
   job_.broadcast(Step{StepKind::ReadHealth});
+  return gatherHealth();
+}
+
+std::vector<ProcessView> ProbeWorker::gatherHealth() {
   job_.progress().enter("health readings");
   return job_.gather(observer_.view());
 }
@@ -38,8 +42,7 @@ void ProbeWorker::serve() {
     const Step step = job_.scatter(std::vector<Step>());
     if (step.kind == StepKind::Dismiss) return;
     if (step.kind == StepKind::ReadHealth) {
-      job_.progress().enter("health readings");
-      job_.gather(observer_.view());
+      gatherHealth();
       continue;
     }
     job_.gather(carryOut(step));

@@ -30,6 +30,7 @@ class ProbeWorker {
   Outcome carryOut(int thread, const Step& step);
   GpuResult testGpu(int thread, GpuOrder order, const std::function<void()>& meet);
   void addConnections(std::vector<Outcome>& outcomes);
+  std::vector<ProcessView> gatherHealth();
   void endRound();
 
   Session& session_;

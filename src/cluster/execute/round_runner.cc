@@ -38,14 +38,14 @@ class RoundRunner {
       runTests(probesOf(turn));
     }
     hold(plan_.turns.empty() ? all_ : probesOf(plan_.turns.back()));
-    close(all_, [](int) { return Action::Disconnect; });
+    close(all_);
     for (const auto& [rank, ports] : portsOfRank_) result_.portsOfRank[rank] = {ports.begin(), ports.end()};
     return std::move(result_);
   }
 
   void connectAndKeepOpen() {
     connect(all_);
-    close(all_, [&](int rank) { return rank % workers_.ranksPerProcess == 0 ? Action::KeepOpen : Action::Disconnect; });
+    close(all_, Action::KeepOpen);
   }
 
  private:
@@ -99,7 +99,7 @@ class RoundRunner {
     std::copy_if(all_.begin(), all_.end(), std::back_inserter(failed),
                  [](const ProbeState* probe) { return probe->broken.has_value(); });
     if (failed.empty()) return;
-    close(failed, [](int) { return Action::Disconnect; });
+    close(failed);
     for (ProbeState* probe : failed) probe->broken.reset();
     connect(failed);
   }
@@ -135,10 +135,12 @@ class RoundRunner {
     }
   }
 
-  void close(const Probes& probes, const std::function<Action(int rank)>& actionOf) {
+  void close(const Probes& probes, Action ofFirstRankInProcess = Action::Disconnect) {
     Dispatch dispatch = newDispatch("closing");
     for (const size_t number : communicatorsOf(probes)) {
-      for (const int rank : plan_.communicators[number].members) dispatch.orderOf(rank).action = actionOf(rank);
+      for (const int rank : plan_.communicators[number].members)
+        dispatch.orderOf(rank).action =
+            rank % workers_.ranksPerProcess == 0 ? ofFirstRankInProcess : Action::Disconnect;
     }
     dispatch.setEverywhere(&Step::endsRound);
     dispatch.send();
