@@ -1,6 +1,7 @@
 // A plain table of hosts and their switches.
 #include <algorithm>
 
+#include "cluster/topology_files/table_comments.h"
 #include "cluster/topology_files/table_layout.h"
 #include "util/text.h"
 
@@ -116,7 +117,8 @@ class HostTable {
   static void checkWithoutHeader(const std::vector<std::string>& cells, const NumberedLine& line) {
     if (cells.size() < 2 || contains(withoutRemark(line.text), "="))
       refuseLine(line.number, quote(line.text) + " is not a host followed by its leaf switch");
-    if (cells.size() > kMostTiers + 1) refuseLine(line.number, format("it is past the limit of %zu tiers", kMostTiers));
+    if (cells.size() > kMostSwitchTiers + 1)
+      refuseLine(line.number, format("it is past the limit of %zu tiers", kMostSwitchTiers));
     for (const std::string& cell : cells) {
       if (cell.find_first_of(" \t") == std::string::npos || contains(cell, "[")) continue;
       if (contains(line.text, '"' + cell + '"')) continue;

@@ -8,7 +8,7 @@
 
 namespace busbar::cluster {
 
-constexpr size_t kMostTiers = 16;
+constexpr size_t kMostSwitchTiers = 16;
 
 struct NumberedLine {
   size_t number = 0;  // from 1

@@ -112,9 +112,9 @@ class SlurmTopology {
       Switch& parent = switches_.at(parentName);
       if (parent.tier > child.tier) continue;
       parent.tier = child.tier + 1;
-      if (parent.tier >= kMostTiers) {
+      if (parent.tier >= kMostSwitchTiers) {
         refuseLine(parent.line, format("the switch %s is in a loop, or above the limit of %zu tiers",
-                                       quote(parentName).c_str(), kMostTiers));
+                                       quote(parentName).c_str(), kMostSwitchTiers));
       }
       raiseParentsOf(parentName);
     }

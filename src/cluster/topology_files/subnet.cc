@@ -46,7 +46,7 @@ std::vector<SwitchSet> levelsAbove(SwitchSet leaves, const Subnet& subnet) {
   }
   SwitchSet seen = leaves;
   std::vector<SwitchSet> levels{std::move(leaves)};
-  while (levels.size() < kMostTiers && !levels.back().empty()) {
+  while (levels.size() < kMostSwitchTiers && !levels.back().empty()) {
     SwitchSet next;
     for (const size_t index : levels.back()) {
       for (const size_t neighbour : subnet.switches[index].neighbours) {

@@ -1,9 +1,9 @@
 #include "cluster/topology_files/table_layout.h"
 
 #include <algorithm>
-#include <cctype>
 #include <utility>
 
+#include "cluster/topology_files/table_comments.h"
 #include "model/failure.h"
 #include "util/text.h"
 
@@ -111,27 +111,10 @@ std::optional<TableLayout> layoutUnder(const std::vector<std::string>& header) {
   return layout;
 }
 
-bool isComment(std::string_view line) {
-  // A spreadsheet's first column may be called "#".
-  return startsWith(line, "#") && line.substr(1).find_first_of(",;|\t") != 0;
-}
-
 bool isKnownHeading(const std::string& cell) { return columnNamed(cell).role != ColumnRole::Unknown; }
 
 size_t cellCount(const NumberedLine& line, Separator separator) {
   return cellsOf(withoutRemark(withoutComment(line.text)), separator).value_or(std::vector<std::string>{}).size();
-}
-
-// The sign that ends the heading "Switch #" starts no comment.
-std::string headerWithoutComment(const std::string& line) {
-  for (size_t sign = 0; (sign = line.find('#', sign + 1)) != std::string::npos;) {
-    const std::string_view rest = std::string_view(line).substr(sign + 1);
-    const bool followsWord =
-        sign > 1 && line[sign - 1] == ' ' && std::isalpha(static_cast<unsigned char>(line[sign - 2])) != 0;
-    const bool endsCell = rest.size() > 1 && rest[0] == ' ' && contains("|,;\t ", rest.substr(1, 1));
-    if (followsWord && endsCell) return line;
-  }
-  return withoutComment(line);
 }
 
 // Else a higher tier would pass for the leaves, though a column that was not understood holds them.
@@ -187,31 +170,11 @@ TableLayout layoutWithoutHeader(const std::vector<const NumberedLine*>& rows) {
     if (cells.size() > 1 && !hasDigit && columnNamed(cell).role == ColumnRole::Host)
       refuseLine(first.number, "the header needs a column called leaf, switch, rack, block or domain");
   }
-  for (size_t tier = 0; tier < kMostTiers; ++tier) layout.tierColumns.push_back({tier + 1});
+  for (size_t tier = 0; tier < kMostSwitchTiers; ++tier) layout.tierColumns.push_back({tier + 1});
   return layout;
 }
 
 }  // namespace
-
-std::string withoutComment(const std::string& line) {
-  const std::string before = line.substr(0, std::min(line.find(" # "), line.find("\t# ")));
-  const bool isInQuotes = std::count(before.begin(), before.end(), '"') % 2 == 1;
-  return isInQuotes ? line : before;
-}
-
-std::string withoutRemark(const std::string& line, bool evenOfNumbers) {
-  bool isInQuotes = false;
-  for (size_t at = 0; at < line.size(); ++at) {
-    if (line[at] == '"') isInQuotes = !isInQuotes;
-    if (line[at] != '#' || isInQuotes || (at > 0 && !contains(" \t,;|", line.substr(at - 1, 1)))) continue;
-    if (lowerCase(line.substr(at, 4)) == "#n/a") continue;
-    const auto isLetter = [&](size_t place) { return std::isalpha(static_cast<unsigned char>(line[place])) != 0; };
-    const bool isNumber =
-        isLetter(at + 1) ? !isLetter(at + 2) : std::isdigit(static_cast<unsigned char>(line[at + 1])) != 0;
-    if (evenOfNumbers || !isNumber) return line.substr(0, at);
-  }
-  return line;
-}
 
 std::string columnsText(const TableLayout& layout) {
   if (layout.header.empty()) return "a table of host, leaf and any tiers above";
@@ -227,11 +190,6 @@ std::string columnsText(const TableLayout& layout) {
   if (layout.domainColumn) add({*layout.domainColumn}, "domain");
   if (layout.blockColumn) add({*layout.blockColumn}, "block");
   return "the columns " + join(columns);
-}
-
-bool holdsNoRow(const std::string& line) {
-  const auto isWordy = [](char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0; };
-  return isComment(trim(line)) || startsWith(line, "```") || std::none_of(line.begin(), line.end(), isWordy);
 }
 
 TableLayout layoutOf(const std::vector<NumberedLine>& lines) {

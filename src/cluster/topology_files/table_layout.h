@@ -23,11 +23,4 @@ std::string columnsText(const TableLayout& layout);
 // From the header. Without one, the host comes first, then its leaf, then each tier above.
 TableLayout layoutOf(const std::vector<NumberedLine>& lines);
 
-// A comment, or a line with no letter or digit, such as a rule under the header.
-bool holdsNoRow(const std::string& line);
-std::string withoutComment(const std::string& line);
-// Cuts a comment with no blank after its sign, as in "leaf0 #new". "Rack #4" and "Leaf #A" are names, unless
-// `evenOfNumbers`.
-std::string withoutRemark(const std::string& line, bool evenOfNumbers = false);
-
 }  // namespace busbar::cluster
