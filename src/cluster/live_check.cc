@@ -2,6 +2,7 @@
 
 #include "cluster/execute/job_nodes.h"
 #include "cluster/model/names.h"
+#include "cluster/report/heading.h"
 #include "cluster/report/renderers.h"
 #include "cluster/stages/investigation.h"
 #include "runtime/console.h"

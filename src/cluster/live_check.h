@@ -4,6 +4,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "cluster/record/stored_check.h"
 #include "cluster/report/output.h"
 #include "util/clock.h"
 

@@ -92,7 +92,7 @@ class IssueWording {
       case IssueKind::Xid:
         return numbered("GPU", gpus_) + " raised Xid " + issue_.value + " during the check";
       case IssueKind::GpuInUse:
-        return numbered("GPU", gpus_) + (gpus_.size() == 1 ? " is" : " are") + " also used by " +
+        return gpusAre() + "also used by " +
                (issue_.value.empty() ? "a process that cannot be seen from here" : issue_.value) + ", with " +
                humanBytes(measured());
       case IssueKind::PowerLimitLowered:
@@ -110,6 +110,7 @@ class IssueWording {
   std::string when() const { return issue_.wasAtRest ? "at rest" : "under load"; }
   std::string ports() const { return (issue_.ports.size() == 1 ? "port " : "ports ") + listSome(issue_.ports); }
   std::string portsAre() const { return ports() + (issue_.ports.size() == 1 ? " is " : " are "); }
+  std::string gpusAre() const { return numbered("GPU", gpus_) + (gpus_.size() == 1 ? " is " : " are "); }
   std::string gpusHave() const { return numbered("GPU", gpus_) + (gpus_.size() == 1 ? " has " : " have "); }
   std::string filter() const { return issue_.subject + "=" + quote(issue_.value); }
 
@@ -155,8 +156,7 @@ class IssueWording {
   }
 
   std::string throttling() const {
-    const std::string text =
-        numbered("GPU", gpus_) + (gpus_.size() == 1 ? " is" : " are") + " throttled by " + issue_.value;
+    const std::string text = gpusAre() + "throttled by " + issue_.value;
     if (issue_.wasAtRest) return text + " in one reading at rest";
     return text + format(" in %.0f of %.0f samples under load", measured(), expected());
   }

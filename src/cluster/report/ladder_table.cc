@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "cluster/report/renderers.h"
-#include "cluster/report/wording.h"
 #include "util/text.h"
 
 namespace busbar::cluster {

@@ -1,8 +1,7 @@
-// The files of a cluster check, and the lines that come before its summary.
+// The files of a cluster check.
 #pragma once
 
 #include "cluster/record/judged_check.h"
-#include "cluster/record/stored_check.h"
 #include "runtime/file_sink.h"
 
 namespace busbar::cluster {
@@ -24,9 +23,5 @@ class CheckFiles : private FileSink<RunSink, RunReport> {
   using FileSink::finish;
   void save();
 };
-
-std::string headingOf(const RunInfo& run);
-std::string headingOf(const StoredCheck& stored);  // for --judge
-std::string progressLine(double seconds, const std::string& activity);
 
 }  // namespace busbar::cluster

@@ -22,6 +22,13 @@ std::string moreLine(size_t count, size_t shown, const char* indent = "  ") {
   return count > shown ? format("%s... and %zu more; --record holds them all\n", indent, count - shown) : "";
 }
 
+std::string dipsText(const SoakLog& soak, bool isOfOneNode) {
+  const auto dipped =
+      std::count_if(soak.nodes.begin(), soak.nodes.end(), [](const NodeSoak& node) { return node.dippedMeetings > 0; });
+  if (dipped == 0) return "no dips";
+  return isOfOneNode ? "dips" : "dips in the pairs of " + counted(dipped, "node");
+}
+
 std::string soakLine(const SoakLog& soak, bool isOfOneNode) {
   if (soak.intervals.empty()) return soak.gpus.empty() ? "" : "\n";
   double sum = 0;
@@ -32,14 +39,10 @@ std::string soakLine(const SoakLog& soak, bool isOfOneNode) {
     probes += static_cast<double>(interval.probes);
     lowest = std::min(lowest, interval.worstBusbw);
   }
-  const auto dipped =
-      std::count_if(soak.nodes.begin(), soak.nodes.end(), [](const NodeSoak& node) { return node.dippedMeetings > 0; });
-  const std::string dips = dipped == 0   ? "no dips"
-                           : isOfOneNode ? "dips"
-                                         : "dips in the pairs of " + counted(dipped, "node");
   return format("\nSoak: %.0f s, %s; %s GB/s %s on average, %s at the lowest; %s\n", soak.seconds,
                 counted(soak.rounds, "round").c_str(), figureText(sum / std::max(probes, 1.0)).c_str(),
-                isOfOneNode ? "inside the node" : "per rail", figureText(lowest).c_str(), dips.c_str());
+                isOfOneNode ? "inside the node" : "per rail", figureText(lowest).c_str(),
+                dipsText(soak, isOfOneNode).c_str());
 }
 
 std::string findingLines(const Finding& finding, const CauseFinder& finder, const Evidence& evidence) {
