@@ -76,8 +76,12 @@ void LiveCheck::begin(const RunInfo& run) {
 }
 
 void LiveCheck::note(const std::string& text) {
-  const auto lock = lockEvidence();
-  if (isOpen_) check_.notes.push_back(text);
+  {
+    const auto lock = lockEvidence();
+    if (!isOpen_) return;
+    check_.notes.push_back(text);
+  }
+  if (belongsInHeading(text)) print(screenLine("# " + text));
 }
 
 // The nodes that the watchdog finds dead become evidence, so that the summary and all files tell of them alike.

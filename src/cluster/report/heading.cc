@@ -22,11 +22,19 @@ std::string headingOf(const StoredCheck& stored) {
   const RunInfo thisRun{};  // its backend is not the record's
   std::string text = identityLines(thisRun) + screenLine(line);
   if (!stored.evidence.method.onGpus) text += "# Backend: host. CPU memory and TCP; no GPU and no NCCL was tested.\n";
+  for (const std::string& note : stored.notes) {
+    if (belongsInHeading(note)) text += screenLine("# " + note);
+  }
   return text;
 }
 
 std::string progressLine(double seconds, const std::string& activity) {
   return format("# %6.1f s  %s\n", seconds, activity.c_str());
+}
+
+bool belongsInHeading(const std::string& note) {
+  return endsWith(note, ", this Python environment's own.") ||
+         endsWith(note, ", as this Python environment has none of its own.");
 }
 
 }  // namespace busbar::cluster

@@ -5,6 +5,7 @@
 #include "cluster/model/names.h"
 #include "cluster/report/check_wording.h"
 #include "cluster/report/gpu_wording.h"
+#include "cluster/report/heading.h"
 #include "cluster/report/inventory_parts.h"
 #include "cluster/report/renderers.h"
 #include "cluster/report/wording.h"
@@ -98,6 +99,7 @@ std::string renderSummary(const JudgedCheck& check, const RunReport& run) {
   const Evidence& evidence = check.evidence;
   const Assessment& assessment = check.assessment;
   std::vector<std::string> warnings = check.notes;
+  warnings.erase(std::remove_if(warnings.begin(), warnings.end(), belongsInHeading), warnings.end());
   for (const Finding& warning : assessment.warnings) warnings.push_back(summaryOf(warning, evidence));
   std::vector<std::string> gaps;
   for (const Untested& line : untestedOf(assessment, evidence)) gaps.push_back(line.text);

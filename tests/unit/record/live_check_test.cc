@@ -1,11 +1,14 @@
 #include "cluster/live_check.h"
 
+#include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <thread>
 
+#include "cluster/report/heading.h"
+#include "runtime/nccl_origin.h"
 #include "tests/unit/record/sample_check.h"
 #include "tests/worlds/world.h"
 #include "util/clock.h"
@@ -14,6 +17,8 @@
 namespace busbar::cluster::record_test {
 
 using ::testing::EndsWith;
+using ::testing::HasSubstr;
+using ::testing::Not;
 
 // A simulated cluster whose check goes to the screen and to a record.
 class RunningCheck : public ::testing::Test {
@@ -89,6 +94,33 @@ TEST_F(RunningCheck, CanBeFinishedByAnotherThreadWhileProbesGoOn) {
   EXPECT_THAT(screen(), EndsWith("\nVerdict: INCONCLUSIVE (the check was cut short)\n"));
   EXPECT_EQ(storedVerdict(), "INCONCLUSIVE");
   EXPECT_TRUE(readStoredCheck(path).cutShort);
+}
+
+TEST_F(RunningCheck, SaysInItsHeadingAndItsRecordWhereItsNcclCameFrom) {
+  const std::string origin = "NCCL 2.28.9 comes from /venv/libnccl.so.2, this Python environment's own.";
+  live.begin({});
+  live.note(origin);
+  live.note("a warning");
+  probe(small);
+  live.finish(live.conclude());
+  const std::string shown = screen();
+  EXPECT_THAT(shown, HasSubstr("\n# " + origin + "\n"));
+  EXPECT_THAT(shown, Not(HasSubstr("- " + origin)));
+  EXPECT_THAT(shown, HasSubstr("\nWarnings\n  - a warning\n"));
+  const StoredCheck stored = readStoredCheck(path);
+  EXPECT_THAT(stored.notes, ::testing::ElementsAre(origin, "a warning"));
+  EXPECT_THAT(headingOf(stored), EndsWith("\n# " + origin + "\n"));
+}
+
+TEST(Heading, LeavesAnNcclOtherThanPytorchsToTheWarnings) {
+  Dl_info loaded{};
+  if (dladdr(dlsym(RTLD_DEFAULT, "ncclGetVersion"), &loaded) == 0) GTEST_SKIP() << "no NCCL is loaded";
+  const auto originWith = [](const char* ofPython) {
+    return ncclOrigin(Environment(Settings{{"BUSBAR_PYTHON_NCCL", ofPython}})).value();
+  };
+  EXPECT_TRUE(belongsInHeading(originWith(loaded.dli_fname)));
+  EXPECT_TRUE(belongsInHeading(originWith("none")));
+  EXPECT_FALSE(belongsInHeading(originWith("/venv/libnccl.so.2")));
 }
 
 // Too long for every run.
