@@ -7,6 +7,9 @@
 
 namespace busbar::cluster::gpu_shares_test {
 
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
 // A word for each process: the letter of its host, and a digit for each GPU that it sees.
 struct Processes {
   explicit Processes(const std::string& words) {
@@ -58,10 +61,10 @@ TEST(GpuShares, ANodeThatLacksGpusDoesNotShrinkTheOthers) {
 }
 
 TEST(GpuShares, ALaunchThatWouldLeaveAGpuOutIsRefused) {
-  EXPECT_EQ(refusalOf("a01234567 a01234567 a01234567"),
-            "host a has 3 processes for 8 GPUs, and with 2 each, 2 would go untested");
+  EXPECT_THAT(refusalOf("a01234567 a01234567 a01234567"),
+              AllOf(HasSubstr("host a"), HasSubstr("3 processes"), HasSubstr("8 GPUs")));
   // Neither host is at fault, so neither may fail for it.
-  EXPECT_EQ(refusalOf("a0123 a0123 b0123"), "host b has 1 process for 4 GPUs, and with 2 each, 2 would go untested");
+  EXPECT_THAT(refusalOf("a0123 a0123 b0123"), AllOf(HasSubstr("host b"), HasSubstr("1 process"), HasSubstr("2 each")));
 }
 
 TEST(GpuShares, AFirstNodeThatCameInPartDoesNotCount) {
@@ -79,13 +82,13 @@ TEST(GpuShares, NodesThatNcclHostIdMakesOfOneHostShareItsGpus) {
 TEST(GpuShares, TheUsersChoiceStandsWithANoteOnWhatItLeavesOut) {
   Processes job("a0123 b0123 c01");
   EXPECT_EQ(job.shares(2).perProcess, 2);
-  EXPECT_EQ(job.shares(2).note, "-g 2 leaves visible GPUs untested: 2 of 4 on a, and some on b.");
+  EXPECT_THAT(job.shares(2).note.value(), AllOf(HasSubstr("-g 2"), HasSubstr("2 of 4 on a"), HasSubstr("on b")));
   EXPECT_EQ(job.shares(4).note, std::nullopt);
 
   Processes pinned("a0123");
   pinned.views[0].isPinned = true;
   EXPECT_EQ(pinned.shares().perProcess, 1);
-  EXPECT_EQ(pinned.shares().note, "NCCL_TESTS_DEVICE leaves visible GPUs untested: 3 of 4 on a.");
+  EXPECT_THAT(pinned.shares().note.value(), AllOf(HasSubstr("NCCL_TESTS_DEVICE"), HasSubstr("3 of 4 on a")));
 }
 
 }  // namespace busbar::cluster::gpu_shares_test

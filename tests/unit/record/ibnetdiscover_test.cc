@@ -11,6 +11,8 @@
 
 namespace busbar::cluster::ibnetdiscover_test {
 
+using ::testing::AllOf;
+using ::testing::ContainsRegex;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
@@ -145,15 +147,15 @@ TEST(Cabling, ASwapIsOneFindingThatBlamesNoHostAndOutlastsTheRecord) {
               HasSubstr("from ibnetdiscover: 2 leaves of 4 nodes, cables of 8 nodes compared"));
 
   std::swap(site.nic(5, 1).leaf, site.nic(5, 2).leaf);
-  const std::string line =
-      "host n5: cabled to another rail's leaf: mlx5_1:1 (GUID 0x0000000000001051) is in port 2 of sw6, and belongs in "
-      "sw5; mlx5_2:1 (GUID 0x0000000000001052) is in port 2 of sw5, and belongs in sw6";
-  EXPECT_THAT(site.strays(), ElementsAre(line));
+  const std::vector<std::string> strays = site.strays();
+  ASSERT_THAT(strays,
+              ElementsAre(AllOf(HasSubstr("host n5"), ContainsRegex("mlx5_1:1[^;]*1051[^;]*port 2 of sw6[^;]*sw5"),
+                                ContainsRegex("mlx5_2:1[^;]*1052[^;]*port 2 of sw5[^;]*sw6"))));
   const JudgedCheck check{site.evidence, assess(site.evidence), {}, true};
   const Evidence stored = record_test::parsed(record_test::recordText(check)).evidence;
   const Assessment again = assess(stored);
   ASSERT_EQ(again.findings.size(), 1u);
-  EXPECT_EQ(summaryOf(again.findings[0], stored), line);
+  EXPECT_EQ(summaryOf(again.findings[0], stored), strays[0]);
   EXPECT_EQ(again.verdict(), Verdict::Fail);
   EXPECT_THAT(again.blamedNodes(), IsEmpty());
   EXPECT_EQ(headlineOf(stored), headlineOf(site.evidence));

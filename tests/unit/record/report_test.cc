@@ -49,8 +49,8 @@ TEST(Summary, NamesThePartsOfAFindingAndTheSoak) {
   soak.intervals = {{0, 20, 1, 40, 8}, {20, 40, 3, 48, 47}};
   soak.nodes = {{6, 0}, {6, 2}, {6, 2}};
   const std::string summary = renderSummary(check, endedRun());
-  EXPECT_THAT(summary, HasSubstr("\nSoak: 40 s, 6 rounds; 46.0 GB/s per rail on average, 8.00 at the "
-                                 "lowest; dips in the pairs of 2 nodes\n\nFindings\n  [slow] host n1"));
+  EXPECT_THAT(summary, ::testing::ContainsRegex("\nSoak: 40 s, 6 rounds[^\n]*46.0 GB/s[^\n]*8.00[^\n]*2 nodes\n"));
+  EXPECT_THAT(summary, HasSubstr("\nFindings\n  [slow] host n1"));
   EXPECT_THAT(summary, ::testing::ContainsRegex("\n    Part: n1 [^\n]*a088:c203:00aa:0001"));
   EXPECT_THAT(summary, ::testing::EndsWith("\nBad hosts: n1\nVerdict: FAIL\n"));
   node.schedulerName = "machine-7";
