@@ -1,6 +1,6 @@
 // A function `visitKeys(value, key)` names each key of an object once, for the writer and the reader alike:
-//   key("share", dip.share, Range{0, 1});            // the reader refuses an object without it
-//   key.optional("role", port.role, kPortRoleNames);  // absent or null, it leaves the value as it was
+//   key("switch_port", cable.leafPort, Range{0, UINT8_MAX});  // the reader refuses an object without it
+//   key.optional("serial", gpu.serial);                       // absent or null, it leaves the value as it was
 // The third argument is the rule: a Range, the words of an enumeration in its order, or NullIfEmpty. That of a list or
 // a map holds for its items. The function must be in this namespace itself, to be found by the type of its value.
 #pragma once
