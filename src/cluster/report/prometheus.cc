@@ -1,5 +1,6 @@
 // The gauges of --prometheus. doc/prometheus.md lists them.
 #include <algorithm>
+#include <cstring>
 #include <ctime>
 
 #include "cluster/model/names.h"
@@ -13,13 +14,16 @@ namespace {
 constexpr double kBytesPerGigabyte = infoOf(Metric::Busbw).inBaseUnits;
 constexpr double kSecondsPerMicrosecond = infoOf(Metric::Latency).inBaseUnits;
 
-// With --judge, that of the run that measured.
+// With --judge, that of the run that measured. A tool that saved its record again may have put it in local time.
 std::optional<std::time_t> startTimeOf(const JudgedCheck& check, const RunReport& run) {
   if (!check.storedRun) return run.run.startTime;
-  std::tm parts{};
-  if (strptime((*check.storedRun)["start_time"].asString().c_str(), "%Y-%m-%dT%H:%M:%S", &parts) == nullptr)
-    return std::nullopt;
-  return timegm(&parts);
+  const std::string text = (*check.storedRun)["start_time"].asString();
+  std::tm local{};
+  const char* rest = strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &local);
+  if (rest == nullptr) return std::nullopt;
+  std::tm zone{};  // UTC, unless the text goes on to say otherwise
+  strptime(rest + std::strspn(rest, ".0123456789"), "%z", &zone);
+  return timegm(&local) - zone.tm_gmtoff;
 }
 
 std::string verdictGauges(const JudgedCheck& check, const RunReport& run) {

@@ -91,4 +91,14 @@ TEST(Prometheus, CarriesFindingsFiguresAndSchedulersNames) {
   }
 }
 
+TEST(Prometheus, DatesAStoredRunInAnyTimeZone) {
+  JudgedCheck check = emptyCheck(1);
+  for (const char* time :
+       {"2026-01-01T00:00:00Z", "2026-01-01T00:00:00", "2026-01-01T05:30:00+05:30", "2025-12-31T19:00:00.000-0500"}) {
+    check.storedRun = Json::object({{"start_time", time}});
+    EXPECT_THAT(renderPrometheus(check, endedRun()), HasSubstr("\nbusbar_cluster_start_timestamp_seconds 1767225600\n"))
+        << time;
+  }
+}
+
 }  // namespace busbar::cluster::record_test
