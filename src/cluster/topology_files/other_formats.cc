@@ -11,13 +11,15 @@ struct OtherFormat {
   const char* advice;
 };
 
+constexpr const char* kJsonAfterText = "this is JSON, but other text stands before it";
 constexpr const char* kPortList = "this is `ibnetdiscover -p`; give the output of `ibnetdiscover` without -p";
 constexpr const char* kDeviceList =
     "this lists InfiniBand devices without their cables; give the output of `ibnetdiscover` with no option";
 
 constexpr OtherFormat kOtherFormats[] = {
     {"apiVersion:", "", "this is YAML; use `kubectl get nodes -o json`"},
-    {"\"metadata\":", "", "this is JSON, but other text stands before it"},
+    {"\"metadata\":", "", kJsonAfterText},
+    {"{", "\"metadata\":", kJsonAfterText},
     {"- topology:", "", "this is topology.yaml; give the output of `scontrol show topology`"},
     {"RingName=", "", "Slurm's rings name no switches; write a table of hosts and leaf switches"},
     {"CA ", "' - '", kPortList},

@@ -243,6 +243,7 @@ TEST(TopologyFile, RefusesWithTheLine) {
       {"{\"items\": [\n{\"metadata\": ", "at line 2: it ends too soon"},
       {"{\"items\": [\n{\"metadata\": 3}]}", "line 2: items[0].metadata is 3, but must be an object"},
       {"```json\n{\n\"metadata\": {}}\n```\n", "line 3: this is JSON, but other text stands before it"},
+      {"// nodes\n{\"items\": [{\"metadata\": {}}]}\n", "line 2: this is JSON, but other text stands before it"},
       {"RingName=r Nodes=n[1-4]\n", "line 1: Slurm's rings name no switches"},
       {"SW 9 1 0xb1 4x NDR - CA 1 1 0xa1 ( 'l1' - 'n1 mlx5_0' )\n", "line 1: this is `ibnetdiscover -p`"},
       {"Switch: 0x10 l1:\n  1  1[  ] ==( 4X 106.25 Gbps Active/  LinkUp)==>  11  1[  ] \"n1 mlx5_0\" ( )\n",
