@@ -2,6 +2,7 @@
 
 #include "cluster/execute/job_nodes.h"
 #include "cluster/model/names.h"
+#include "cluster/report/heading.h"
 #include "cluster/report/renderers.h"
 #include "cluster/stages/investigation.h"
 #include "runtime/console.h"
@@ -75,8 +76,12 @@ void LiveCheck::begin(const RunInfo& run) {
 }
 
 void LiveCheck::note(const std::string& text) {
-  const auto lock = lockEvidence();
-  if (isOpen_) check_.notes.push_back(text);
+  {
+    const auto lock = lockEvidence();
+    if (!isOpen_) return;
+    check_.notes.push_back(text);
+  }
+  if (belongsInHeading(text)) print(screenLine("# " + text));
 }
 
 // The nodes that the watchdog finds dead become evidence, so that the summary and all files tell of them alike.

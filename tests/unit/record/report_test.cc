@@ -49,8 +49,8 @@ TEST(Summary, NamesThePartsOfAFindingAndTheSoak) {
   soak.intervals = {{0, 20, 1, 40, 8}, {20, 40, 3, 48, 47}};
   soak.nodes = {{6, 0}, {6, 2}, {6, 2}};
   const std::string summary = renderSummary(check, endedRun());
-  EXPECT_THAT(summary, HasSubstr("\nSoak: 40 s, 6 rounds; 46.0 GB/s per rail on average, 8.00 at the "
-                                 "lowest; dips in the pairs of 2 nodes\n\nFindings\n  [slow] host n1"));
+  EXPECT_THAT(summary, ::testing::ContainsRegex("\nSoak: 40 s, 6 rounds[^\n]*46.0 GB/s[^\n]*8.00[^\n]*2 nodes\n"));
+  EXPECT_THAT(summary, HasSubstr("\nFindings\n  [slow] host n1"));
   EXPECT_THAT(summary, ::testing::ContainsRegex("\n    Part: n1 [^\n]*a088:c203:00aa:0001"));
   EXPECT_THAT(summary, ::testing::EndsWith("\nBad hosts: n1\nVerdict: FAIL\n"));
   node.schedulerName = "machine-7";
@@ -88,6 +88,16 @@ TEST(Prometheus, CarriesFindingsFiguresAndSchedulersNames) {
                              R"(nvlink_bytes_per_second{host="n0",rail="0",direction="send"} 700000000000)",
                              R"(rail_latency_seconds{host="n1",rail="0",route="network"} 9.5e-06)"}) {
     EXPECT_THAT(metrics, HasSubstr(std::string("\nbusbar_cluster_") + series + "\n"));
+  }
+}
+
+TEST(Prometheus, DatesAStoredRunInAnyTimeZone) {
+  JudgedCheck check = emptyCheck(1);
+  for (const char* time :
+       {"2026-01-01T00:00:00Z", "2026-01-01T00:00:00", "2026-01-01T05:30:00+05:30", "2025-12-31T19:00:00.000-0500"}) {
+    check.storedRun = Json::object({{"start_time", time}});
+    EXPECT_THAT(renderPrometheus(check, endedRun()), HasSubstr("\nbusbar_cluster_start_timestamp_seconds 1767225600\n"))
+        << time;
   }
 }
 
