@@ -1,6 +1,7 @@
 #include "cluster/blame/slow_routes.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "cluster/blame/findings.h"
 
@@ -10,6 +11,11 @@ namespace {
 // Distance takes part of the tolerance from all rails of a pair alike.
 bool lags(double share, double usual, double tolerance) {
   return share < std::min(1 - tolerance, (1 - tolerance / 2) * usual);
+}
+
+bool allLag(const std::vector<LoneFlow>& flows, const Criteria& criteria) {
+  const double limit = (1 - criteria.tolerance) / criteria.spineRatio();
+  return std::all_of(flows.begin(), flows.end(), [&](const LoneFlow& flow) { return flow.share() < limit; });
 }
 
 // Of each leaf that all the flows pass.
@@ -87,6 +93,17 @@ LoneFlow ReachedSpeeds::flowOf(NodePair pair, int rail) const {
   return {pair, rail, std::min(reachedBy(pair.first), reachedBy(pair.second))};
 }
 
+void raiseDuesOfSharedNics(std::vector<LoneFlow>& flows, double tolerance) {
+  std::map<int, LoneFlow> bestOfRail;
+  for (const LoneFlow& flow : flows) {
+    if (flow.sharesItsNic() && flow.best > bestOfRail[flow.rail].best) bestOfRail[flow.rail] = flow;
+  }
+  for (LoneFlow& flow : flows) {
+    const LoneFlow& best = bestOfRail[flow.rail];
+    if (flow.runs > 1 && std::abs(flow.due - best.due) < tolerance * best.due) flow.due = best.best;
+  }
+}
+
 std::vector<size_t> laggardsOf(const std::vector<LoneFlow>& flows, const Criteria& criteria) {
   const double tolerance = criteria.tolerance;
   std::map<NodePair, std::vector<double>> sharesOfPair;
@@ -95,12 +112,13 @@ std::vector<size_t> laggardsOf(const std::vector<LoneFlow>& flows, const Criteri
     sharesOfPair[flow.pair].push_back(flow.share());
     bestOfAll = std::max(bestOfAll, flow.share());
   }
-  const bool allLag = bestOfAll < (1 - tolerance) / criteria.spineRatio();
+  const bool noneIsFast = allLag(flows, criteria);
   std::vector<size_t> laggards;
   for (size_t place = 0; place < flows.size(); ++place) {
     const std::vector<double>& shares = sharesOfPair[flows[place].pair];
     const double usual = shares.size() > 1 ? *std::max_element(shares.begin(), shares.end()) : bestOfAll;
-    if (flows[place].best > 0 && (allLag || lags(flows[place].share(), usual, tolerance))) laggards.push_back(place);
+    if (flows[place].best > 0 && (noneIsFast || lags(flows[place].share(), usual, tolerance)))
+      laggards.push_back(place);
   }
   std::stable_sort(laggards.begin(), laggards.end(),
                    [&](size_t a, size_t b) { return flows[a].share() < flows[b].share(); });
@@ -124,6 +142,11 @@ void reportSlowRoutes(const Evidence& evidence, const Fabric& fabric, Assessment
     flow.best = std::max(flow.best, run.busbw());
     ++flow.runs;
   }
+  raiseDuesOfSharedNics(flows, evidence.criteria.tolerance);
+  // A lack of capacity that has been found already may slow them all.
+  const auto lacksCapacity = [](const Finding& finding) { return finding.oversubscription().has_value(); };
+  const std::vector<Finding>& found = assessment.findings;
+  if (std::any_of(found.begin(), found.end(), lacksCapacity) && allLag(flows, evidence.criteria)) return;
 
   std::vector<LoneFlow> slowOnes;
   for (const size_t place : laggardsOf(flows, evidence.criteria)) {

@@ -20,8 +20,9 @@ struct LoneFlow {
   double best = 0;
   int runs = 0;
 
-  // A rail that shares its NIC does better alone, which is no standard for the others.
   double share() const { return due > 0 ? std::min(1.0, best / due) : 1; }
+  // Whether it did far better without its pair's other rails than its hosts ever did with them.
+  bool sharesItsNic() const { return runs > 1 && best > 1.5 * due; }
 };
 
 // The best exchange of each rail of each host.
@@ -34,6 +35,9 @@ class ReachedSpeeds {
  private:
   std::map<std::pair<int, int>, double> byNodeAndRail_;
 };
+
+// A flow that ran alone had the whole NIC, so it is due what the best such flow of like hosts reached on that rail.
+void raiseDuesOfSharedNics(std::vector<LoneFlow>& flows, double tolerance);
 
 // The places of those that lag, the slowest first. What slows all rails of a pair alike, such as distance or a burst of
 // other traffic, is no one route, unless it slows all pairs.

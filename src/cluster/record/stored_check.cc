@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "cluster/record/earlier_record.h"
@@ -64,6 +65,15 @@ std::vector<std::string> hostsOf(const JsonField& finding) {
   return hosts;
 }
 
+// A record without `watched_seconds` had its error counters watched at least until the last probe began.
+void completeWatchedSeconds(Evidence& evidence) {
+  double seconds = evidence.soak ? evidence.soak->seconds : 0;
+  for (const Measurement& run : evidence.measurements) seconds = std::max<double>(seconds, run.startSeconds);
+  for (Node& node : evidence.nodes) {
+    if (node.inventory.watchedSeconds == 0) node.inventory.watchedSeconds = seconds;
+  }
+}
+
 StoredCheck storedCheckOf(const JsonField& record, MeasurementReader& measurements) {
   StoredCheck stored;
   readOutcome(record, stored);
@@ -85,6 +95,7 @@ StoredCheck storedCheckOf(const JsonField& record, MeasurementReader& measuremen
   if (record["soak"]) evidence.soak = readSoak(record["soak"], evidence.nodes, byName);
   evidence.failedRuns = readFailedRuns(record["failed_runs"], byName);
   evidence.gpuRuns = readGpuRuns(record["gpu_runs"], evidence.nodes, byName);
+  completeWatchedSeconds(evidence);
   return stored;
 }
 

@@ -1,5 +1,7 @@
 // Pairs of nodes on all their rails: a survey, all pairs if that is asked for, retests of what is in doubt, and lone
 // flows.
+#include <algorithm>
+
 #include "cluster/blame/findings.h"
 #include "cluster/blame/slow_routes.h"
 #include "cluster/judge/link_summary.h"
@@ -27,7 +29,9 @@ bool isTimeForLoneFlows(const blame::Analysis& speeds, const Evidence& evidence,
   if (evidence.roundsOf(Scope::Lone) > 0 || (hasRetest && roundsLeft > 3)) return false;
   Assessment ofSpeeds;
   report(speeds, evidence, ofSpeeds);
-  return ofSpeeds.findings.empty();
+  // The advice to allow a ratio would hide a slow cable.
+  return std::all_of(ofSpeeds.findings.begin(), ofSpeeds.findings.end(),
+                     [](const Finding& finding) { return finding.oversubscription().has_value(); });
 }
 
 std::vector<Round> plan(const Evidence& evidence) {

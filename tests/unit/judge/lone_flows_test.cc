@@ -84,6 +84,31 @@ TEST(LoneFlows, TakeNeitherThreeSlowRepeatsNorAFasterRailForASlowRoute) {
     EXPECT_EQ(CheckedWorld(hashed(true)).run(alter).verdict(), Verdict::Pass);
 }
 
+// Both rails pass one cable of half the NIC's rate, which is all that either of them is due beside the other.
+TEST(LoneFlows, AreDueTheWholeOfASharedNicWhenTheyRunAlone) {
+  Design design = hashed(true);
+  design.gpus = 2;
+  for (const double cable : {1.0, 0.5}) {
+    std::map<std::pair<int, int>, int> runs;
+    double due = 0;
+    const CheckedWorld check = CheckedWorld(design).run([&](Measurement& run) {
+      if (run.scope == Scope::Duplex) due = std::max(due, run.busbw());
+      if (run.scope != Scope::Lone) return;
+      const bool isAlone = ++runs[{run.nodes[0], run.gpus[0]}] > 1;
+      slow(run, due / run.busbw() * (isAlone ? 2 : 1) * (involves(run, 5) ? cable : 1));
+    });
+    EXPECT_EQ(check.verdict() == Verdict::Pass, cable == 1);
+    EXPECT_THAT(check.blamed(), IsEmpty());
+  }
+}
+
+TEST(LoneFlows, RunBeforeARatioIsAdvised) {
+  const CheckedWorld pooled = CheckedWorld(leafAndSpine(24, 8, 4, true, 2)).run();
+  EXPECT_THAT(loneRunsOf(pooled.evidence), testing::Not(IsEmpty()));
+  ASSERT_EQ(pooled.assessment.findings.size(), 1);
+  EXPECT_TRUE(pooled.assessment.findings[0].oversubscription());
+}
+
 TEST(LoneFlows, ThatAllLagShowUplinksThatAreAllSlow) {
   Design design = hashed(true);
   design.wiring = Wiring::RailOptimised;

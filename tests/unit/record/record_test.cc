@@ -142,6 +142,12 @@ constexpr const char* kLeastRecord = R"({"cut_short": false, "format": "busbar-r
  "method": {"source": "logs"},
  "nodes": [{"name": "a", "gpus": 2}, {"name": "b", "gpus": 2}], "version": 1})";
 
+TEST(Record, WithoutTheTimeOfItsCountersTakesThatOfItsProbes) {
+  std::string text = kLeastRecord;
+  text.insert(text.find(R"("busbw")"), R"("start_seconds": 600, )");
+  EXPECT_EQ(parsed(text).evidence.nodes.at(1).inventory.watchedSeconds, 600);
+}
+
 TEST(Record, NeedsFewKeysAndNoOrder) {
   const Evidence evidence = parsed(kLeastRecord).evidence;
   EXPECT_THAT(evidence.measurements.at(0).nodes, ElementsAre(1, 0));

@@ -11,14 +11,23 @@ using blame::LoneFlow;
 using blame::Meeting;
 using Meetings = std::vector<const Meeting*>;
 
-// Those with the most slow rails first. Flows that go higher than the first spines could collide there.
+float shareOfWorstRail(const Meeting& meeting) {
+  float worst = 1;
+  for (int rail = 0; rail < meeting.railCount(); ++rail) worst = std::min(worst, meeting.bestShare(rail));
+  return worst;
+}
+
+// Those with the most slow rails first, and then the slowest. Flows that go higher than the first spines could collide
+// there.
 Meetings candidatesOf(const blame::Analysis& speeds) {
   std::vector<std::pair<int, const Meeting*>> ranked;
   for (const Meeting& meeting : speeds.observations.meetings) {
     if (meeting.route == Route::Network && meeting.isExposed() && meeting.distance <= 1 && meeting.hasExchanges())
       ranked.emplace_back(speeds.observations.slowRailsOf(meeting), &meeting);
   }
-  std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
+  std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) {
+    return a.first != b.first ? a.first > b.first : shareOfWorstRail(*a.second) < shareOfWorstRail(*b.second);
+  });
   if (ranked.empty() || ranked[0].first == 0) return {};
   Meetings meetings;
   for (const auto& [rails, meeting] : ranked) meetings.push_back(meeting);
@@ -79,6 +88,7 @@ class SoloTurns {
   Turn operator()(const std::vector<double>& bests) {
     for (size_t place = 0; place < flows_.size(); ++place) flows_[place].best = bests[place];
     Turn turn = firstTurns_++ < kMostFirstTurns ? slowOnesOfDifferentLeaves() : Turn();
+    if (turn.empty()) turn = nextWitness();
     if (turn.empty() && laterTurns_++ < kMostLaterTurns) turn = worstLaggard();
     for (const size_t place : turn) ++flows_[place].runs;
     return turn;
@@ -107,9 +117,29 @@ class SoloTurns {
     return turn;
   }
 
+  // A fast flow shows what a slow one of its rail is due alone. If the first gains nothing, no NIC is shared.
+  Turn nextWitness() {
+    std::set<int> openRails;
+    for (const LoneFlow& flow : flows_) {
+      if (flow.runs > 1) openRails.insert(flow.rail);
+    }
+    for (const size_t witness : witnesses_) {
+      if (!flows_[witness].sharesItsNic()) return {};
+      openRails.erase(flows_[witness].rail);
+    }
+    for (size_t place = 0; place < flows_.size(); ++place) {
+      const LoneFlow& flow = flows_[place];
+      if (flow.runs == 1 && flow.share() >= 1 - criteria_.tolerance && openRails.count(flow.rail) > 0)
+        return {witnesses_.emplace_back(place)};
+    }
+    return {};
+  }
+
   // With no other flow at all, as the topology may be wrong.
   Turn worstLaggard() const {
-    for (const size_t place : blame::laggardsOf(flows_, criteria_)) {
+    std::vector<LoneFlow> flows = flows_;
+    blame::raiseDuesOfSharedNics(flows, criteria_.tolerance);
+    for (const size_t place : blame::laggardsOf(flows, criteria_)) {
       if (flows_[place].runs > 1 && flows_[place].runs < blame::kRunsOfSlowFlow) return {place};
     }
     return {};
@@ -118,6 +148,7 @@ class SoloTurns {
   std::vector<LoneFlow> flows_;  // as the round's probes
   Partition leaves_;
   const Criteria& criteria_;
+  std::vector<size_t> witnesses_;
   int firstTurns_ = 0;
   int laterTurns_ = 0;
 };
