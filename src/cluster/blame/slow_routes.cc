@@ -145,7 +145,7 @@ void reportSlowRoutes(const Evidence& evidence, const Fabric& fabric, Assessment
   raiseDuesOfSharedNics(flows, evidence.criteria.tolerance);
   // A lack of capacity that has been found already may slow them all.
   const auto lacksCapacity = [](const Finding& finding) { return finding.oversubscription().has_value(); };
-  const std::vector<Finding>& found = assessment.findings;
+  std::vector<Finding>& found = assessment.findings;
   if (std::any_of(found.begin(), found.end(), lacksCapacity) && allLag(flows, evidence.criteria)) return;
 
   std::vector<LoneFlow> slowOnes;
@@ -153,7 +153,9 @@ void reportSlowRoutes(const Evidence& evidence, const Fabric& fabric, Assessment
     if (flows[place].runs >= kRunsOfSlowFlow) slowOnes.push_back(flows[place]);
   }
   if (slowOnes.empty()) return doubtSlowPairs(flows, evidence.criteria.tolerance, assessment);
-  Finding& finding = assessment.findings.emplace_back(findingOf(slowOnes, fabric));
+  // A slow route also looks like a lack of capacity, and allowing that would be the wrong advice.
+  found.erase(std::remove_if(found.begin(), found.end(), lacksCapacity), found.end());
+  Finding& finding = found.emplace_back(findingOf(slowOnes, fabric));
   const Measurement& ofSlowest = *firstRuns[placeByFirstEnd.at({slowOnes[0].pair.first, slowOnes[0].rail})];
   finding.runs = static_cast<int64_t>(flows.size());
   finding.test = ofSlowest.test;

@@ -107,6 +107,11 @@ TEST(LoneFlows, RunBeforeARatioIsAdvised) {
   EXPECT_THAT(loneRunsOf(pooled.evidence), testing::Not(IsEmpty()));
   ASSERT_EQ(pooled.assessment.findings.size(), 1);
   EXPECT_TRUE(pooled.assessment.findings[0].oversubscription());
+
+  const CheckedWorld withASlowRoute = CheckedWorld(leafAndSpine(24, 8, 4, true, 2)).run([](Measurement& run) {
+    if (run.scope == Scope::Lone && run.gpus[0] == 2) slow(run, 0.5);
+  });
+  EXPECT_THAT(withASlowRoute.findings(), ElementsAre(HasSubstr("alone on the uplinks")));
 }
 
 TEST(LoneFlows, ThatAllLagShowUplinksThatAreAllSlow) {
