@@ -70,7 +70,11 @@ void completeWatchedSeconds(Evidence& evidence) {
   double seconds = evidence.soak ? evidence.soak->seconds : 0;
   for (const Measurement& run : evidence.measurements) seconds = std::max<double>(seconds, run.startSeconds);
   for (Node& node : evidence.nodes) {
-    if (node.inventory.watchedSeconds == 0) node.inventory.watchedSeconds = seconds;
+    Inventory& inventory = node.inventory;
+    const auto rose = [](const auto& part) { return !part.errorRises.empty(); };
+    const bool hasRises = std::any_of(inventory.gpus.begin(), inventory.gpus.end(), rose) ||
+                          std::any_of(inventory.ports.begin(), inventory.ports.end(), rose);
+    if (hasRises && inventory.watchedSeconds == 0) inventory.watchedSeconds = seconds;
   }
 }
 

@@ -1,6 +1,9 @@
 #include <gmock/gmock.h>
 
+#include <regex>
+
 #include "cluster/record/baseline.h"
+#include "cluster/record/inventory_json.h"
 #include "tests/unit/record/sample_check.h"
 
 namespace busbar::cluster::record_test {
@@ -143,8 +146,14 @@ constexpr const char* kLeastRecord = R"({"cut_short": false, "format": "busbar-r
  "nodes": [{"name": "a", "gpus": 2}, {"name": "b", "gpus": 2}], "version": 1})";
 
 TEST(Record, WithoutTheTimeOfItsCountersTakesThatOfItsProbes) {
+  Inventory inventory;
+  inventory.gpus.emplace_back().errorRises["pcie_replay"] = 103;
+  Json node = Json::object();
+  addInventory(node, inventory);
+  const std::string keys = std::regex_replace(node.dump(), std::regex("watched_seconds"), "other");
   std::string text = kLeastRecord;
   text.insert(text.find(R"("busbw")"), R"("start_seconds": 600, )");
+  text.insert(text.find(R"("name": "b")"), keys.substr(1, keys.rfind('}') - 1) + ", ");
   EXPECT_EQ(parsed(text).evidence.nodes.at(1).inventory.watchedSeconds, 600);
 }
 
