@@ -1,8 +1,15 @@
 """Two stand-in nodes of a Runpod cluster. Only ens1 joins them, but eth0 comes first."""
 
+import subprocess
+
+from harness import wait_until
 from network import ip
 
 ADDRESSES = ["10.65.0.2", "10.65.0.3"]
+
+
+def is_running(namespace):
+    return "state UP" in subprocess.check_output(["ip", "-n", namespace, "link", "show", "ens1"], text=True)
 
 
 def build_runpod(network):
@@ -11,6 +18,8 @@ def build_runpod(network):
     for node, address in enumerate(ADDRESSES):
         ip("-n", network.namespace(node), "address", "add", f"{address}/24", "dev", "ens1")
         ip("-n", network.namespace(node), "link", "set", "ens1", "up")
+    # The kernel notes a carrier late, and NCCL looks for its interface only once.
+    wait_until(lambda: all(is_running(network.namespace(node)) for node in (0, 1)))
     return network
 
 

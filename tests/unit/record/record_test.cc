@@ -147,14 +147,17 @@ constexpr const char* kLeastRecord = R"({"cut_short": false, "format": "busbar-r
 
 TEST(Record, WithoutTheTimeOfItsCountersTakesThatOfItsProbes) {
   Inventory inventory;
-  inventory.gpus.emplace_back().errorRises["pcie_replay"] = 103;
+  inventory.gpus.resize(2);
+  inventory.gpus[1].hasReadings = true;
+  inventory.gpus[1].errorRises["pcie_replay"] = 103;
   Json node = Json::object();
   addInventory(node, inventory);
   const std::string keys = std::regex_replace(node.dump(), std::regex("watched_seconds"), "other");
   std::string text = kLeastRecord;
   text.insert(text.find(R"("busbw")"), R"("start_seconds": 600, )");
   text.insert(text.find(R"("name": "b")"), keys.substr(1, keys.rfind('}') - 1) + ", ");
-  EXPECT_EQ(parsed(text).evidence.nodes.at(1).inventory.watchedSeconds, 600);
+  const Evidence evidence = parsed(text).evidence;
+  EXPECT_EQ(evidence.nodes.at(1).inventory.watchedSeconds, 600);
 }
 
 TEST(Record, NeedsFewKeysAndNoOrder) {
