@@ -290,7 +290,9 @@ int runNicLoops(int argc, const char* const* argv, const BackendFactory& factory
 }
 
 std::optional<Failure> judgeStoredRecord(const Options& options, LiveCheck& check) {
-  RecordToJudge record = recordToJudge(options);
+  const auto& asked = options.part<ClusterOptions>();
+  const auto applyGates = [&](Criteria& criteria) { applyGivenGates(options, criteria); };
+  RecordToJudge record = recordToJudge({asked.judgeFile, asked.topologyFile, asked.baselineFile, applyGates});
   check.adopt(std::move(record.stored));
   const std::optional<Failure> failure = check.conclude();
   return failure ? failure : record.doubt;

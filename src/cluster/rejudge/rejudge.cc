@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "cluster/options.h"
 #include "cluster/record/baseline.h"
 #include "cluster/topology_files/topology.h"
 #include "util/text.h"
@@ -28,6 +27,10 @@ StoredCheck readRecordToJudge(const std::string& path) try {
               "--judge is " + quote(path) + ", but takes the record of a cluster_check: " + error.what());
 }
 
+std::string missingBaselineNote(const StoredCheck& stored) {
+  return "the record lacks the figures of its baseline, " + quote(stored.missingBaseline) + "; give --baseline again";
+}
+
 void dropNote(const std::string& note, StoredCheck& stored) {
   stored.notes.erase(std::remove(stored.notes.begin(), stored.notes.end(), note), stored.notes.end());
 }
@@ -39,30 +42,27 @@ void replaceBaseline(const std::string& path, StoredCheck& stored) {
   if (const auto note = noteOn(baseline)) stored.notes.push_back(*note);
 }
 
-// The baseline whose figures the record lacks may be why its run did not pass.
-std::optional<Failure> noteMissingBaseline(StoredCheck& stored) {
-  if (stored.missingBaseline.empty()) return std::nullopt;
-  const std::string note =
-      "the record lacks the figures of its baseline, " + quote(stored.missingBaseline) + "; give --baseline again";
-  dropNote(note, stored);  // an earlier --judge may have left it
-  if (stored.evidence.criteria.baseline) return std::nullopt;
-  stored.notes.insert(stored.notes.begin(), note);
-  if (stored.status == "pass") return std::nullopt;
-  return Failure{FailureKind::Inconclusive, "inconclusive: " + note};
-}
-
 }  // namespace
 
-RecordToJudge recordToJudge(const Options& options) {
-  const auto& asked = options.part<ClusterOptions>();
+RecordToJudge recordToJudge(const JudgeRequest& request) {
   // The small file first, so that a mistake in it is refused at once.
   std::optional<Topology> topology;
-  if (!asked.topologyFile.empty()) topology = readTopology(asked.topologyFile);
-  StoredCheck stored = readRecordToJudge(asked.judgeFile);
-  if (topology) applyTopology(*topology, stored.evidence.nodes);
-  applyGivenGates(options, stored.evidence.criteria);
-  if (!asked.baselineFile.empty()) replaceBaseline(asked.baselineFile, stored);
-  const std::optional<Failure> doubt = noteMissingBaseline(stored);
+  if (!request.topologyFile.empty()) topology = readTopology(request.topologyFile);
+  StoredCheck stored = readRecordToJudge(request.recordFile);
+  Evidence& evidence = stored.evidence;
+  if (topology) applyTopology(*topology, evidence.nodes);
+  if (request.applyGivenGates) request.applyGivenGates(evidence.criteria);
+  if (!request.baselineFile.empty()) replaceBaseline(request.baselineFile, stored);
+
+  std::optional<Failure> doubt;
+  if (!stored.missingBaseline.empty()) {
+    const std::string note = missingBaselineNote(stored);
+    dropNote(note, stored);
+    if (!evidence.criteria.baseline) stored.notes.insert(stored.notes.begin(), note);
+    // That baseline may be why it did not pass.
+    if (!evidence.criteria.baseline && stored.status != "pass")
+      doubt = Failure{FailureKind::Inconclusive, "inconclusive: " + note};
+  }
   return {std::move(stored), doubt};
 }
 
