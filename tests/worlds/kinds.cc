@@ -58,6 +58,14 @@ Design routedBy(int nodes, Random& random) {
   return routed(eitherWiring(random.among({1, 1, 1, 2}), nodes, random), routing, random);
 }
 
+// No second rail shows what another route would have done.
+Design oneNic(int nodes, Random& random) {
+  Design design = eitherWiring(random.among({1, 1, 2}), nodes, random);
+  design.wiring = Wiring::LeafSpine;
+  design.gpus = 1;
+  return routed(design, random.among({Routing::Adaptive, Routing::Ecmp, Routing::Ecmp}), random);
+}
+
 // There are two pods or more, of two leaves or more.
 Design threeTiers(int nodes, Random& random) {
   Design design = eitherWiring(random.among({1, 1, 2}), nodes, random);
@@ -117,6 +125,7 @@ const std::vector<WorldKind>& worldKinds() {
       {"scattered", "scattered", 2, scattered},
       {"tenants", "scattered, with tenants", 2, withTenants},
       {"misplaced", "a wrong topology", 8, wrongTopology},
+      {"onenic", "one NIC in each node", 4, oneNic},
   };
   return kinds;
 }

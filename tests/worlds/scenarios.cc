@@ -38,7 +38,7 @@ Fault hostFaultAt(Place place, const Design& design, Random& random) {
     fault.index = Fault::kEveryRail;
   // The NICs of one socket.
   if (place == Place::Rail && random.below(3) == 0) {
-    fault.rails = design.gpus / 2;
+    fault.rails = std::max(1, design.gpus / 2);
     fault.index -= fault.index % fault.rails;
   }
   return fault;
@@ -46,7 +46,7 @@ Fault hostFaultAt(Place place, const Design& design, Random& random) {
 
 void addHostFault(World& world, Random& random, Effect effect = Effect::Slow, int fromRound = 0) {
   std::vector<Place> places;
-  if (fromRound == 0) places.push_back(Place::Gpu);
+  if (fromRound == 0 && world.design().gpus > 1) places.push_back(Place::Gpu);
   if (testsNetwork(world))
     places.insert(places.end(), {Place::AllRails, Place::Rail, Place::Sending, Place::Receiving});
   if (hasRacks(world)) places.push_back(Place::TrayNvlink);

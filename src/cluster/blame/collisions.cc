@@ -124,16 +124,23 @@ Routes routesOf(const Spread& spread, int tier, const Scene& scene) {
   return *alike >= kFewestSets ? Routes::ArePooled : routes;
 }
 
+// Pairs of so few rails may have no other flows to differ from, or be alike by chance.
+bool hasFewFlows(const Scene& scene) { return scene.observations.rails <= 2; }
+
 // With many queue pairs and few uplinks, every flow meets the fullest link, so all are alike. But that link carries
 // another number of them on new connections, while pooled uplinks always carry the same sum, however they part it.
-Routes routesOfAlikeFlows(const Reruns& reruns) {
+// Many flows even out, so a large change is then other tenants' doing.
+Routes routesOfAlikeFlows(const Reruns& reruns, const Scene& scene) {
   constexpr double kMostChangeOfRepeat = 0.05;
   constexpr double kMostChangeByHash = 0.25;
-  constexpr size_t kTimesToTell = 3;
-  if (reruns.changeOfRepeats > kMostChangeOfRepeat || reruns.change > kMostChangeByHash) return Routes::ArePooled;
+  const size_t timesToTell = hasFewFlows(scene) ? 4 : 3;
+  if (reruns.changeOfRepeats > kMostChangeOfRepeat) return Routes::ArePooled;
+  if (reruns.change > kMostChangeByHash && !hasFewFlows(scene)) return Routes::ArePooled;
   const bool pairsChange = reruns.change > std::max(kRepeatability, 1.5 * reruns.changeOfRepeats);
-  if (pairsChange && reruns.changeOfSums > reruns.change / 4) return Routes::Collide;
-  return reruns.mostTimes < kTimesToTell ? Routes::Unknown : Routes::ArePooled;
+  const bool wasOnceLucky = reruns.bestShare > kEvenlyHashedShare * scene.declaredShare(Fabric::kUnknown);
+  if (reruns.swapFates || (pairsChange && wasOnceLucky && reruns.changeOfSums > reruns.change / 4))
+    return Routes::Collide;
+  return reruns.mostTimes < timesToTell ? Routes::Unknown : Routes::ArePooled;
 }
 
 }  // namespace
@@ -144,7 +151,10 @@ Routes routesOf(int tier, int set, const Scene& scene, std::optional<int> load) 
   // An exchange ends with the slower of its two ways, so flows may be alike in those though their sends differ.
   const bool sendsCollide = ofExchanges.areAlike() && scene.observations.rails > 1 &&
                             routesOf(spreadOf(kSendsOnly, tier, set, scene, load), tier, scene) == Routes::Collide;
-  return sendsCollide ? Routes::Collide : routesOf(ofExchanges, tier, scene);
+  const Routes routes = sendsCollide ? Routes::Collide : routesOf(ofExchanges, tier, scene);
+  if (routes == Routes::Collide || ofExchanges.levels.empty() || !hasFewFlows(scene)) return routes;
+  const Routes byReruns = routesOfAlikeFlows(rerunsOf(tier, scene), scene);
+  return byReruns == Routes::ArePooled ? routes : byReruns;
 }
 
 bool hasLuckyFlows(int tier, int set, const Scene& scene) {
@@ -178,10 +188,9 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
   // Without a topology, the shortfall's own level is that of the unluckiest round.
   const double usual = spread.levels.empty() ? found.level : std::max(found.level, median(spread.levels));
   const bool isMild = found.rail == kAllRails && usual > kEvenlyHashedShare * declared;
-  if (mayCollide && isMild && routes == Routes::ArePooled) {
-    routes = routesOfAlikeFlows(reruns);
-    found.roundToRepeat = reruns.latestRound;
-  }
+  const bool needsReruns = mayCollide && isMild && routes == Routes::ArePooled;
+  if (needsReruns) routes = routesOfAlikeFlows(reruns, scene);
+  if (needsReruns || (hasFewFlows(scene) && reruns.latestRound > 0)) found.roundToRepeat = reruns.latestRound;
   found.isCongestion = found.rail == kAllRails && reruns.comeAndGo;
   if (routes == Routes::Unknown) found.score = std::min(found.score, 0.0);
   // Collisions spare no rail.

@@ -95,6 +95,21 @@ bool isAllowedTraffic(const Theory& theory, const Analysis& analysis) {
   return isAllowed(theory, analysis) || isLostInLogsOfWeakUplinks(theory, analysis);
 }
 
+bool sticksToItsPairs(const Theory& theory, const Analysis& analysis) {
+  if (analysis.observations.origin != Observations::Origin::Speeds) return false;
+  std::set<std::array<int, 2>> slowWithoutLoad;
+  for (const Witness& witness : theory.witnesses) {
+    if (!witness.meeting->isLoaded) slowWithoutLoad.insert(witness.meeting->nodes);
+  }
+  const auto showsOneFast = [&](Meeting* meeting) {
+    const float best =
+        lookAt(*meeting, theory.rail, theory.testsOf(*meeting), Symptom::Slow, analysis.observations).best;
+    return slowWithoutLoad.count(meeting->nodes) > 0 && best >= analysis.observations.slow;
+  };
+  const std::vector<Meeting*>& meetings = theory.part->meetings;
+  return slowWithoutLoad.size() > 1 && std::none_of(meetings.begin(), meetings.end(), showsOneFast);
+}
+
 bool isOnlyLoad(const Theory& theory, const Analysis& analysis) {
   const auto isWithinRatio = [&](const Witness& witness) {
     return witness.meeting->isLoaded && theory.level >= analysis.scene.allowedShare(witness.meeting->distance);

@@ -12,6 +12,8 @@ bool isEcho(const Shortfall& shortfall, const Analysis& analysis);
 
 // Whether it is others' traffic, on uplinks that are not expected to carry more.
 bool isAllowedTraffic(const Theory& theory, const Analysis& analysis);
+// Traffic comes and goes. Pairs that were slow without load, and never fast, may have slow hosts instead.
+bool sticksToItsPairs(const Theory& theory, const Analysis& analysis);
 
 // Whether its part was fast before, and since then no slower than the declared ratio allows.
 bool isOnlyLoad(const Theory& theory, const Analysis& analysis);

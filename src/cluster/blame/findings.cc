@@ -156,6 +156,7 @@ class Reporter {
   void addTheory(const Theory& theory) {
     if (isEcho(theory, analysis_)) return;
     if (isAllowedTraffic(theory, analysis_)) {
+      isInDoubt_ |= theory.isSure() && sticksToItsPairs(theory, analysis_);
       if (!theory.isSure() || std::exchange(hasWarnedOfTraffic_, true)) return;
       Finding& warning = assessment_.warnings.emplace_back(findingOf(theory, analysis_, evidence_));
       if (isOfSoak()) describeDips(warning);

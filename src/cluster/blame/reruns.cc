@@ -9,11 +9,15 @@ namespace {
 
 // One pair's exchanges in one round, over its rails.
 struct Time {
+  int round;
   double speed;
   double bestSpeed;
+  double bestShare;
   bool isSlow;
 
   bool operator<(const Time& other) const { return speed < other.speed; }
+  // Whatever slowed all rails at the other time.
+  bool escapes(const Time& other, double slow) const { return !isSlow && other.bestSpeed < slow * speed; }
 };
 
 // By the load's first round and a switch, and then by round: what its flows carried together.
@@ -49,39 +53,53 @@ Reruns rerunsOf(int tier, const Scene& scene) {
   std::map<std::pair<int, std::array<int, 2>>, std::vector<Time>> byLoadAndPair;
   std::vector<double> ofRepeats;
   Sums sums;
+  std::map<int, int> slowPairsOfRound;
   const std::vector<Partition>& tiers = scene.fabric.tiers();
   for (const Meeting& flow : observations.meetings) {
     if (!scene.loadsUplinks(flow, tier)) continue;
     const int load = observations.firstLike(flow.round);
     std::vector<double> speeds;
     RunningMean slowRails;
+    double bestShare = 0;
     forRuns(flow, kAllRails, kExchangeOnly, [&](const Run& run) {
       if (run.symptom != Symptom::Slow || run.limit < 1) return;
       speeds.push_back(run.measurement->busbw());
       for (const int node : flow.nodes)
         sums[{load, tiers.empty() ? 0 : tiers[tier].indexOf(node)}][flow.round] +=
             speeds.back() * std::max(1.0F, run.again);
+      bestShare = std::max<double>(bestShare, run.share);
       slowRails.add(run.share < observations.slow ? 1 : 0);
       if (run.again > 0 && run.share < observations.slow) ofRepeats.push_back(std::abs(run.again - 1));
     });
     if (flow.wasRepeated()) reruns.latestRound = flow.round;
     if (speeds.empty()) continue;
-    const Time time{median(speeds), *std::max_element(speeds.begin(), speeds.end()), slowRails.value() > 0.5};
+    const Time time{flow.round, median(speeds), *std::max_element(speeds.begin(), speeds.end()), bestShare,
+                    slowRails.value() > 0.5};
     byLoadAndPair[{load, flow.nodes}].push_back(time);
+    slowPairsOfRound[flow.round] += time.isSlow ? 1 : 0;
   }
 
   std::vector<double> changes;
   RunningMean swings;
+  std::set<std::pair<int, int>> slowAndFastRounds;
   for (const auto& [key, times] : byLoadAndPair) {
     const auto [worst, best] = std::minmax_element(times.begin(), times.end());
     reruns.mostTimes = std::max(reruns.mostTimes, times.size());
     if (times.size() < 2 || !worst->isSlow || best->speed == 0) continue;
     changes.push_back(1 - worst->speed / best->speed);
-    swings.add(!best->isSlow && worst->bestSpeed < observations.slow * best->speed ? 1 : 0);
+    reruns.bestShare = std::max(reruns.bestShare, best->bestShare);
+    swings.add(best->escapes(*worst, observations.slow) ? 1 : 0);
+    for (const Time& one : times) {
+      for (const Time& other : times) {
+        if (one.isSlow && slowPairsOfRound[one.round] > 1 && other.escapes(one, observations.slow))
+          slowAndFastRounds.emplace(one.round, other.round);
+      }
+    }
   }
   if (!ofRepeats.empty()) reruns.changeOfRepeats = median(ofRepeats);
   if (!changes.empty()) reruns.change = median(changes);
   reruns.changeOfSums = usualChangeOf(sums);
+  for (const auto& [one, other] : slowAndFastRounds) reruns.swapFates |= slowAndFastRounds.count({other, one}) > 0;
   reruns.comeAndGo = swings.sum >= 2 && 4 * swings.sum >= swings.count;
   return reruns;
 }

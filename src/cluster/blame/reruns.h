@@ -12,6 +12,8 @@ struct Reruns {
   double changeOfRepeats = 0;  // on the same connections
   double change = 0;           // between a pair's best and worst time
   double changeOfSums = 0;     // the same for all flows of a switch together, as the median of the switches
+  double bestShare = 0;        // that any of those pairs ever got
+  bool swapFates = false;      // from one time to another, a slow pair turned fast and a fast one slow
   bool comeAndGo = false;      // many pairs were fast at one time, and slow on all rails at another
 };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "cluster/blame/findings.h"
+#include "cluster/judge/lists.h"
 
 namespace busbar::cluster::blame {
 namespace {
@@ -73,6 +74,19 @@ void doubtSlowPairs(const std::vector<LoneFlow>& flows, double tolerance, Assess
   if (!nodes.empty()) assessment.gaps.push_back({GapKind::Unconfirmed, {nodes.begin(), nodes.end()}, {}, Scope::Rail});
 }
 
+// A slow route looks like a lack of capacity, and allowing that would be the wrong advice. Where routes collide it also
+// seems to come and go, as only some connections take it.
+void removeEchoesOf(const Finding& slowRoutes, Assessment& assessment) {
+  const auto isOfCollisions = [](const Finding& warning) { return warning.pattern == Pattern::Collisions; };
+  const bool routesCollide = std::any_of(assessment.warnings.begin(), assessment.warnings.end(), isOfCollisions);
+  const auto isEcho = [&](const Finding& finding) {
+    return isAllOrOverlaps(finding.component.rails, slowRoutes.component.rails) &&
+           (lacksCapacity(finding) || (routesCollide && finding.pattern == Pattern::Congestion));
+  };
+  std::vector<Finding>& found = assessment.findings;
+  found.erase(std::remove_if(found.begin(), found.end(), isEcho), found.end());
+}
+
 }  // namespace
 
 ReachedSpeeds::ReachedSpeeds(const Evidence& evidence) {
@@ -130,10 +144,10 @@ void reportSlowRoutes(const Evidence& evidence, const Fabric& fabric, Assessment
   const ReachedSpeeds reached(evidence);
   std::vector<LoneFlow> flows;
   std::vector<const Measurement*> firstRuns;
-  std::map<std::pair<int, int>, size_t> placeByFirstEnd;
+  std::map<std::array<int, 3>, size_t> placeByRoundAndEnd;
   for (const Measurement& run : evidence.measurements) {
     if (run.scope != Scope::Lone || !run.endedWell()) continue;
-    const auto [entry, isNew] = placeByFirstEnd.try_emplace({run.nodes[0], run.gpus[0]}, flows.size());
+    const auto [entry, isNew] = placeByRoundAndEnd.try_emplace({run.round, run.nodes[0], run.gpus[0]}, flows.size());
     if (isNew) {
       flows.push_back(reached.flowOf({run.nodes[0], run.nodes[1]}, run.gpus[0]));
       firstRuns.push_back(&run);
@@ -144,22 +158,23 @@ void reportSlowRoutes(const Evidence& evidence, const Fabric& fabric, Assessment
   }
   raiseDuesOfSharedNics(flows, evidence.criteria.tolerance);
   // A lack of capacity that has been found already may slow them all.
-  const auto lacksCapacity = [](const Finding& finding) { return finding.oversubscription().has_value(); };
   std::vector<Finding>& found = assessment.findings;
   if (std::any_of(found.begin(), found.end(), lacksCapacity) && allLag(flows, evidence.criteria)) return;
 
   std::vector<LoneFlow> slowOnes;
+  const Measurement* ofSlowest = nullptr;
   for (const size_t place : laggardsOf(flows, evidence.criteria)) {
-    if (flows[place].runs >= kRunsOfSlowFlow) slowOnes.push_back(flows[place]);
+    if (flows[place].runs < kRunsOfSlowFlow) continue;
+    if (slowOnes.empty()) ofSlowest = firstRuns[place];
+    slowOnes.push_back(flows[place]);
   }
-  if (slowOnes.empty()) return doubtSlowPairs(flows, evidence.criteria.tolerance, assessment);
-  // A slow route also looks like a lack of capacity, and allowing that would be the wrong advice.
-  found.erase(std::remove_if(found.begin(), found.end(), lacksCapacity), found.end());
-  Finding& finding = found.emplace_back(findingOf(slowOnes, fabric));
-  const Measurement& ofSlowest = *firstRuns[placeByFirstEnd.at({slowOnes[0].pair.first, slowOnes[0].rail})];
+  if (ofSlowest == nullptr) return doubtSlowPairs(flows, evidence.criteria.tolerance, assessment);
+  Finding finding = findingOf(slowOnes, fabric);
   finding.runs = static_cast<int64_t>(flows.size());
-  finding.test = ofSlowest.test;
-  finding.transport = ofSlowest.transport;
+  finding.test = ofSlowest->test;
+  finding.transport = ofSlowest->transport;
+  removeEchoesOf(finding, assessment);
+  found.push_back(finding);
 }
 
 }  // namespace busbar::cluster::blame

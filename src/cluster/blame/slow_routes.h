@@ -43,6 +43,8 @@ void raiseDuesOfSharedNics(std::vector<LoneFlow>& flows, double tolerance);
 // other traffic, is no one route, unless it slows all pairs.
 std::vector<size_t> laggardsOf(const std::vector<LoneFlow>& flows, const Criteria& criteria);
 
+inline bool lacksCapacity(const Finding& finding) { return finding.oversubscription().has_value(); }
+
 // One finding for all of them, if there are any.
 void reportSlowRoutes(const Evidence& evidence, const Fabric& fabric, Assessment& assessment);
 

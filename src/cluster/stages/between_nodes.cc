@@ -24,14 +24,17 @@ int roundsWithExchanges(const Evidence& evidence) {
   return rounds;
 }
 
-// They follow the retests, or come before the last two, so that no doubt keeps them from running.
+// They follow the retests, or come before the last two, so that no doubt keeps them from running. Each round tries
+// new routes, and a host of few rails needs several to meet a slow cable.
 bool isTimeForLoneFlows(const blame::Analysis& speeds, const Evidence& evidence, bool hasRetest, int roundsLeft) {
-  if (evidence.roundsOf(Scope::Lone) > 0 || (hasRetest && roundsLeft > 3)) return false;
+  constexpr int kFlowsOfHost = 3;
+  const int rounds = evidence.roundsOf(Scope::Lone);
+  if (rounds * speeds.observations.rails >= kFlowsOfHost || (hasRetest && (rounds > 0 || roundsLeft > 3))) return false;
   Assessment ofSpeeds;
   report(speeds, evidence, ofSpeeds);
+  blame::reportSlowRoutes(evidence, speeds.scene.fabric, ofSpeeds);
   // The advice to allow a ratio would hide a slow cable.
-  return std::all_of(ofSpeeds.findings.begin(), ofSpeeds.findings.end(),
-                     [](const Finding& finding) { return finding.oversubscription().has_value(); });
+  return std::all_of(ofSpeeds.findings.begin(), ofSpeeds.findings.end(), blame::lacksCapacity);
 }
 
 std::vector<Round> plan(const Evidence& evidence) {

@@ -120,6 +120,10 @@ class RetestPlanner {
     revisitLastSeenUnderLoad();
     if (chooser_.isEmpty()) addControl();
 
+    // While the standard itself is in doubt, the search takes turns with the rest.
+    if (roundsLeft_ % 2 == 1) {
+      if (std::optional<Round> round = roundOf(searchForFasterPair(), 0)) return round;
+    }
     if (std::optional<Round> round = holdLoadThatVaries()) return round;
     // Loads in doubt take turns with the rest.
     const auto load =
