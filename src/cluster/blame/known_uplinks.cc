@@ -7,7 +7,8 @@
 namespace busbar::cluster::blame {
 namespace {
 
-using Loads = std::map<std::pair<int, int>, Load>;  // by round and slice
+using Moment = std::pair<int, int>;  // a round and its slice
+using Loads = std::map<Moment, Load>;
 
 // The uplinks of one switch or of the whole tier, on one rail or all.
 struct Bundle {
@@ -71,33 +72,66 @@ class TierScale {
   // The best round flatters a switch if the topology is wrong about one of its hosts, as that one's flow may pass no
   // uplink. So the worst round runs again, and only the same pairs can clear it.
   void weighWorstLoad(const Table& table) {
-    constexpr double kLostByChance = 0.5;  // in flows: one is halved
     if (scene_.observations.origin != Observations::Origin::Speeds) return;
-    const double least = std::sqrt(slow_) * allowed_;
+    std::set<int> retests;
+    for (const Meeting& meeting : scene_.observations.meetings) {
+      if (meeting.wasRepeated()) retests.insert(meeting.round);
+    }
     Shortfall worst{tier_};
     double most = 0;
     for (const auto& [bundle, loads] : table) {
-      // Full uplinks that several rails share divide themselves unevenly among those.
-      if (bundle.set == kWholeTier || (bundle.rail != kAllRails && allowed_ < slow_)) continue;
+      if (bundle.set == kWholeTier) continue;
       for (const auto& [time, load] : loads) {
         const double loss = std::pow(allowed_ - load.level(), 2) * load.asked;
-        const bool mayBeChance = load.carried + kLostByChance >= allowed_ * load.asked;
-        if (scene_.observations.firstLike(time.first) != time.first || load.level() >= least || mayBeChance ||
-            loss <= most)
+        const bool isFirstTime = scene_.observations.firstLike(time.first) == time.first;
+        if (!isFirstTime || retests.count(time.first) > 0 || loss <= most || mayBeChance(load) ||
+            timesShort(time.first, bundle, table) == 0)
           continue;
         most = loss;
         worst = {tier_, bundle.set, bundle.rail, load.level(), 0, time.first};
       }
     }
     if (most == 0 || routesOf(tier_, kWholeTier, scene_) == Routes::Collide) return;
-    const Routes routes = routesOf(tier_, worst.set, scene_, worst.roundToRepeat);
-    for (const auto& [time, load] : table.at({worst.set, worst.rail})) {
-      if (time.first == worst.roundToRepeat || scene_.observations.firstLike(time.first) != worst.roundToRepeat)
-        continue;
-      if (load.level() >= least || routes == Routes::Collide) return;
+    if (timesShort(worst.roundToRepeat, {worst.set, worst.rail}, table) > 1) {
+      const Routes routes = routesOf(tier_, worst.set, scene_, worst.roundToRepeat);
+      if (routes == Routes::Collide) return;
       if (routes == Routes::ArePooled) worst.score = kSure;
     }
     accept(worst);
+  }
+
+  // Under the load of that round, or 0 if it once carried enough.
+  int timesShort(int round, const Bundle& bundle, const Table& table) const {
+    int times = 0;
+    for (const auto& [time, load] : table.at(bundle)) {
+      if (scene_.observations.firstLike(time.first) != round) continue;
+      if (!isShortAt(time, bundle, table)) return 0;
+      ++times;
+    }
+    return times;
+  }
+
+  // Chance halves one flow, and leaves the others alone.
+  bool mayBeChance(const Load& load) const {
+    constexpr double kLostByChance = 0.5;
+    return load.carried + kLostByChance >= allowed_ * load.asked &&
+           load.carried - load.slowest >= leastOfOneLoad_ * (load.asked - 1);
+  }
+
+  bool isShortAt(const Moment& time, const Bundle& bundle, const Table& table) const {
+    const double level = table.at(bundle).at(time).level();
+    if (level >= leastOfOneLoad_) return false;
+    // Full uplinks that several rails share divide themselves unevenly among those, so one must stand out from all.
+    if (bundle.rail == kAllRails || allowed_ >= slow_) return true;
+    std::vector<double> others;
+    for (int rail = 0; rail < scene_.observations.rails; ++rail) {
+      const auto other = table.find({bundle.set, rail});
+      if (rail != bundle.rail && other != table.end() && other->second.count(time) > 0)
+        others.push_back(other->second.at(time).level());
+    }
+    if (others.size() < 3) return false;
+    const double lowest = quantile(others, 0);
+    return level < slow_ * lowest && lowest - level > quantile(others, 1) - lowest;
   }
 
   void accept(const Shortfall& found) {
@@ -256,6 +290,7 @@ class TierScale {
   const Partition& switches_;
   const double slow_ = scene_.observations.slow;
   const double allowed_ = scene_.allowedShare(tier_ + 1);
+  const double leastOfOneLoad_ = (1 - kRepeatability) * allowed_;
 };
 
 }  // namespace
@@ -263,7 +298,8 @@ class TierScale {
 Load loadOf(const Meeting& flow, int rail) {
   Load load;
   forRuns(flow, rail, kExchangeOnly, [&](const Run& run) {
-    if (run.symptom == Symptom::Slow && !run.isWhollyExplained()) load += {run.limit, std::min(run.share, run.limit)};
+    const float carried = std::min(run.share, run.limit);
+    if (run.symptom == Symptom::Slow && !run.isWhollyExplained()) load += {run.limit, carried, carried};
   });
   return load;
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cluster/judge/statistics.h"
+
 namespace busbar::cluster::blame {
 namespace {
 
@@ -44,9 +46,10 @@ Likeness likenessOf(const ParallelFlows& flows, int leftOut, double slow) {
   for (const ParallelFlow& flow : flows) {
     if (flow.nodes[0] != leftOut && flow.nodes[1] != leftOut) shares.push_back(flow.share);
   }
-  const auto [worst, best] = std::minmax_element(shares.begin(), shares.end());
-  if (shares.size() < 2 || *worst >= slow) return Likeness::TellsNothing;
-  return *worst >= kAlikeShare * *best ? Likeness::Alike : Likeness::Differ;
+  if (shares.size() < 2) return Likeness::TellsNothing;
+  const double low = quantile(shares, 0.15);  // of many flows, chance slows one or two
+  if (low >= slow) return Likeness::TellsNothing;
+  return low >= kAlikeShare * quantile(shares, 1) ? Likeness::Alike : Likeness::Differ;
 }
 
 std::optional<int> countIfAlike(const std::vector<ParallelFlows>& sets, int leftOut, double slow) {

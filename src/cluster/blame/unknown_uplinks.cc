@@ -90,16 +90,17 @@ Flows withoutCommonHost(Flows flows, double slow) {
 }
 
 // Healthy pairs differ by nearly the tolerance, so an exchange is held to its own pair's sends, if those are fast.
-std::map<int, SlowFlows> slowFlowsByRail(const Flows& flows, double slow) {
+std::map<int, SlowFlows> slowFlowsByRail(const Flows& flows, const Observations& observations) {
+  const double slow = observations.slow;
   std::map<int, SlowFlows> byRail;
-  std::set<std::array<int, 3>> slowBefore;
+  std::set<std::array<int, 4>> slowBefore;  // under the same load, as a lighter one clears nothing
   for (const Meeting* flow : withoutCommonHost(flows, slow)) {
     double sends = 0;
     forRuns(*flow, kAllRails, kSendsOnly, [&](const Run& run) { sends = std::max<double>(sends, run.share); });
     for (int rail = 0; rail < flow->railCount(); ++rail) {
       const Run& run = flow->rails[rail][kExchange];
       if (!run.ran() || run.symptom != Symptom::Slow) continue;
-      const std::array link{flow->nodes[0], flow->nodes[1], rail};
+      const std::array link{observations.firstLike(flow->round), flow->nodes[0], flow->nodes[1], rail};
       const bool isSlow = run.share < slow * std::min<double>(run.limit, sends < slow ? 1 : sends);
       for (const int lane : {kAllRails, rail}) {
         byRail[lane].all.add(isSlow ? 1 : 0);
@@ -122,7 +123,7 @@ void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults) {
     worst.score = scoreAgainstRatio(loads, scene.allowedShare(Fabric::kUnknown), scene);
   } else {
     constexpr double kMostOfThem = 0.7;
-    const std::map<int, SlowFlows> byRail = slowFlowsByRail(flows, scene.observations.slow);
+    const std::map<int, SlowFlows> byRail = slowFlowsByRail(flows, scene.observations);
     for (const auto& [rail, slowFlows] : byRail) {
       if (rail == kAllRails && scene.observations.origin == Observations::Origin::Logs) continue;  // unlike runs
       const RunningMean& ofAll = byRail.at(kAllRails).all;

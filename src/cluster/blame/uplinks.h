@@ -29,11 +29,13 @@ struct UplinkFaults {
 struct Load {
   double asked = 0;
   double carried = 0;
+  double slowest = 1;  // of the flows
 
   double level() const { return asked > 0 ? carried / asked : 1; }
   void operator+=(const Load& other) {
     asked += other.asked;
     carried += other.carried;
+    slowest = std::min(slowest, other.slowest);
   }
 };
 

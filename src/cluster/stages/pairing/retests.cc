@@ -68,6 +68,8 @@ class SpareTime {
     const int spare = std::min(kMostTurnsAdded - turnsTaken_, static_cast<int>(secondsLeft_ / kSecondsOfTurn));
     return std::clamp(1 + spare, 1, kMostTurnsOfRound);
   }
+  // A search needs no hold, so it may take their time too.
+  int turnsOfSearch() const { return std::clamp(static_cast<int>(secondsLeft_ / kSecondsOfTurn), 1, kMostTurnsOfRound); }
   bool allowsHold() const { return secondsLeft_ >= kHoldSeconds; }
 
  private:
@@ -331,7 +333,9 @@ class RetestPlanner {
       const bool wasFree = !meeting.isLoaded || meeting.bestShare(kAllRails) >= speeds_.observations.slow;
       if (wasFree) haveMet.insert(meeting.nodes);
     }
-    PairChooser chooser(speeds_, static_cast<int>(std::ceil(fabric_.size() / 2.0 / ratio)), spare_.turnsOfRound());
+    // Two pairs may share one small leaf, so where uplinks are few, half of what they carry is asked of them.
+    const double room = ratio > 1 ? fabric_.size() / 4.0 / ratio : fabric_.size() / 2.0;
+    PairChooser chooser(speeds_, static_cast<int>(std::ceil(room)), spare_.turnsOfSearch());
     for (const bool mayBeExposed : {false, true}) {
       for (int turn = 0; turn < roundsToMeetAll(fabric_.size()); ++turn) {
         for (const PlannedPair& pair : allPairsRound(fabric_, turn + roundsLeft_)) {
