@@ -92,7 +92,9 @@ class TierScale {
       }
     }
     if (most == 0 || routesOf(tier_, kWholeTier, scene_) == Routes::Collide) return;
-    if (timesShort(worst.roundToRepeat, {worst.set, worst.rail}, table) > 1) {
+    // The few flows of one rail may collide twice.
+    const int timesToTell = worst.rail == kAllRails && scene_.observations.rails > 1 ? 2 : 3;
+    if (timesShort(worst.roundToRepeat, {worst.set, worst.rail}, table) >= timesToTell) {
       const Routes routes = routesOf(tier_, worst.set, scene_, worst.roundToRepeat);
       if (routes == Routes::Collide) return;
       if (routes == Routes::ArePooled) worst.score = kSure;

@@ -66,6 +66,7 @@ class Shares {
         railsDiffer_(std::any_of(evidence.nodes.begin(), evidence.nodes.end(), railsDiffer)) {}
 
   void set() {
+    usualLead_ = usualLeadOfBetterRails();
     for (const Meeting& meeting : observations_.meetings) noteBests(meeting);
     for (auto& [like, best] : bests_) settle(best);
     for (Meeting& meeting : observations_.meetings) {
@@ -109,13 +110,30 @@ class Shares {
     return std::max(run.measurement->busbw(), kLeastSpeed) / (meeting.route == Route::Network ? kind : 1);
   }
 
-  // By the better quarter of a meeting's runs.
-  double speedOf(const Meeting& meeting, int rail, Tests tests) {
+  const std::vector<double>& speedsOf(const Meeting& meeting, int rail, Tests tests) {
     speeds_.clear();
     forRuns(meeting, rail, tests, [&](const Run& run) {
       if (run.symptom == Symptom::Slow) speeds_.push_back(speedOf(run, meeting));
     });
-    return speeds_.empty() ? 0 : upperQuartile(speeds_);
+    return speeds_;
+  }
+
+  // Of the better quarter of a send's rails over their mean.
+  double usualLeadOfBetterRails() {
+    std::vector<double> leads;
+    for (const Meeting& meeting : observations_.meetings) {
+      for (const Test test : {kThere, kBack}) {
+        const std::vector<double>& speeds = speedsOf(meeting, kAllRails, 1U << test);
+        if (!speeds.empty()) leads.push_back(upperQuartile(speeds) / mean(speeds));
+      }
+    }
+    return leads.empty() ? 1 : upperQuartile(leads);
+  }
+
+  // By the better quarter of a meeting's runs. Where rails share a NIC, what one takes from another is no gain.
+  double speedOf(const Meeting& meeting, int rail, Tests tests) {
+    const std::vector<double>& speeds = speedsOf(meeting, rail, tests);
+    return speeds.empty() ? 0 : std::min(upperQuartile(speeds), usualLead_ * mean(speeds));
   }
 
   void noteBests(const Meeting& meeting) {
@@ -236,6 +254,7 @@ class Shares {
   const std::vector<double> ofKind_;  // by node
   const bool railsDiffer_;
   std::map<std::pair<Route, int>, Best> bests_;
+  double usualLead_ = 1;
   std::vector<double> speeds_;
 };
 

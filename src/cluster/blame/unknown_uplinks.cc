@@ -104,7 +104,7 @@ std::map<int, SlowFlows> slowFlowsByRail(const Flows& flows, const Observations&
       const bool isSlow = run.share < slow * std::min<double>(run.limit, sends < slow ? 1 : sends);
       for (const int lane : {kAllRails, rail}) {
         byRail[lane].all.add(isSlow ? 1 : 0);
-        if (slowBefore.count(link) > 0) byRail[lane].ofThoseSlowBefore.add(isSlow ? 1 : 0);
+        if (slowBefore.count(link) > 0) byRail[lane].ofThoseSlowBefore.add(run.share < slow * run.limit ? 1 : 0);
       }
       if (isSlow) slowBefore.insert(link);
     }

@@ -69,7 +69,9 @@ class SpareTime {
     return std::clamp(1 + spare, 1, kMostTurnsOfRound);
   }
   // A search needs no hold, so it may take their time too.
-  int turnsOfSearch() const { return std::clamp(static_cast<int>(secondsLeft_ / kSecondsOfTurn), 1, kMostTurnsOfRound); }
+  int turnsOfSearch() const {
+    return std::clamp(static_cast<int>(secondsLeft_ / kSecondsOfTurn), 1, kMostTurnsOfRound);
+  }
   bool allowsHold() const { return secondsLeft_ >= kHoldSeconds; }
 
  private:
@@ -333,8 +335,9 @@ class RetestPlanner {
       const bool wasFree = !meeting.isLoaded || meeting.bestShare(kAllRails) >= speeds_.observations.slow;
       if (wasFree) haveMet.insert(meeting.nodes);
     }
-    // Two pairs may share one small leaf, so where uplinks are few, half of what they carry is asked of them.
-    const double room = ratio > 1 ? fabric_.size() / 4.0 / ratio : fabric_.size() / 2.0;
+    // Two pairs may share one small leaf, so where load slows them, half of what uplinks carry is asked of those.
+    const bool loadSlows = ratio > 1 || speeds_.uplinks.levelOfCollisions;
+    const double room = fabric_.size() / 2.0 / ratio / (loadSlows ? 2 : 1);
     PairChooser chooser(speeds_, static_cast<int>(std::ceil(room)), spare_.turnsOfSearch());
     for (const bool mayBeExposed : {false, true}) {
       for (int turn = 0; turn < roundsToMeetAll(fabric_.size()); ++turn) {
