@@ -78,8 +78,8 @@ Fabric::Fabric(const Evidence& evidence)
   std::vector<std::string> keys;
   size_t depth = 1;
   for (const Node& node : evidence.nodes) {
-    const std::string& name = node.schedulerName.empty() ? node.name : node.schedulerName;
-    keys.push_back(domainNames[keys.size()] + "\n" + naturalKey(name) + "\n" + naturalKey(node.name));
+    keys.push_back(domainNames[keys.size()] + "\n" + naturalKey(node.nameForScheduler()) + "\n" +
+                   naturalKey(node.name));
     depth = std::max(depth, node.location.switches.size());
   }
   std::stable_sort(nodes_.begin(), nodes_.end(), [&](int a, int b) { return keys[a] < keys[b]; });

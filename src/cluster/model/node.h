@@ -50,6 +50,7 @@ struct Node {
   std::string modelInLogs{};                         // of its GPUs, where there is no inventory
 
   int gpus() const { return static_cast<int>(ranks.size()); }
+  const std::string& nameForScheduler() const { return schedulerName.empty() ? name : schedulerName; }
   const std::string& model() const { return inventory.gpus.empty() ? modelInLogs : inventory.gpus[0].model; }
   bool takesProbes() const { return presence != Presence::Absent && inventory.hasUsableGpus(); }
 };

@@ -80,8 +80,7 @@ std::string mismatchOf(const Topology& topology, const Node& first) {
     example = (topology.hosts.empty() ? topology.placeless : topology.hosts).begin()->first;
   }
   return (example.empty() ? "it has NICs without host names" : "it has hosts such as " + quote(example)) +
-         ", and none of this check's, such as " +
-         quote(first.schedulerName.empty() ? first.name : first.schedulerName) +
+         ", and none of this check's, such as " + quote(first.nameForScheduler()) +
          (topology.subnet ? ", by name or by the GUID of a compute NIC. Run ibnetdiscover with -C and such a NIC"
                           : ". In a pod, set NODE_NAME to the name of its node");
 }
