@@ -10,6 +10,7 @@
 #include "cluster/model/round_title.h"
 #include "cluster/options.h"
 #include "cluster/record/baseline.h"
+#include "cluster/record/earlier_record.h"
 #include "cluster/rejudge/rejudge.h"
 #include "cluster/stages/investigation.h"
 #include "cluster/topology_files/topology.h"
@@ -163,6 +164,7 @@ class ClusterCheck {
     check_.progress("inventory: " + counted(nodes_.size(), "node") + ", " + counted(rankCount(), "GPU"));
     const auto lock = check_.lockEvidence();
     evidence_.nodes = std::move(nodes_);
+    fitEarlierBaseline(evidence_);
     evidence_.method.ranksShareGpus = sharing.has_value();
     evidence_.method.testsGpus = hasGpus && !asked_.skipsGpus;
     evidence_.method.mayUseNvlink = nvlink_.isAllowed();

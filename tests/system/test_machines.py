@@ -1,6 +1,7 @@
 """cluster_check itself on made-up machines: it finds sysfs, nccl.conf and NVML where they really are."""
 
 import json
+import shutil
 from pathlib import Path
 
 from harness import BUILD, Process, free_port, program, rendezvous_variables, require
@@ -9,9 +10,9 @@ CHECK = "cluster_check -g 2 -b 64K -n 1 --tolerance 99 --record record.json --ba
 WITH_OWN_DEVICES = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /sys/class && exec "$@"']
 
 
-def write_devices(folder, states):
+def write_devices(folder, states, storage_gigabits=100):
     """Two InfiniBand cards and a storage card, as a sandbox shows them: without their PCI bus."""
-    cards = [("InfiniBand", 400, "MT_0000000838")] * 2 + [("Ethernet", 100, "MT_0000000437")]
+    cards = [("InfiniBand", 400, "MT_0000000838")] * 2 + [("Ethernet", storage_gigabits, "MT_0000000437")]
     for number, ((link_layer, gigabits, board), state) in enumerate(zip(cards, states, strict=True)):
         device = Path(folder, "infiniband", f"mlx5_{number}")
         (device / "ports/1").mkdir(parents=True)
@@ -75,3 +76,21 @@ def test_a_stale_filter_in_nccls_file_fails_the_cluster_and_blames_no_host():
     result, record = check([("up up up", {**gpus(), "NCCL_CONF_FILE": "nccl.conf"})] * 2)
     assert (result.code, inventory_findings(record)) == (7, [("filter_leaves_no_port", [], False)]), result.out
     assert "every node: NCCL_IB_HCA='ibp' leaves NCCL no active compute port" in result.out
+
+
+def test_a_storage_port_in_a_baseline_of_the_first_release_is_not_missed_as_a_compute_port():
+    require("unshare", "mount", root=True)
+    on_node = [*WITH_OWN_DEVICES, write_devices("class", ["up"] * 3, storage_gigabits=400)]
+    live = f"{CHECK} -g 1"  # with two GPUs, a third port would count as a spare
+    Process([*on_node, *program(live)], gpus()).wait()
+    old = json.loads(Path("record.json").read_text()) | {"findings": [], "outcome": {"status": "pass"}}
+    (node,) = old["nodes"]
+    node["inventory"]["the GPU model"] = node.pop("hardware")["gpus"][0]["model"]
+    Path("old.json").write_text(json.dumps(old))
+    Path("record.json").rename("new.json")
+    for line in (live, "cluster_check --judge new.json --record record.json"):
+        Process([*on_node, *program(f"{line} --baseline old.json")], gpus()).wait()
+        assert inventory_findings(json.loads(Path("record.json").read_text())) == []
+    shutil.rmtree("class/infiniband/mlx5_1")
+    Process([*on_node, *program(f"{live} --baseline old.json")], gpus()).wait()
+    assert [kind for kind, *_ in inventory_findings(json.loads(Path("record.json").read_text()))] == ["ports_missing"]

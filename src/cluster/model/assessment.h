@@ -46,7 +46,7 @@ enum class GapKind {
   BaselineWithoutLinks,
   GpusThemselves,
   GpuTest,  // one of them could not run, or left memory out
-  MissingFromEarlierCheck,
+  MissingFromRecord,
   MissingFromLogs,
 };
 

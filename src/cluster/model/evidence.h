@@ -12,9 +12,8 @@
 namespace busbar::cluster {
 
 enum class Source {
-  Check,         // this release's planner
-  EarlierCheck,  // a record of 0.1.0: no topology, no load test, no latency, and few health readings
-  Logs,          // runs of nccl-tests in one or two nodes each: no inventory, and no retests
+  Check,
+  Logs,  // runs of nccl-tests in one or two nodes each: no inventory, and no retests
 };
 
 // How the measurements were, or are to be, taken.
@@ -34,10 +33,15 @@ struct Method {
 
   const Vendor* vendor = &kNvidia;  // whose tools the advice names
 
+  // A stored check may have done less than today's. The record's reader then says so here.
+  bool hasExchanges = true;
+  bool hasRetests = true;
+  std::string notMeasured{};  // a line for "Not tested"
+
   bool ranProbes() const { return source != Source::Logs; }
-  bool ranExchanges() const { return source == Source::Check; }
+  bool ranExchanges() const { return ranProbes() && hasExchanges; }
   // Whether what was in doubt has been run again.
-  bool canRetest() const { return source == Source::Check; }
+  bool canRetest() const { return ranProbes() && hasRetests; }
 };
 
 // A run in a log that failed before it had said on which hosts it ran.

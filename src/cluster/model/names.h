@@ -59,15 +59,6 @@ constexpr const char* name(Presence value) {
   return nullptr;
 }
 
-constexpr const char* name(Source value) {
-  switch (value) {
-    case Source::Check: return "check";
-    case Source::EarlierCheck: return "earlier_check";
-    case Source::Logs: return "logs";
-  }
-  return nullptr;
-}
-
 constexpr const char* name(Direction value) {
   switch (value) {
     case Direction::Send: return "send";

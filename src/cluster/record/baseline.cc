@@ -16,8 +16,8 @@ void requireOfBaseline(bool holds, const std::string& reason) {
 
 void requireComparable(const StoredCheck& earlier, const Method& now) {
   const Method& then = earlier.evidence.method;
-  requireOfBaseline(then.source != Source::Logs, "it was made from logs, whose runs are not those of the check");
-  requireOfBaseline(now.source != Source::Logs, "the runs in logs cannot be held to the figures of a check");
+  requireOfBaseline(then.ranProbes(), "it was made from logs, whose runs are not those of the check");
+  requireOfBaseline(now.ranProbes(), "the runs in logs cannot be held to the figures of a check");
   requireOfBaseline(!earlier.cutShort && !earlier.status.empty(),
                     "that run failed to end, so its figures are no standard");
   requireOfBaseline(then.onGpus == now.onGpus, "it comes from another backend");

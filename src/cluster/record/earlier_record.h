@@ -1,15 +1,21 @@
-// What a record of 0.1.0 has no keys for, as far as its command line and its devices tell.
+// Brings what earlier releases stored into today's terms, so that no stage and no judge knows a version.
 #pragma once
 
-#include "cluster/model/evidence.h"
+#include "cluster/record/stored_check.h"
 #include "util/json_field.h"
 
 namespace busbar::cluster {
 
-// Sets the criteria, and what it can of the method.
-void completeEarlierRecord(const JsonField& record, Evidence& evidence);
+// That of 0.1.0, before the record's keys are read into it.
+Method earlierMethod();
+bool isEarlierMethod(const Method& method);
 
-// The last value of a long option in the record's command line.
-std::optional<std::string> recordedOption(const JsonField& record, const std::string& option);
+// Once all keys are read, fills in what the record has none for, as far as the rest of it tells.
+void completeEarlierRecord(const JsonField& record, StoredCheck& stored);
+
+// 0.1.0 stored no addresses of ports, so its virtual functions and management ports read back as compute cables. If a
+// lone node falls short of such a baseline only by those, this withdraws the guessed roles, and the ports are compared
+// by name alone. Call it once the evidence has both its baseline and its inventory.
+void fitEarlierBaseline(Evidence& evidence);
 
 }  // namespace busbar::cluster

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "cluster/model/gates.h"
+#include "cluster/record/earlier_record.h"
 #include "cluster/record/gpu_json.h"
 #include "cluster/record/inventory_json.h"
 #include "cluster/record/keys.h"
@@ -12,7 +13,6 @@ namespace busbar::cluster {
 
 template <typename Visitor>
 void visitKeys(Method& method, Visitor& key) {
-  key.optional("source", method.source, namesFor(Source{}));
   key.optional("on_gpus", method.onGpus);
   key.optional("all_pairs", method.allPairs);
   key.optional("ranks_share_gpus", method.ranksShareGpus);
@@ -76,6 +76,14 @@ void visitKeys(SoakInterval& interval, Visitor& key) {
 }
 
 namespace {
+
+enum class StoredSource { Check, EarlierCheck, Logs };
+constexpr std::array kSourceWords{"check", "earlier_check", "logs"};
+
+StoredSource storedSourceOf(const Method& method) {
+  if (!method.ranProbes()) return StoredSource::Logs;
+  return isEarlierMethod(method) ? StoredSource::EarlierCheck : StoredSource::Check;
+}
 
 Inventory inventoryIn(const JsonField& holder) {
   try {
@@ -184,6 +192,7 @@ void addMethod(Json& record, const Method& method) {
   record.add("probe_bytes", method.probeBytes);
   record.add("iterations", method.iterations);
   KeyWriter writer;
+  writer("source", storedSourceOf(method), kSourceWords);
   writer.addKeysOf(method);
   writer("library", method.vendor->backend);
   record.add("method", writer.object);
@@ -191,9 +200,10 @@ void addMethod(Json& record, const Method& method) {
 
 Method readMethod(const JsonField& record) {
   const JsonField field = record["method"];
-  Method method;
-  // What a record without `method` stands for.
-  method.source = Source::EarlierCheck;
+  StoredSource source = StoredSource::EarlierCheck;  // 0.1.0 wrote no `method`
+  KeyReader(field).optional("source", source, kSourceWords);
+  Method method = source == StoredSource::EarlierCheck ? earlierMethod() : Method{};
+  if (source == StoredSource::Logs) method.source = Source::Logs;
   method.onGpus = record["backend"].stringOrEmpty() != "host";
   method.probeBytes = countOr(record["probe_bytes"], kLargestCount, method.probeBytes);
   method.iterations = countOr(record["iterations"], INT32_MAX, method.iterations);

@@ -190,7 +190,7 @@ std::deque<Measurement> MeasurementReader::takeFor(const Evidence& evidence, con
       run.nodes[place] = *nodeOfHost[host];
       if (!node.takesProbes()) refuse("a node that joined, with usable GPUs");
       if (highestGpu >= node.gpus()) refuse(format("a node that has a GPU %d", highestGpu));
-      const bool isOfCheck = run.scope == Scope::Node && evidence.method.source != Source::Logs;
+      const bool isOfCheck = run.scope == Scope::Node && evidence.method.ranProbes();
       if (isOfCheck && run.gpus.size() != 2 && run.gpus.size() != node.ranks.size())
         refuse("a node of which all GPUs ran, or two");
     }

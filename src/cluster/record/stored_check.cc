@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 
 #include "cluster/record/earlier_record.h"
@@ -65,19 +64,6 @@ std::vector<std::string> hostsOf(const JsonField& finding) {
   return hosts;
 }
 
-// A record without `watched_seconds` had its error counters watched at least until the last probe began.
-void completeWatchedSeconds(Evidence& evidence) {
-  double seconds = evidence.soak ? evidence.soak->seconds : 0;
-  for (const Measurement& run : evidence.measurements) seconds = std::max<double>(seconds, run.startSeconds);
-  for (Node& node : evidence.nodes) {
-    Inventory& inventory = node.inventory;
-    const auto rose = [](const auto& part) { return !part.errorRises.empty(); };
-    const bool hasRises = std::any_of(inventory.gpus.begin(), inventory.gpus.end(), rose) ||
-                          std::any_of(inventory.ports.begin(), inventory.ports.end(), rose);
-    if (hasRises && inventory.watchedSeconds == 0) inventory.watchedSeconds = seconds;
-  }
-}
-
 StoredCheck storedCheckOf(const JsonField& record, MeasurementReader& measurements) {
   StoredCheck stored;
   readOutcome(record, stored);
@@ -88,10 +74,6 @@ StoredCheck storedCheckOf(const JsonField& record, MeasurementReader& measuremen
   Evidence& evidence = stored.evidence;
   evidence.method = readMethod(record);
   evidence.criteria = readCriteria(record["criteria"]);
-  if (evidence.method.source == Source::EarlierCheck) {
-    if (!record["criteria"]) completeEarlierRecord(record, evidence);
-    if (!evidence.criteria.baseline) stored.missingBaseline = recordedOption(record, "--baseline").value_or("");
-  }
   NodesByName byName;
   evidence.nodes = readNodes(record["nodes"], byName);
   if (record["measurements"].json().type() != Json::Type::Array) record["measurements"].refuse("a list");
@@ -99,7 +81,7 @@ StoredCheck storedCheckOf(const JsonField& record, MeasurementReader& measuremen
   if (record["soak"]) evidence.soak = readSoak(record["soak"], evidence.nodes, byName);
   evidence.failedRuns = readFailedRuns(record["failed_runs"], byName);
   evidence.gpuRuns = readGpuRuns(record["gpu_runs"], evidence.nodes, byName);
-  completeWatchedSeconds(evidence);
+  completeEarlierRecord(record, stored);
   return stored;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cluster/record/baseline.h"
+#include "cluster/record/earlier_record.h"
 #include "cluster/topology_files/topology.h"
 #include "util/text.h"
 
@@ -53,6 +54,7 @@ RecordToJudge recordToJudge(const JudgeRequest& request) {
   if (topology) applyTopology(*topology, evidence.nodes);
   if (request.applyGivenGates) request.applyGivenGates(evidence.criteria);
   if (!request.baselineFile.empty()) replaceBaseline(request.baselineFile, stored);
+  fitEarlierBaseline(evidence);
 
   std::optional<Failure> doubt;
   if (!stored.missingBaseline.empty()) {

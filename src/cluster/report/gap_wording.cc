@@ -54,9 +54,8 @@ std::string describe(const Gap& gap, const Evidence& evidence) {
              (evidence.method.onGpus ? "which this run left out" : "as the host backend has no GPU");
     case GapKind::GpuTest:
       return gap.subject + " on " + hosts + ", as " + gap.why;
-    case GapKind::MissingFromEarlierCheck:
-      return "what a record of 0.1.0 lacks: uplinks under full load, latency, NVLink domains, error counters and "
-             "health under load";
+    case GapKind::MissingFromRecord:
+      return evidence.method.notMeasured;
     case GapKind::MissingFromLogs:
       return "what logs lack: the inventory, single rails and directions, uplinks under load, and retests";
   }

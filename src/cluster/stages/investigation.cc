@@ -70,11 +70,8 @@ Assessment assess(const Evidence& evidence) {
   foldIntoCauses(assessment);
   foldIntoBusyGpus(evidence, assessment);
   foldIntoBinding(evidence, assessment);
-  if (!evidence.method.ranProbes()) {
-    assessment.gaps.push_back({GapKind::MissingFromLogs});
-  } else if (!evidence.method.ranExchanges()) {
-    assessment.gaps.push_back({GapKind::MissingFromEarlierCheck});
-  }
+  if (!evidence.method.ranProbes()) assessment.gaps.push_back({GapKind::MissingFromLogs});
+  if (!evidence.method.notMeasured.empty()) assessment.gaps.push_back({GapKind::MissingFromRecord});
   return assessment;
 }
 

@@ -1,6 +1,7 @@
 // Inventories that were stored: as a lone node's baseline, and in the records of 0.1.0.
 #include <regex>
 
+#include "cluster/record/earlier_record.h"
 #include "cluster/record/inventory_facts.h"
 #include "cluster/record/inventory_json.h"
 #include "tests/unit/machines/checked_cluster.h"
@@ -17,6 +18,7 @@ Checked checkAlone(const Machine& machine, const std::optional<Inventory>& basel
   Evidence evidence = evidenceOf({read(machine)});
   evidence.criteria.baseline = Baseline{{{8, 20}}};
   evidence.criteria.baseline->inventory = baseline;
+  fitEarlierBaseline(evidence);
   return check(evidence);
 }
 
@@ -50,7 +52,7 @@ Inventory storedByEarlierRelease(const Settings& changes = {}) {
 
 Checked checkEarlier(const Settings& changes) {
   Evidence evidence = withOddNode(storedByEarlierRelease(), storedByEarlierRelease(changes));
-  evidence.method.source = Source::EarlierCheck;
+  evidence.method = earlierMethod();
   return check(evidence);
 }
 

@@ -3,6 +3,7 @@
 #include <regex>
 
 #include "cluster/record/baseline.h"
+#include "cluster/record/earlier_record.h"
 #include "cluster/record/inventory_json.h"
 #include "tests/unit/record/sample_check.h"
 
@@ -71,8 +72,8 @@ JudgedCheck checkWithEveryField() {
 
 // A structured binding stops compiling when its struct gains a field, which the record must then hold too.
 auto fieldsOf(const Method& method) {
-  const auto& [a, b, c, d, e, f, g, h, i, j, k, l, vendor] = method;
-  return std::tuple(a, b, c, d, e, f, g, h, i, j, k, l, vendor);
+  const auto& [a, b, c, d, e, f, g, h, i, j, k, l, vendor, m, n, o] = method;
+  return std::tuple(a, b, c, d, e, f, g, h, i, j, k, l, vendor, m, n, o);
 }
 auto fieldsOf(const Criteria& criteria) {
   const auto& [a, b, c, ratios, d, e, f, g, h, i, j, baseline] = criteria;
@@ -107,6 +108,14 @@ auto fieldsOf(const SoakLog& soak) {
   const auto& [i, j, dips] = soak.nodes.at(0);
   const auto& [k, l, m, n] = dips.at(0);
   return std::tuple(soak.seconds, soak.rounds, soak.nodes.size(), d, e, f, g, h, i, j, k, l, m, n);
+}
+
+TEST(Record, KeepsWhatAnEarlierCheckLacks) {
+  JudgedCheck check = emptyCheck(1);
+  check.evidence.method = earlierMethod();
+  const std::string text = recordText(check);
+  EXPECT_EQ(Json::parse(text)["method"]["source"].asString(), "earlier_check");
+  EXPECT_EQ(fieldsOf(parsed(text).evidence.method), fieldsOf(earlierMethod()));
 }
 
 TEST(Record, HoldsEveryFieldExactly) {

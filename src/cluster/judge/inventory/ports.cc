@@ -15,24 +15,7 @@ std::vector<std::string> namesOfPorts(const Ports& ports) {
   return names;
 }
 
-// What a node's compute ports amount to, whether or not the job can use them.
-struct PortTotals {
-  double cables = 0;    // that are active, less any that the GPUs cannot share evenly
-  double gigabits = 0;  // of the fastest
-
-  double rate() const { return cables * gigabits; }
-};
-
 int gpusInMachineOf(const Inventory& inventory) { return std::max({1, inventory.gpusInMachine, inventory.ranks()}); }
-
-PortTotals totalsOf(const Inventory& inventory) {
-  const Ports cables = activeComputeCablesOf(inventory);
-  const size_t gpus = gpusInMachineOf(inventory);
-  const size_t spares = cables.size() > gpus ? cables.size() % gpus : 0;
-  PortTotals totals{static_cast<double>(cables.size() - spares)};
-  for (const RdmaPort* cable : cables) totals.gigabits = std::max(totals.gigabits, cable->gigabits);
-  return totals;
-}
 
 // Ports that fall short, one per cable.
 struct Shortfall {
@@ -85,7 +68,7 @@ class PortJudge {
     reference_ = baselineInventory(evidence_);
     if (reference_ != nullptr || nodes_.size() < 2) return;
     std::vector<double> totals;
-    for (const int node : nodes_) totals.push_back(totalsOf(inventoryOf(node)).rate());
+    for (const int node : nodes_) totals.push_back(portTotalsOf(inventoryOf(node)).rate());
     const UsualAmount usual = usualAmountOf(totals);
     reference_ = &inventoryOf(nodes_[std::find(totals.begin(), totals.end(), usual.amount) - totals.begin()]);
     referenceNorm_ = Norm::Peers;
@@ -95,8 +78,8 @@ class PortJudge {
   // A host that has a full set of compute ports, but of another rate than its peers', is of another kind.
   std::optional<InventoryIssue> otherRateOf(int node) const {
     if (referenceNorm_ != Norm::Peers) return std::nullopt;
-    const PortTotals own = totalsOf(inventoryOf(node));
-    const PortTotals usual = totalsOf(*reference_);
+    const PortTotals own = portTotalsOf(inventoryOf(node));
+    const PortTotals usual = portTotalsOf(*reference_);
     if (own.gigabits == usual.gigabits || own.gigabits == 0 || usual.gigabits == 0) return std::nullopt;
     const Shortfall shortfall = shortfallByDesign(inventoryOf(node), own.gigabits);
     const double fitted = own.cables + static_cast<double>(shortfall.down.size() + shortfall.notConfigured.size());
@@ -122,7 +105,7 @@ class PortJudge {
   }
 
   bool judgeAlone(int node) {
-    const PortTotals own = totalsOf(inventoryOf(node));
+    const PortTotals own = portTotalsOf(inventoryOf(node));
     const Shortfall shortfall = shortfallByDesign(inventoryOf(node), own.gigabits);
     for (const InventoryIssue& issue : issuesOf(shortfall, own.gigabits)) {
       if (own.cables > 0) {
@@ -137,12 +120,10 @@ class PortJudge {
   bool judgeAgainstReference(int node) {
     if (reference_ == nullptr) return false;
     const Inventory& inventory = inventoryOf(node);
-    const PortTotals own = totalsOf(inventory);
-    const PortTotals usual = totalsOf(*reference_);
+    const PortTotals own = portTotalsOf(inventory);
+    const PortTotals usual = portTotalsOf(*reference_);
     // A pod with fewer GPUs is given fewer NICs, and that has its own finding.
     if (own.rate() >= usual.rate() || inventory.ranks() < reference_->ranks()) return false;
-
-    if (matchesBareList(inventory, usual)) return false;
 
     // What the node's own ports show needs no majority.
     const bool isCertain = referenceIsCertain_ || !shortfallByDesign(inventory, own.gigabits).isEmpty();
@@ -165,21 +146,6 @@ class PortJudge {
       issues_.fail({node, issue, {}, isCertain});
     }
     return true;
-  }
-
-  // In a baseline whose ports have no addresses, virtual functions and management ports count as cables.
-  bool matchesBareList(const Inventory& inventory, const PortTotals& usual) const {
-    const auto isPlaced = [](const RdmaPort& port) { return !port.pci.empty(); };
-    const bool isBare = std::none_of(reference_->ports.begin(), reference_->ports.end(), isPlaced);
-    if (referenceNorm_ != Norm::Baseline || !isBare) return false;
-    std::set<std::string> cables;
-    int atRate = 0;
-    for (const RdmaPort& port : inventory.ports) {
-      cables.insert(port.cable);
-      if (port.isActive() && port.gigabits >= usual.gigabits) ++atRate;
-    }
-    const bool sharesCables = cables.size() < inventory.ports.size();
-    return atRate >= usual.cables || (sharesCables && atRate > 0);
   }
 
   bool hasSameAddresses(const Inventory& inventory) const {
@@ -231,7 +197,7 @@ class PortJudge {
   // meant.
   void judgeUncabled(int node) {
     constexpr size_t kFewestOfFabric = 4;
-    const double gigabits = totalsOf(inventoryOf(node)).gigabits;
+    const double gigabits = portTotalsOf(inventoryOf(node)).gigabits;
     Ports spare;
     for (const RdmaPort& port : inventoryOf(node).ports) {
       const bool couldBeFed = port.slotRate == 0 || port.slotRate >= 2 * gigabits / 8;
@@ -281,6 +247,15 @@ class PortJudge {
 };
 
 }  // namespace
+
+PortTotals portTotalsOf(const Inventory& inventory) {
+  const Ports cables = activeComputeCablesOf(inventory);
+  const size_t gpus = gpusInMachineOf(inventory);
+  const size_t spares = cables.size() > gpus ? cables.size() % gpus : 0;
+  PortTotals totals{static_cast<double>(cables.size() - spares)};
+  for (const RdmaPort* cable : cables) totals.gigabits = std::max(totals.gigabits, cable->gigabits);
+  return totals;
+}
 
 void judgePorts(const Evidence& evidence, IssueList& issues) {
   for (const std::vector<int>& alike : nodesOfEachModel(evidence)) PortJudge(evidence, alike, issues).run();
