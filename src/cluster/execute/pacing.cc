@@ -6,13 +6,16 @@
 namespace busbar::cluster {
 
 std::vector<int> iterationsForEqualTime(const std::vector<double>& secondsPerOperation, int typicalIterations) {
+  // Ranks start up to a millisecond apart, which must not show in a figure.
+  constexpr double kLeastSeconds = 0.1;
+  // Over TCP one operation can take this long, and more of them would tell no more.
+  constexpr double kMostSeconds = 0.5;
   constexpr double kFewest = 2;
   constexpr double kMost = 1000;  // about what a stream takes before enqueueing blocks
   if (secondsPerOperation.empty()) return {};
   std::vector<double> sorted = secondsPerOperation;
   std::sort(sorted.begin(), sorted.end());
-  const double seconds =
-      std::clamp(typicalIterations * sorted[(sorted.size() - 1) / 2], kLeastProbeSeconds, kMostProbeSeconds);
+  const double seconds = std::clamp(typicalIterations * sorted[(sorted.size() - 1) / 2], kLeastSeconds, kMostSeconds);
   std::vector<int> iterations;
   iterations.reserve(sorted.size());
   for (const double each : secondsPerOperation) {

@@ -5,14 +5,9 @@
 
 namespace busbar::cluster {
 
-// Ranks start up to a millisecond apart, which must not show in a figure.
-constexpr double kLeastProbeSeconds = 0.1;
-// Over TCP one operation can take this long, and more of them would tell no more.
-constexpr double kMostProbeSeconds = 0.5;
-
 // Flows that share an uplink add up only if they run at the same time, so every probe gets the same time and not the
-// same count. That time is `typicalIterations` of the median probe, within those limits. With 10
-// and operations of 5, 5 and 20 ms, the time is 100 ms and the counts are 20, 20 and 5.
+// same count. That time is `typicalIterations` of the median probe, from 0.1 to 0.5 s. With 10 and
+// operations of 5, 5 and 20 ms, the time is 100 ms and the counts are 20, 20 and 5.
 std::vector<int> iterationsForEqualTime(const std::vector<double>& secondsPerOperation, int typicalIterations);
 
 // How much of a repeat counts as time under load. A clock also runs while the job is suspended or the link stands

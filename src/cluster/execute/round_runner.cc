@@ -66,8 +66,9 @@ class RoundRunner {
   };
   using Probes = std::vector<ProbeState*>;
 
+  static bool isBroken(const ProbeState* probe) { return probe->broken.has_value(); }
+
   static Probes working(Probes probes) {
-    const auto isBroken = [](const ProbeState* probe) { return probe->broken.has_value(); };
     probes.erase(std::remove_if(probes.begin(), probes.end(), isBroken), probes.end());
     return probes;
   }
@@ -96,8 +97,7 @@ class RoundRunner {
     if (!plan_.retriesSetUp) return;
     order(working(all_), 0, Action::Prepare);
     Probes failed;
-    std::copy_if(all_.begin(), all_.end(), std::back_inserter(failed),
-                 [](const ProbeState* probe) { return probe->broken.has_value(); });
+    std::copy_if(all_.begin(), all_.end(), std::back_inserter(failed), isBroken);
     if (failed.empty()) return;
     close(failed);
     for (ProbeState* probe : failed) probe->broken.reset();

@@ -126,7 +126,7 @@ Location readLocation(const JsonField& field) {
   constexpr size_t kMostSwitches = 64;
   Location location;
   KeyReader::read(field, location);
-  if (location.switches.size() > kMostSwitches) field["switches"].refuse(format("at most %zu", kMostSwitches));
+  refuseMoreThan(kMostSwitches, field["switches"]);
   for (const JsonField& name : field["switches"].items()) {
     if (name.string().empty()) name.refuse("the name of a switch");
   }
@@ -182,7 +182,7 @@ NodeSoak readNodeSoak(const JsonField& field, const Node& node, const NodesByNam
     soak.firstDips.push_back({dip["start_seconds"].number(0, kLargestFigure), nodeNamedBy(dip["partner"], byName),
                               dip["rails"].integers(0, node.gpus() - 1), dip["share"].number(0, kLargestFigure)});
   }
-  if (soak.firstDips.size() > kMostDipsKept) field["dips"].refuse(format("at most %zu", kMostDipsKept));
+  refuseMoreThan(kMostDipsKept, field["dips"]);
   return soak;
 }
 
@@ -295,7 +295,7 @@ SoakLog readSoak(const JsonField& field, const std::vector<Node>& nodes, const N
   soak.seconds = field["seconds"].number(0, kLargestFigure);
   soak.rounds = static_cast<int>(field["rounds"].integer(0, INT32_MAX));
   KeyReader::read(field["intervals"], soak.intervals);
-  if (soak.intervals.size() > kMostSoakIntervals) field["intervals"].refuse(format("at most %zu", kMostSoakIntervals));
+  refuseMoreThan(kMostSoakIntervals, field["intervals"]);
   const std::vector<JsonField> items = field["nodes"].items();
   if (items.size() != nodes.size()) field["nodes"].refuse("one for each of the record's nodes");
   for (size_t node = 0; node < nodes.size(); ++node)

@@ -43,6 +43,10 @@ Integer countOr(const JsonField& field, int64_t most, Integer usual) {
 
 inline std::optional<double> figureOf(const JsonField& field) { return field.numberOrNull(0, kLargestFigure); }
 
+inline void refuseMoreThan(size_t most, const JsonField& list) {
+  if (list.items().size() > most) list.refuse(format("at most %zu", most));
+}
+
 using NodesByName = std::unordered_map<std::string, int>;
 
 constexpr const char* kNameOfANode = "the name of one of the nodes";

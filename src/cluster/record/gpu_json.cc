@@ -102,8 +102,7 @@ void addGpusOfSoak(const SoakLog& soak, const std::vector<Node>& nodes, Json& js
 
 void readGpusOfSoak(const JsonField& field, const std::vector<Node>& nodes, const NodesByName& byName, SoakLog& soak) {
   KeyReader::read(field["gpu_intervals"], soak.gpuIntervals);
-  if (soak.gpuIntervals.size() > kMostSoakIntervals)
-    field["gpu_intervals"].refuse(format("at most %zu", kMostSoakIntervals));
+  refuseMoreThan(kMostSoakIntervals, field["gpu_intervals"]);
   for (const JsonField& item : field["gpus"].items()) KeyReader::read(item, soak.gpus[gpuNamedBy(item, nodes, byName)]);
 }
 

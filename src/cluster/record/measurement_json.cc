@@ -20,6 +20,11 @@ void appendText(std::string& out, const char* key, std::string_view text) {
   appendJsonString(out, text);
 }
 
+void appendCount(std::string& out, const char* key, uint64_t count) {
+  appendKey(out, key);
+  out += std::to_string(count);
+}
+
 void appendNumber(std::string& out, const char* key, std::optional<double> number, int digits) {
   appendKey(out, key);
   char text[32] = "null";
@@ -70,7 +75,8 @@ void checkShape(const Measurement& run, const JsonField& item) {
 }  // namespace
 
 void appendMeasurement(std::string& out, const Measurement& run, const std::vector<Node>& nodes) {
-  out.append(R"({"stage": ")").append(name(run.scope)).append(R"(", "round": )").append(std::to_string(run.round));
+  out.append(R"({"stage": ")").append(name(run.scope)).append(1, '"');
+  appendCount(out, "round", run.round);
   appendText(out, "test", *run.test);
   out += R"(, "hosts": [)";
   for (size_t index = 0; index < run.nodes.size(); ++index) {
@@ -95,12 +101,12 @@ void appendMeasurement(std::string& out, const Measurement& run, const std::vect
     if (run.figures[metric]) appendNumber(out, kMetrics[metric].key, run.figures[metric], kDigitsOfDouble);
   }
   if (run.route != Route::Network) appendText(out, "route", name(run.route));
-  if (run.turn > 0) out.append(R"(, "turn": )").append(std::to_string(run.turn));
-  if (run.bytes > 0) out.append(R"(, "bytes": )").append(std::to_string(run.bytes));
+  if (run.turn > 0) appendCount(out, "turn", run.turn);
+  if (run.bytes > 0) appendCount(out, "bytes", run.bytes);
   if (run.startSeconds > 0) appendNumber(out, "start_seconds", run.startSeconds, kDigitsOfFloat);
   if (!run.setting->empty()) appendText(out, "setting", *run.setting);
   if (!run.transport->showsGpuDirect) out += R"(, "gpudirect_unknown": true)";
-  if (run.channels > 0) out.append(R"(, "channels": )").append(std::to_string(run.channels));
+  if (run.channels > 0) appendCount(out, "channels", run.channels);
   if (!run.log->empty()) appendText(out, "log", *run.log);
   if (!run.restrictedBy->empty()) appendText(out, "restricted_by", *run.restrictedBy);
   out += '}';
