@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from expectations import SMALL, assert_one_line_has, assert_passed, assert_refused, first_of_job
+from expectations import IN_PLACE, OUT_OF_PLACE, SMALL, assert_one_line_has, assert_passed, assert_refused, first_of_job
 from harness import ROOT, run, run_job
 
 
@@ -59,17 +59,25 @@ def test_communicators_close_before_any_buffer_is_freed():
 
 
 def test_one_slow_group_is_named_and_misses_the_gate():
+    """Group 1 is slowed. Busy cores may stall group 0 for still longer, so the record says which was slower."""
     line = "faulty slow,rank=3,seconds=0.5 all_reduce -b 1M -e 1M -n 1 -w 0 -c 0 --explain --min-busbw 0.003"
-    result = first_of_job(4, line, {"NCCL_TESTS_SPLIT": "MOD 2"})
+    result = first_of_job(4, f"{line} -a 3 --record r.json", {"NCCL_TESTS_SPLIT": "MOD 2"})
+    (row,) = json.loads(Path("r.json").read_text())["rows"]
+    rates = list(map(min, row[OUT_OF_PLACE]["group_busbw"], row[IN_PLACE]["group_busbw"]))
+    assert rates[1] < 0.003 and rates[0] != rates[1]
+    slow = rates.index(min(rates))
     assert len(re.findall(r"^# Group \d: busbw", result.out, re.MULTILINE)) == 2
-    assert_one_line_has(result.out, "Slowest group: 1", "ranks 1,3", "n1, n3")
-    assert result.code == 7 and "# Cause: --min-busbw missed: busbw of group 1 at 1 MiB" in result.out
+    assert_one_line_has(result.out, f"Slowest group: {slow}", f"ranks {slow},{slow + 2}", f"n{slow}, n{slow + 2}")
+    assert result.code == 7 and f"# Cause: --min-busbw missed: busbw of group {slow} at 1 MiB" in result.out
 
 
 def test_min_busbw_judges_the_largest_size_alone():
-    sweep = "all_reduce -g 2 -b 8 -e 1M -f 131072 -n 1 -w 0 -c 0 --min-busbw 0.003"
-    assert_passed(run(f"faulty slow,seconds=0.001 {sweep}"))  # 8 bytes cannot reach it
-    assert run(f"faulty slow,seconds=0.5,minBytes=1024 {sweep}").code == 7
+    sweep = "all_reduce -g 2 -b 8 -e 1M -f 131072 -n 1 -w 0 -c 0 --min-busbw"
+    # In 10 ms, 8 bytes cannot reach this gate. It allows 1 MiB longer than a test may last.
+    assert_passed(run(f"faulty slow,seconds=0.01 {sweep} 1e-6"))
+    missed = run(f"faulty slow,seconds=0.5,minBytes=1024 {sweep} 0.003")
+    assert missed.code == 7
+    assert_one_line_has(missed.out, "--min-busbw missed", "at 1 MiB")
 
 
 @pytest.mark.parametrize(

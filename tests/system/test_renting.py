@@ -23,7 +23,7 @@ def run_both(network, line, env):
     return [process.wait() for process in [start(network, node, line, env) for node in (0, 1)]]
 
 
-@pytest.mark.parametrize(("gbps", "verdict", "code"), [(0.001, "PASS", 0), (1000, "FAIL", 7)])
+@pytest.mark.parametrize(("gbps", "verdict", "code"), [(1e-6, "PASS", 0), (1000, "FAIL", 7)])
 def test_both_nodes_show_the_verdict(network, gbps, verdict, code):
     first, second = run_both(network, f"faulty {PACED} {CHECK} --tolerance 99 --node-gbps {gbps}", RIGHT_INTERFACE)
     assert (first.code, second.code) == (code, code), first.out

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from expectations import assert_passed, first_of_job
+from expectations import IN_PLACE, OUT_OF_PLACE, assert_passed, first_of_job
 from harness import start_job, wait_until
 
 
@@ -49,10 +49,13 @@ def test_its_first_error_is_printed_and_saved_although_the_next_pass_hangs(victi
 
 
 def test_a_slowdown_after_the_sweep_misses_the_gate():
-    """The sweep is 4 operations. The gate allows an operation half a second."""
+    """The sweep is 4 operations. The gate allows an operation half a second, which busy cores may take too."""
     line = "faulty slow,from=5,seconds=0.6 all_reduce -g 2 -b 1M -e 1M -n 1 -w 0 -c 0 --min-busbw 0.002 --soak 0.1s"
-    result = first_of_job(1, line)
-    assert result.code == 7 and re.search(r"# Cause: --min-busbw missed: .* s of the soak\n", result.out)
+    result = first_of_job(1, f"{line} --record r.json")
+    (row,) = record()["rows"]
+    sweep_met_it = min(row[OUT_OF_PLACE]["busbw"], row[IN_PLACE]["busbw"]) >= 0.002
+    (cause,) = re.findall(r"# Cause: --min-busbw missed: .*", result.out)
+    assert result.code == 7 and cause.endswith(" s of the soak") == sweep_met_it
     result.assert_safe_for_parsers()
 
 

@@ -15,7 +15,8 @@ def check_line(ailment="", options="-g 3"):
 
 
 def summaries():
-    return [found["summary"].split(", ", 1)[1] for found in record()["findings"]]
+    """Only of the GPUs, whose figures are made up. On busy cores the links between them may get findings too."""
+    return [found["summary"].split(", ", 1)[1] for found in record()["findings"] if found["stage"] == "gpu"]
 
 
 def result_of(key):
@@ -38,11 +39,12 @@ def test_a_healthy_gpu_passes_by_itself():
         ("wrong_product", "product 3, row 2,880, column 610: expected 171,060, found 171,060.016"),
         ("wrong_memory", "memory: wrong data in a pattern over 14 MiB, byte 8,000: "),
         ("wrong_link", "host link: wrong data in a copy to the GPU, byte 4,000: "),
-        ("stuck", "compute: it failed: no matrix product ended for 2 s"),
+        ("stuck", "compute: it failed: no matrix product ended for 0.1 s"),
     ],
 )
 def test_a_bad_gpu_is_named(ailment, summary):
-    timeout = "--probe-timeout 2" if ailment == "stuck" else ""
+    # Silence is counted in polls, which busy cores stretch, and it must end before the watchdog's 10 s.
+    timeout = "--probe-timeout 0.1" if ailment == "stuck" else ""
     result = run(check_line(ailment, f"-g 3 {timeout}"), {"NCCL_HOSTID": "n0"})
     assert_verdict(result, "FAIL", 7, "n0\n")
     assert summaries()[0].startswith("GPU 0, ") and summary in summaries()[0], result.out
