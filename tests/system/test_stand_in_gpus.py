@@ -39,15 +39,20 @@ def test_a_healthy_gpu_passes_by_itself():
         ("wrong_product", "product 3, row 2,880, column 610: expected 171,060, found 171,060.016"),
         ("wrong_memory", "memory: wrong data in a pattern over 14 MiB, byte 8,000: "),
         ("wrong_link", "host link: wrong data in a copy to the GPU, byte 4,000: "),
-        ("stuck", "compute: it failed: no matrix product ended for 0.1 s"),
     ],
 )
 def test_a_bad_gpu_is_named(ailment, summary):
-    # Silence is counted in polls, which busy cores stretch, and it must end before the watchdog's 10 s.
-    timeout = "--probe-timeout 0.1" if ailment == "stuck" else ""
-    result = run(check_line(ailment, f"-g 3 {timeout}"), {"NCCL_HOSTID": "n0"})
+    result = run(check_line(ailment), {"NCCL_HOSTID": "n0"})
     assert_verdict(result, "FAIL", 7, "n0\n")
     assert summaries()[0].startswith("GPU 0, ") and summary in summaries()[0], result.out
+
+
+def test_a_stuck_gpu_is_named():
+    """Its silence is counted in polls, which busy cores stretch, so the limit is far below the watchdog's 10 s."""
+    result = run(check_line("stuck", "-g 3 --probe-timeout 0.1"), {"NCCL_HOSTID": "n0"})
+    assert_verdict(result, "FAIL", 7, "n0\n")
+    stuck = [found for found in record()["findings"] if "no matrix product ended for 0.1 s" in found["summary"]]
+    assert any(0 in found["gpus"] for found in stuck), result.out  # a starved one may miss that limit too
 
 
 def test_a_gpu_at_which_another_process_takes_turns_is_not_judged_and_keeps_its_memory():
