@@ -94,3 +94,13 @@ def test_a_storage_port_in_a_baseline_of_the_first_release_is_not_missed_as_a_co
     shutil.rmtree("class/infiniband/mlx5_1")
     Process([*on_node, *program(f"{live} --baseline old.json")], gpus()).wait()
     assert [kind for kind, *_ in inventory_findings(json.loads(Path("record.json").read_text()))] == ["ports_missing"]
+
+
+def test_a_fast_storage_port_does_not_stand_in_for_a_compute_card_that_the_baseline_had():
+    require("unshare", "mount", root=True)
+    command = [*WITH_OWN_DEVICES, write_devices("class", ["up"] * 3, storage_gigabits=400), *program(f"{CHECK} -g 1")]
+    Process(command, gpus()).wait()
+    Path("record.json").rename("good.json")
+    shutil.rmtree("class/infiniband/mlx5_1")
+    assert Process([*command, "--baseline", "good.json"], gpus()).wait().code == 7
+    assert [kind for kind, *_ in inventory_findings(json.loads(Path("record.json").read_text()))] == ["ports_missing"]

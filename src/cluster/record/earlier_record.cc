@@ -99,8 +99,8 @@ void completeEarlierRecord(const JsonField& record, StoredCheck& stored) {
 void fitEarlierBaseline(Evidence& evidence) {
   if (baselineInventory(evidence) == nullptr) return;
   Inventory& then = *evidence.criteria.baseline->inventory;
-  const auto hasAddress = [](const RdmaPort& port) { return !port.pci.empty(); };
-  if (std::any_of(then.ports.begin(), then.ports.end(), hasAddress)) return;
+  const auto isDescribed = [](const RdmaPort& port) { return !port.pci.empty() || !port.linkLayer.empty(); };
+  if (std::any_of(then.ports.begin(), then.ports.end(), isDescribed)) return;
   const Inventory& now = evidence.nodes[0].inventory;
   const PortTotals listed = portTotalsOf(then);
   if (portTotalsOf(now).rate() >= listed.rate() || !hasListedPorts(now, listed)) return;
