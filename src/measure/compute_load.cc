@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -66,15 +67,18 @@ void ComputeLoad::keepQueueFull() {
   }
 }
 
-// The silence is counted in polls, so that a job which was suspended does not find its GPU hung.
+// A long gap between two polls counts little, so that a job which was suspended does not find its GPU hung.
 template <typename Condition>
 void ComputeLoad::waitFor(const Condition& holds) {
+  constexpr double kMostSecondsOfPoll = 0.05;
   double silence = 0;
+  double polledAt = monotonicSeconds();
   for (int64_t heard = 0;; sleepSeconds(kSecondsBetweenPolls)) {
     const std::lock_guard lock(mutex_);
     if (failure_) throw Error(*failure_);
     if (holds()) return;
-    silence += kSecondsBetweenPolls;
+    const double now = monotonicSeconds();
+    silence += std::min(now - std::exchange(polledAt, now), kMostSecondsOfPoll);
     if (std::exchange(heard, totals_.products) != totals_.products) {
       silence = 0;
       progress_.tick();

@@ -44,6 +44,7 @@ constexpr double kLeastHealthyShareOfNvlink = 0.62;  // of all published all-red
 constexpr double kRateOfChannel = 12;                // GB/s, over a network
 constexpr double kMostRdmaMicroseconds = 100;
 constexpr double kWaitForCoreMicroseconds = 1000;  // a latency over TCP may include this much
+constexpr double kLeastLateMicroseconds = 25;      // a few more switches may triple a latency that is under this
 constexpr double kUsualGigabitsPerGpu = 200;       // on NVLink boards
 
 constexpr uint64_t kSmallestToFillLink = 64 << 20;

@@ -48,7 +48,7 @@ def test_a_bad_gpu_is_named(ailment, summary):
 
 
 def test_a_stuck_gpu_is_named():
-    """Its silence is counted in polls, which busy cores stretch, so the limit is far below the watchdog's 10 s."""
+    """Stalls of the host count little, so the limit is far below the watchdog's 10 s."""
     result = run(check_line("stuck", "-g 3 --probe-timeout 0.1"), {"NCCL_HOSTID": "n0"})
     assert_verdict(result, "FAIL", 7, "n0\n")
     stuck = [found for found in record()["findings"] if "no matrix product ended for 0.1 s" in found["summary"]]

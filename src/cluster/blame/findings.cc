@@ -5,6 +5,7 @@
 
 #include "cluster/blame/excuses.h"
 #include "cluster/blame/leftovers.h"
+#include "cluster/judge/lists.h"
 #include "cluster/judge/merging.h"
 
 namespace busbar::cluster::blame {
@@ -14,10 +15,6 @@ void unite(std::vector<int>& numbers, const std::vector<int>& more) {
   std::set<int> all(numbers.begin(), numbers.end());
   all.insert(more.begin(), more.end());
   numbers = {all.begin(), all.end()};
-}
-
-bool overlap(const std::vector<int>& some, const std::vector<int>& others) {
-  return std::find_first_of(some.begin(), some.end(), others.begin(), others.end()) != some.end();
 }
 
 // A host has a finding for each of its faults. A switch has one, and so have congestion and pairs that fail.

@@ -6,8 +6,8 @@
 #include "cluster/blame/reruns.h"
 #include "cluster/blame/shares.h"
 #include "cluster/blame/symptoms.h"
+#include "cluster/judge/standards.h"
 #include "cluster/judge/statistics.h"
-#include "model/expectations.h"
 
 namespace busbar::cluster::blame {
 namespace {
@@ -146,7 +146,6 @@ Observations observeSpeeds(const Evidence& evidence, const Fabric& fabric) {
 // Every switch adds to the latency, so peers are at the same distance. Pings run on idle links.
 Observations observeLatencies(const Evidence& evidence, const Fabric& fabric) {
   constexpr double kSlowShare = 1.0 / 3;
-  constexpr double kLeastMicroseconds = 25;  // a few more switches may triple a latency that is under this
   Observations observations{Observations::Origin::Latencies, kSlowShare};
   MeetingFinder finder(evidence, fabric, observations);
   // By route and distance, and then by link, so that the retests of a late host do not outvote the rest.
@@ -173,8 +172,7 @@ Observations observeLatencies(const Evidence& evidence, const Fabric& fabric) {
   for (Meeting& meeting : observations.meetings) {
     forRuns(meeting, kAllRails, kExchangeOnly, [&](Run& run) {
       const double latency = *run.measurement->figure(Metric::Latency);
-      const bool mayBeWaiting = run.measurement->transport->medium == Medium::Tcp && latency < kWaitForCoreMicroseconds;
-      if (latency >= kLeastMicroseconds && !mayBeWaiting)
+      if (latency >= leastLateOf(*run.measurement))
         run.share = static_cast<float>(peers[{meeting.route, meeting.distance}] / latency);
     });
   }

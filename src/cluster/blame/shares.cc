@@ -66,7 +66,11 @@ class Shares {
         railsDiffer_(std::any_of(evidence.nodes.begin(), evidence.nodes.end(), railsDiffer)) {}
 
   void set() {
-    usualLead_ = usualLeadOfBetterRails();
+    const auto isOverTcp = [](const Measurement& run) {
+      return run.isOnOneRail() && run.transport->medium == Medium::Tcp;
+    };
+    if (std::any_of(evidence_.measurements.begin(), evidence_.measurements.end(), isOverTcp))
+      leadOverTcp_ = usualLeadOfBetterRails();
     for (const Meeting& meeting : observations_.meetings) noteBests(meeting);
     for (auto& [like, best] : bests_) settle(best);
     for (Meeting& meeting : observations_.meetings) {
@@ -130,10 +134,12 @@ class Shares {
     return leads.empty() ? 1 : upperQuartile(leads);
   }
 
-  // By the better quarter of a meeting's runs. Where rails share a NIC, what one takes from another is no gain.
+  // By the better quarter of a meeting's runs. TCP parts a shared NIC unevenly, and what one rail takes from another is
+  // no gain.
   double speedOf(const Meeting& meeting, int rail, Tests tests) {
     const std::vector<double>& speeds = speedsOf(meeting, rail, tests);
-    return speeds.empty() ? 0 : std::min(upperQuartile(speeds), usualLead_ * mean(speeds));
+    if (speeds.empty()) return 0;
+    return leadOverTcp_ ? std::min(upperQuartile(speeds), *leadOverTcp_ * mean(speeds)) : upperQuartile(speeds);
   }
 
   void noteBests(const Meeting& meeting) {
@@ -254,7 +260,7 @@ class Shares {
   const std::vector<double> ofKind_;  // by node
   const bool railsDiffer_;
   std::map<std::pair<Route, int>, Best> bests_;
-  double usualLead_ = 1;
+  std::optional<double> leadOverTcp_;
   std::vector<double> speeds_;
 };
 

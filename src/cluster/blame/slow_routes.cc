@@ -19,6 +19,20 @@ bool allLag(const std::vector<LoneFlow>& flows, const Criteria& criteria) {
   return std::all_of(flows.begin(), flows.end(), [&](const LoneFlow& flow) { return flow.share() < limit; });
 }
 
+struct BestShares {
+  std::map<NodePair, double> ofPair{};
+  std::set<NodePair> pairsOfSeveralRails{};
+  double ofAll = 0;
+
+  explicit BestShares(const std::vector<LoneFlow>& flows) {
+    for (const LoneFlow& flow : flows) {
+      ofPair[flow.pair] = std::max(ofPair[flow.pair], flow.share());
+      ofAll = std::max(ofAll, flow.share());
+      if (flow.rail > 0) pairsOfSeveralRails.insert(flow.pair);
+    }
+  }
+};
+
 // Of each leaf that all the flows pass.
 std::vector<Component> commonUplinksOf(const std::vector<LoneFlow>& flows, const Fabric& fabric) {
   const Partition& leaves = fabric.localSets(Route::Network);
@@ -59,17 +73,11 @@ Finding findingOf(const std::vector<LoneFlow>& slowOnes, const Fabric& fabric) {
 
 // A pair that was slow on every rail, even alone, met a burst or has a host that has just turned slow.
 void doubtSlowPairs(const std::vector<LoneFlow>& flows, double tolerance, Assessment& assessment) {
-  std::map<NodePair, double> bestOfPair;
-  std::set<NodePair> ranAlone;
-  double bestOfAll = 0;
-  for (const LoneFlow& flow : flows) {
-    bestOfPair[flow.pair] = std::max(bestOfPair[flow.pair], flow.share());
-    bestOfAll = std::max(bestOfAll, flow.share());
-    if (flow.runs > 1 && flow.rail > 0) ranAlone.insert(flow.pair);
-  }
+  const BestShares best(flows);
   std::set<int> nodes;
-  for (const NodePair& pair : ranAlone) {
-    if (lags(bestOfPair[pair], bestOfAll, tolerance)) nodes.insert({pair.first, pair.second});
+  for (const LoneFlow& flow : flows) {
+    if (flow.runs > 1 && flow.rail > 0 && lags(best.ofPair.at(flow.pair), best.ofAll, tolerance))
+      nodes.insert({flow.pair.first, flow.pair.second});
   }
   if (!nodes.empty()) assessment.gaps.push_back({GapKind::Unconfirmed, {nodes.begin(), nodes.end()}, {}, Scope::Rail});
 }
@@ -119,20 +127,13 @@ void raiseDuesOfSharedNics(std::vector<LoneFlow>& flows, double tolerance) {
 }
 
 std::vector<size_t> laggardsOf(const std::vector<LoneFlow>& flows, const Criteria& criteria) {
-  const double tolerance = criteria.tolerance;
-  std::map<NodePair, std::vector<double>> sharesOfPair;
-  double bestOfAll = 0;
-  for (const LoneFlow& flow : flows) {
-    sharesOfPair[flow.pair].push_back(flow.share());
-    bestOfAll = std::max(bestOfAll, flow.share());
-  }
+  const BestShares best(flows);
   const bool noneIsFast = allLag(flows, criteria);
   std::vector<size_t> laggards;
   for (size_t place = 0; place < flows.size(); ++place) {
-    const std::vector<double>& shares = sharesOfPair[flows[place].pair];
-    const double usual = shares.size() > 1 ? *std::max_element(shares.begin(), shares.end()) : bestOfAll;
-    if (flows[place].best > 0 && (noneIsFast || lags(flows[place].share(), usual, tolerance)))
-      laggards.push_back(place);
+    const LoneFlow& flow = flows[place];
+    const double usual = best.pairsOfSeveralRails.count(flow.pair) > 0 ? best.ofPair.at(flow.pair) : best.ofAll;
+    if (flow.best > 0 && (noneIsFast || lags(flow.share(), usual, criteria.tolerance))) laggards.push_back(place);
   }
   std::stable_sort(laggards.begin(), laggards.end(),
                    [&](size_t a, size_t b) { return flows[a].share() < flows[b].share(); });

@@ -3,6 +3,7 @@
 #include "cluster/checks/parts.h"
 #include "cluster/judge/fabric.h"
 #include "cluster/judge/lists.h"
+#include "cluster/judge/standards.h"
 #include "cluster/judge/threshold.h"
 
 namespace busbar::cluster {
@@ -117,8 +118,12 @@ class PartsJudge {
   // The stages have looked for those that stand out.
   void passByPeers() {
     Standard standard(parts_.metric());
-    const Margin margin = parts_.metric() == Metric::Busbw ? toleranceOf(evidence_.criteria) : margins::kEarlierLatency;
-    standard.add(limitOfPeers(betterQuarterOf(measured_).figure, margin));
+    const PartFigure& peers = betterQuarterOf(measured_);
+    const Margin margin =
+        parts_.metric() == Metric::Busbw
+            ? toleranceOf(evidence_.criteria)
+            : Margin{0, std::max(margins::kEarlierLatency.fails, leastLateOf(*peers.run) / peers.figure)};
+    standard.add(limitOfPeers(peers.figure, margin));
     setHeld(Result::Passed, standard.compare(medianPart().figure).value(), check_);
     check_.why += "; only peers judge it" + (rules_.whyNoStandard.empty() ? "" : ", as " + rules_.whyNoStandard);
     // A part may lag for a fault that is not of its speed, such as its transport.
@@ -264,7 +269,7 @@ class PartsJudge {
     const double worstPart = check_.figures->worst;
     if (std::min(lowest, worstPart) >= (1 - evidence_.criteria.tolerance) * std::max(lowest, worstPart)) return;
     check_.figures->cleared = lowest;
-    check_.why += "; a retest cleared a probe at " + figureText(lowest);
+    check_.why += "; one probe got " + figureText(lowest) + ", but its hosts did better in others";
   }
 
   const Parts& parts_;

@@ -130,6 +130,10 @@ Standard standardOfExchange(const Measurement& run, std::optional<double> oneWay
   return standard;
 }
 
+double leastLateOf(const Measurement& run) {
+  return run.transport->medium == Medium::Tcp ? kWaitForCoreMicroseconds : kLeastLateMicroseconds;
+}
+
 Standard standardOfLatency(const Measurement& run, const Evidence& evidence) {
   const Criteria& criteria = evidence.criteria;
   const Medium medium = run.transport->medium;

@@ -23,6 +23,8 @@ Standard standardOfSend(const Measurement& run, const Evidence& evidence);
 // `oneWay` is what the sends on that rail reached.
 Standard standardOfExchange(const Measurement& run, std::optional<double> oneWay, const Evidence& evidence);
 Standard standardOfLatency(const Measurement& run, const Evidence& evidence);
+// In microseconds. Under this a ping is not late, however prompt its peers are.
+double leastLateOf(const Measurement& run);
 
 // The network that a node is to have, in GB/s over all of its GPUs: the offer, or what is usual for its board.
 std::optional<Limit> networkOf(const Node& node, const Criteria& criteria);

@@ -20,8 +20,7 @@ std::string renderBadHosts(const JudgedCheck& check) {
   std::set<std::string> seen;
   std::string text;
   for (const int index : check.assessment.blamedNodes()) {
-    const Node& node = check.evidence.nodes.at(index);
-    const std::string& host = node.schedulerName.empty() ? node.name : node.schedulerName;
+    const std::string& host = check.evidence.nodes.at(index).nameForScheduler();
     if (seen.insert(host).second) text += asOneArgument(host) + "\n";
   }
   return text;

@@ -83,7 +83,7 @@ std::string rungRemark(const Rung& rung, const Assessment& assessment) {
     if (rung.withoutCulprits && isWithCulprits && before.median > 0)
       remarks.push_back(format("%+.0f%%", 100 * (rung.median / before.median - 1)));
   }
-  if (wasWorstCleared(rung, assessment.checks)) remarks.emplace_back("a retest cleared the worst");
+  if (wasWorstCleared(rung, assessment.checks)) remarks.emplace_back("the worst's hosts did better in other probes");
   if (!rung.setting->empty()) remarks.push_back(*rung.setting);
   return join(remarks, "  ");
 }

@@ -93,7 +93,7 @@ std::string hostGauges(const Assessment& assessment, const std::vector<Node>& no
     const Location& location = node.location;
     blamed.raise({{"host", node.name}}, 0);
     info.raise({{"host", node.name},
-                {"scheduler_name", node.schedulerName.empty() ? node.name : node.schedulerName},
+                {"scheduler_name", node.nameForScheduler()},
                 {"leaf", location.switches.empty() ? "" : location.switches[0]},
                 {"block", location.block},
                 {"domain", location.domain.empty() ? node.inventory.nvlinkDomain : location.domain}},

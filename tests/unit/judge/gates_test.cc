@@ -103,13 +103,13 @@ TEST(Gates, AHangInASoakLeavesTheFindingsAboutAllNodes) {
   EXPECT_THAT(check.findings(), Contains(StartsWith("all nodes, rail 1")));
 }
 
-TEST(Gates, AProbeThatARetestClearedSaysSo) {
+TEST(Gates, ASlowProbeIsMentionedIfItsHostsDidBetterInOthers) {
   CheckedWorld check(4, 2);
   check.run(
       [](Measurement& run) { slow(run, run.scope == Scope::Rail && run.round == 1 && run.nodes[0] == 0 ? 0.5 : 1); });
   const Check& rails = check.assessment.check("rails");
   EXPECT_NEAR(rails.figures.value().cleared.value(), kRailRate / 2, 0.05);
-  EXPECT_THAT(rails.why, HasSubstr("retest"));
+  EXPECT_THAT(rails.why, HasSubstr("did better"));
 }
 
 }  // namespace busbar::cluster::test::gates

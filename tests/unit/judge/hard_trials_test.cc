@@ -83,6 +83,18 @@ TEST(HardTrials, DoNotPass) {
            {"static", 8, 10400138, "flapping", "its dips would set the level of the collisions"},
            {"leaves4", 8, 10300038, "midway", "it turns slow in the survey's last round, under load"},
            {"leaves4", 8, 10300040, "most hosts", "one pair at a time, the two healthy hosts would never meet"},
+           {"tiers", 17, 10500111, "half of the uplinks", "the slow pairs are fast again, but under a lighter load"},
+           {"leaves1", 8, 10400090, "uplinks", "a rerun is as slow, but only just under its own sends"},
+           {"misplaced", 8, 10400043, "uplinks", "three flows of a rail lose together what chance takes from one"},
+           {"misplaced", 8, 10400203, "spine", "one rail stands out from the others, within a declared ratio"},
+           {"misplaced", 8, 10300145, "uplinks", "one rail seems worse than all of them, and does better next time"},
+           {"misplaced", 8, 10400391, "uplinks", "one run that chance slowed makes parallel flows differ"},
+           {"static", 8, 10400094, "most hosts", "retests of collisions would leave no round for the search"},
+           {"rails2", 8, 10400379, "most hosts", "the search's own pairs would fill the uplinks"},
+           {"onenic", 4, 10200041, "half of the hosts", "slow hosts look like traffic that the ratio allows"},
+           {"onenic", 4, 10200189, "uplinks", "two flows on one link swap fates, and no two are slow at once"},
+           {"onenic", 17, 10500115, "cable", "the first lone flows all miss it"},
+           {"onenic", 36, 10600137, "healthy", "an undeclared ratio's sums change too, but no pair is ever lucky"},
            {"leaves1", 8, 10400044, "uplinks", "flows that share unevenly differ on new connections too"}}) {
     SCOPED_TRACE(each.point);
     EXPECT_NE(outcomeOf(each).verdict, Verdict::Pass);
@@ -93,6 +105,9 @@ TEST(HardTrials, Pass) {
   for (const Case& each : std::vector<Case>{
            {"ecmp", 4, 10200057, "healthy", "every flow meets the fullest link"},
            {"ecmp", 8, 10400104, "healthy", "the same without a topology"},
+           {"onenic", 17, 10500222, "healthy", "without a topology, a pair has no flow to differ from"},
+           {"onenic", 17, 10500080, "healthy", "one leaf is unlucky twice, and its flows are alike"},
+           {"ecmp", 8, 10400030, "healthy, all pairs", "one rail is unlucky twice"},
            {"static", 4, 10000009, "healthy", "every exchange collides in one of its ways, but not every send"},
            {"ecmp", 36, 10600074, "healthy", "new connections collide elsewhere, and one rail is the unluckiest"},
            {"leaves2", 17, 10500213, "healthy, all pairs", "one leaf's last meetings are all second looks under load"},
@@ -197,6 +212,28 @@ TEST(HardTrials, OverTcpAHostIsLateOnlyIfItWasNeverPrompt) {
     EXPECT_EQ(checkWith(-1, seed).verdict(), Verdict::Pass) << seed;
     EXPECT_THAT(checkWith(4, seed).blamed(), ElementsAre(4)) << seed;
   }
+}
+
+TEST(HardTrials, OverTcpTheLimitThatIsShownAllowsForTheWaitForACore) {
+  const CheckedWorld check = CheckedWorld(6, 1).run([](Measurement& run) {
+    if (isLink(run)) run.transport = Transport{"NET/Socket", Medium::Tcp};
+    if (run.scope == Scope::Duplex) run.setFigure(Metric::Latency, involves(run, 2) ? 90 : 20);
+  });
+  const Check& latency = check.assessment.check("latency");
+  EXPECT_EQ(latency.result, Result::Passed);
+  EXPECT_THAT(latency.why, StartsWith("at most 1000"));
+}
+
+TEST(HardTrials, OverTcpARailThatTakesFromAnotherSetsNoStandard) {
+  const auto checkWith = [](double ofSlowHost) {
+    return CheckedWorld(8, 2).run([&](Measurement& run) {
+      if (isLink(run)) run.transport = Transport{"NET/Socket", Medium::Tcp};
+      if (run.scope == Scope::Rail && run.nodes[0] == 0) slow(run, run.gpus[0] == run.round % 2 ? 1.25 : 0.75);
+      if (isLinkOf(run, 5)) slow(run, ofSlowHost);
+    });
+  };
+  EXPECT_EQ(checkWith(1).verdict(), Verdict::Pass);
+  EXPECT_THAT(checkWith(0.6).blamed(), ElementsAre(5));
 }
 
 TEST(HardTrials, RetestsTakeTurnsSoThatAllOfManyHostsRunWithoutLoad) {

@@ -114,6 +114,25 @@ TEST(LoneFlows, RunBeforeARatioIsAdvised) {
   EXPECT_THAT(withASlowRoute.findings(), ElementsAre(HasSubstr("alone on the uplinks")));
 }
 
+TEST(LoneFlows, LeaveALackOfCapacityOnAnotherRailItsFinding) {
+  Design design = leafAndSpine(24, 8, 4, true);
+  design.wiring = Wiring::RailOptimised;
+  const CheckedWorld check = CheckedWorld(design).with({Place::Spine, 0, 5, 0.4}).run([](Measurement& run) {
+    if (run.scope == Scope::Lone && run.gpus[0] == 2) slow(run, 0.5);
+  });
+  EXPECT_THAT(check.findings(), ElementsAre(StartsWith("the spine, rail 5: oversubscribed"), HasSubstr("alone")));
+}
+
+TEST(LoneFlows, BeginWithThePairThatWasSlowest) {
+  std::vector<int> slowest;
+  const CheckedWorld check = CheckedWorld(hashed(false)).run([&](Measurement& run) {
+    if (!isLink(run) || run.round != 3 || !involves(run, 7)) return;
+    slowest = run.nodes;
+    slow(run, 0.5);
+  });
+  EXPECT_THAT(loneRunsOf(check.evidence).at(0)->nodes, testing::UnorderedElementsAreArray(slowest));
+}
+
 TEST(LoneFlows, ThatAllLagShowUplinksThatAreAllSlow) {
   Design design = hashed(true);
   design.wiring = Wiring::RailOptimised;

@@ -20,17 +20,14 @@ float shareOfWorstRail(const Meeting& meeting) {
 // Those with the most slow rails first, and then the slowest. Flows that go higher than the first spines could collide
 // there.
 Meetings candidatesOf(const blame::Analysis& speeds) {
-  std::vector<std::pair<int, const Meeting*>> ranked;
+  std::multimap<std::pair<int, float>, const Meeting*> ranked;
   for (const Meeting& meeting : speeds.observations.meetings) {
     if (meeting.route == Route::Network && meeting.isExposed() && meeting.distance <= 1 && meeting.hasExchanges())
-      ranked.emplace_back(speeds.observations.slowRailsOf(meeting), &meeting);
+      ranked.insert({{-speeds.observations.slowRailsOf(meeting), shareOfWorstRail(meeting)}, &meeting});
   }
-  std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) {
-    return a.first != b.first ? a.first > b.first : shareOfWorstRail(*a.second) < shareOfWorstRail(*b.second);
-  });
-  if (ranked.empty() || ranked[0].first == 0) return {};
+  if (ranked.empty() || speeds.observations.slowRailsOf(*ranked.begin()->second) == 0) return {};
   Meetings meetings;
-  for (const auto& [rails, meeting] : ranked) meetings.push_back(meeting);
+  for (const auto& [rank, meeting] : ranked) meetings.push_back(meeting);
   return meetings;
 }
 

@@ -335,9 +335,8 @@ class RetestPlanner {
       const bool wasFree = !meeting.isLoaded || meeting.bestShare(kAllRails) >= speeds_.observations.slow;
       if (wasFree) haveMet.insert(meeting.nodes);
     }
-    // Two pairs may share one small leaf, so where load slows them, half of what uplinks carry is asked of those.
-    const bool loadSlows = ratio > 1 || speeds_.uplinks.levelOfCollisions;
-    const double room = fabric_.size() / 2.0 / ratio / (loadSlows ? 2 : 1);
+    // Two pairs may share one small leaf, so where uplinks are few, half of what they carry is asked of them.
+    const double room = fabric_.size() / (ratio > 1 ? 4 * ratio : 2);
     PairChooser chooser(speeds_, static_cast<int>(std::ceil(room)), spare_.turnsOfSearch());
     for (const bool mayBeExposed : {false, true}) {
       for (int turn = 0; turn < roundsToMeetAll(fabric_.size()); ++turn) {
