@@ -154,7 +154,7 @@ Routes routesOf(int tier, int set, const Scene& scene, std::optional<int> load) 
   const Routes routes = sendsCollide ? Routes::Collide : routesOf(ofExchanges, tier, scene);
   if (routes == Routes::Collide || ofExchanges.levels.empty() || !hasFewFlows(scene)) return routes;
   const Routes byReruns = routesOfAlikeFlows(rerunsOf(tier, scene), scene);
-  return byReruns == Routes::ArePooled ? routes : byReruns;
+  return byReruns == Routes::Collide || ofExchanges.areAlike() ? byReruns : routes;
 }
 
 bool hasLuckyFlows(int tier, int set, const Scene& scene) {
@@ -190,7 +190,7 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
   const bool isMild = found.rail == kAllRails && usual > kEvenlyHashedShare * declared;
   const bool needsReruns = mayCollide && isMild && routes == Routes::ArePooled;
   if (needsReruns) routes = routesOfAlikeFlows(reruns, scene);
-  if (needsReruns || (hasFewFlows(scene) && reruns.latestRound > 0)) found.roundToRepeat = reruns.latestRound;
+  if (needsReruns || (hasFewFlows(scene) && spread.areAlike() && reruns.latestRound > 0)) found.roundToRepeat = reruns.latestRound;
   found.isCongestion = found.rail == kAllRails && reruns.comeAndGo;
   if (routes == Routes::Unknown) found.score = std::min(found.score, 0.0);
   // Collisions spare no rail.

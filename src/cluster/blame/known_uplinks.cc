@@ -131,7 +131,8 @@ class TierScale {
       if (rail != bundle.rail && other != table.end() && other->second.count(time) > 0)
         others.push_back(other->second.at(time).level());
     }
-    if (others.size() < 3) return false;
+    constexpr size_t kFewestOthers = 5;
+    if (others.size() < kFewestOthers) return false;
     const double lowest = quantile(others, 0);
     return level < slow_ * lowest && lowest - level > quantile(others, 1) - lowest;
   }

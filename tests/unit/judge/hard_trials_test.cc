@@ -221,7 +221,7 @@ TEST(HardTrials, OverTcpTheLimitThatIsShownAllowsForTheWaitForACore) {
   });
   const Check& latency = check.assessment.check("latency");
   EXPECT_EQ(latency.result, Result::Passed);
-  EXPECT_THAT(latency.why, StartsWith("at most 1000"));
+  EXPECT_THAT(latency.why, StartsWith("50 times the peers' 20.0"));
 }
 
 TEST(HardTrials, OverTcpARailThatTakesFromAnotherSetsNoStandard) {
