@@ -190,7 +190,15 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
   const bool isMild = found.rail == kAllRails && usual > kEvenlyHashedShare * declared;
   const bool needsReruns = mayCollide && isMild && routes == Routes::ArePooled;
   if (needsReruns) routes = routesOfAlikeFlows(reruns, scene);
-  if (needsReruns || (hasFewFlows(scene) && spread.areAlike() && reruns.latestRound > 0)) found.roundToRepeat = reruns.latestRound;
+  if (needsReruns || (hasFewFlows(scene) && spread.areAlike() && reruns.latestRound > 0))
+    found.roundToRepeat = reruns.latestRound;
+  // Fixed routes may treat the few flows of one load alike, and those of the next not.
+  if (mayCollide && routes != Routes::Collide && hasTopology && hasFewFlows(scene) && spread.areAlike()) {
+    if (const std::optional<int> round = roundOfUnlikeFlowsToRepeat(found.tier, scene)) {
+      routes = Routes::Unknown;
+      found.roundToRepeat = *round;
+    }
+  }
   found.isCongestion = found.rail == kAllRails && reruns.comeAndGo;
   if (routes == Routes::Unknown) found.score = std::min(found.score, 0.0);
   // Collisions spare no rail.

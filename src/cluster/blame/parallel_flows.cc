@@ -10,6 +10,7 @@ namespace {
 struct ParallelFlow {
   std::array<int, 2> nodes;
   double share;
+  int round;
 };
 using ParallelFlows = std::vector<ParallelFlow>;
 
@@ -30,7 +31,8 @@ std::vector<ParallelFlows> setsOf(int tier, const Scene& scene) {
       Test test = nodes == exchange.measurement->nodes ? kThere : kBack;
       if (run.measurement->scope == Scope::Duplex) test = kExchange;
       if (test == kExchange && to < from) std::swap(from, to);
-      byTimeAndEnds[{meeting.round, test, from, to}].push_back({meeting.nodes, run.share * std::max(1.0F, run.again)});
+      byTimeAndEnds[{meeting.round, test, from, to}].push_back(
+          {meeting.nodes, run.share * std::max(1.0F, run.again), meeting.round});
     });
   }
   std::vector<ParallelFlows> sets;
@@ -63,6 +65,20 @@ std::optional<int> countIfAlike(const std::vector<ParallelFlows>& sets, int left
 }
 
 }  // namespace
+
+std::optional<int> roundOfUnlikeFlowsToRepeat(int tier, const Scene& scene) {
+  const Observations& observations = scene.observations;
+  std::set<int> repeatedLoads;
+  for (const Meeting& meeting : observations.meetings) {
+    if (meeting.wasRepeated()) repeatedLoads.insert(observations.firstLike(meeting.round));
+  }
+  for (const ParallelFlows& flows : setsOf(tier, scene)) {
+    const int load = observations.firstLike(flows[0].round);
+    if (repeatedLoads.count(load) == 0 && likenessOf(flows, kNobody, observations.slow) == Likeness::Differ)
+      return load;
+  }
+  return std::nullopt;
+}
 
 std::optional<int> countOfParallelFlowsIfAlike(int tier, const Scene& scene) {
   const double slow = scene.observations.slow;

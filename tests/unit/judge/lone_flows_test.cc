@@ -89,12 +89,12 @@ TEST(LoneFlows, AreDueTheWholeOfASharedNicWhenTheyRunAlone) {
   Design design = hashed(true);
   design.gpus = 2;
   for (const double cable : {1.0, 0.5}) {
-    std::map<std::pair<int, int>, int> runs;
+    std::map<std::array<int, 3>, int> runs;
     double due = 0;
     const CheckedWorld check = CheckedWorld(design).run([&](Measurement& run) {
       if (run.scope == Scope::Duplex) due = std::max(due, run.busbw());
       if (run.scope != Scope::Lone) return;
-      const bool isAlone = ++runs[{run.nodes[0], run.gpus[0]}] > 1;
+      const bool isAlone = ++runs[{run.round, run.nodes[0], run.gpus[0]}] > 1;
       slow(run, due / run.busbw() * (isAlone ? 2 : 1) * (involves(run, 5) ? cable : 1));
     });
     EXPECT_EQ(check.verdict() == Verdict::Pass, cable == 1);
