@@ -50,7 +50,9 @@ def test_a_healthy_fabric_that_hashes_its_flows_passes_with_a_warning(new_lab):
 
 def test_two_leaves_pass_though_one_load_gives_all_their_flows_the_same_collision(new_lab):
     lab = with_uplinks(new_lab(8, per_leaf=4, fabric=HashedNetwork), oversubscription=1)
-    assert_verdict(lab.check(lab.topology()), "PASS", 0)
+    result = lab.check(lab.topology())
+    assert_verdict(result, "PASS", 0)
+    assert "the spine: routes collide" in result.out
     first_load = [run["busbw"] for run in record()["measurements"] if (run["stage"], run["round"]) == ("duplex", 2)]
     assert max(first_load) / GIGABYTES_PER_SECOND < 0.6
 

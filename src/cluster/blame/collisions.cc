@@ -124,9 +124,6 @@ Routes routesOf(const Spread& spread, int tier, const Scene& scene) {
   return *alike >= kFewestSets ? Routes::ArePooled : routes;
 }
 
-// Pairs of so few rails may have no other flows to differ from, or be alike by chance.
-bool hasFewFlows(const Scene& scene) { return scene.observations.rails <= 2; }
-
 // With many queue pairs and few uplinks, every flow meets the fullest link, so all are alike. But that link carries
 // another number of them on new connections, while pooled uplinks always carry the same sum, however they part it.
 // Many flows even out, so a large change is then other tenants' doing.
@@ -154,7 +151,14 @@ Routes routesOf(int tier, int set, const Scene& scene, std::optional<int> load) 
   const Routes routes = sendsCollide ? Routes::Collide : routesOf(ofExchanges, tier, scene);
   if (routes == Routes::Collide || ofExchanges.levels.empty() || !hasFewFlows(scene)) return routes;
   const Routes byReruns = routesOfAlikeFlows(rerunsOf(tier, scene), scene);
-  return byReruns == Routes::Collide || ofExchanges.areAlike() ? byReruns : routes;
+  if (byReruns == Routes::Collide) return Routes::Collide;
+  if (!ofExchanges.areAlike()) return routes;
+  return roundThatMayShowRoutes(tier, scene) ? Routes::Unknown : byReruns;
+}
+
+std::optional<int> roundThatMayShowRoutes(int tier, const Scene& scene) {
+  if (scene.fabric.tiers().empty() || !hasFewFlows(scene)) return std::nullopt;
+  return roundOfUnlikeFlowsToRepeat(tier, scene);
 }
 
 bool hasLuckyFlows(int tier, int set, const Scene& scene) {
@@ -192,13 +196,7 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
   if (needsReruns) routes = routesOfAlikeFlows(reruns, scene);
   if (needsReruns || (hasFewFlows(scene) && spread.areAlike() && reruns.latestRound > 0))
     found.roundToRepeat = reruns.latestRound;
-  // Fixed routes may treat the few flows of one load alike, and those of the next not.
-  if (mayCollide && routes != Routes::Collide && hasTopology && hasFewFlows(scene) && spread.areAlike()) {
-    if (const std::optional<int> round = roundOfUnlikeFlowsToRepeat(found.tier, scene)) {
-      routes = Routes::Unknown;
-      found.roundToRepeat = *round;
-    }
-  }
+  found.roundToRepeat = roundThatMayShowRoutes(found.tier, scene).value_or(found.roundToRepeat);
   found.isCongestion = found.rail == kAllRails && reruns.comeAndGo;
   if (routes == Routes::Unknown) found.score = std::min(found.score, 0.0);
   // Collisions spare no rail.

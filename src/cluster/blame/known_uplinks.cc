@@ -91,13 +91,20 @@ class TierScale {
         worst = {tier_, bundle.set, bundle.rail, load.level(), 0, time.first};
       }
     }
-    if (most == 0 || routesOf(tier_, kWholeTier, scene_) == Routes::Collide) return;
+    if (most == 0) return;
+    if (routesOf(tier_, kWholeTier, scene_) == Routes::Collide) {
+      // A few flows are lucky in one load and unlucky in the next, so all loads together give the loss.
+      if (hasFewFlows(scene_))
+        weighSpine({tier_, kWholeTier, kAllRails, sumOf(table.at(kEverything)).level(), 0}, scene_, faults_);
+      return;
+    }
     // The few flows of one rail may collide twice.
     const int timesToTell = worst.rail == kAllRails && scene_.observations.rails > 1 ? 2 : 3;
     if (timesShort(worst.roundToRepeat, {worst.set, worst.rail}, table) >= timesToTell) {
       const Routes routes = routesOf(tier_, worst.set, scene_, worst.roundToRepeat);
       if (routes == Routes::Collide) return;
       if (routes == Routes::ArePooled) worst.score = kSure;
+      worst.roundToRepeat = roundThatMayShowRoutes(tier_, scene_).value_or(worst.roundToRepeat);
     }
     accept(worst);
   }

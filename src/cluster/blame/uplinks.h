@@ -51,8 +51,13 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults);
 // Hashing leaves some flows a link with room to spare. Too little capacity leaves none.
 bool hasLuckyFlows(int tier, int set, const Scene& scene);
 
+// Pairs of so few rails may have no other flows to differ from, or be alike by chance.
+inline bool hasFewFlows(const Scene& scene) { return scene.observations.rails <= 2; }
+
 enum class Routes { Collide, ArePooled, Unknown };
 // On the uplinks of one switch, or of the whole tier; under any load, or only that of one round and its reruns.
 Routes routesOf(int tier, int set, const Scene& scene, std::optional<int> load = {});
+// Fixed routes may treat the few flows of one load alike, and those of another not. That one is then to run again.
+std::optional<int> roundThatMayShowRoutes(int tier, const Scene& scene);
 
 }  // namespace busbar::cluster::blame
