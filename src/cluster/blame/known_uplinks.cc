@@ -1,30 +1,11 @@
 // With a topology, each switch's best round is held to the declared ratio and to its peers.
 #include <algorithm>
 
-#include "cluster/blame/uplinks.h"
+#include "cluster/blame/worst_load.h"
 #include "cluster/judge/statistics.h"
 
 namespace busbar::cluster::blame {
 namespace {
-
-using Moment = std::pair<int, int>;  // a round and its slice
-using Loads = std::map<Moment, Load>;
-
-// The uplinks of one switch or of the whole tier, on one rail or all.
-struct Bundle {
-  int set;
-  int rail;
-
-  bool operator<(const Bundle& other) const { return std::tie(set, rail) < std::tie(other.set, other.rail); }
-  // One rail's peers are the other rails, and a switch's are the other switches.
-  bool isPeerOf(const Bundle& other) const {
-    if ((set == kWholeTier) != (other.set == kWholeTier)) return false;
-    if (rail == kAllRails) return other.rail == kAllRails && other.set != set;
-    return other.rail != kAllRails && other.rail != rail;
-  }
-};
-using Table = std::map<Bundle, Loads>;
-constexpr Bundle kEverything{kWholeTier, kAllRails};
 
 // The best round bounds the capacity.
 Load bestOf(const Loads& loads) {
@@ -69,79 +50,16 @@ class TierScale {
     return switches_.indexOf(flow.nodes[0]) == set || switches_.indexOf(flow.nodes[1]) == set;
   }
 
-  // The best round flatters a switch if the topology is wrong about one of its hosts, as that one's flow may pass no
-  // uplink. So the worst round runs again, and only the same pairs can clear it.
   void weighWorstLoad(const Table& table) {
-    if (scene_.observations.origin != Observations::Origin::Speeds) return;
-    std::set<int> retests;
-    for (const Meeting& meeting : scene_.observations.meetings) {
-      if (meeting.wasRepeated()) retests.insert(meeting.round);
+    std::optional<Shortfall> worst = worstLoadOf(table, tier_, scene_);
+    if (!worst) return;
+    if (routesOf(tier_, kWholeTier, scene_) != Routes::Collide) {
+      worst = judgedByReruns(*worst, table, scene_);
+      if (worst) accept(*worst);
+    } else if (hasFewFlows(scene_)) {
+      // Those are lucky in one load and unlucky in the next, so all loads together give the loss.
+      weighSpine({tier_, kWholeTier, kAllRails, sumOf(table.at(kEverything)).level(), 0}, scene_, faults_);
     }
-    Shortfall worst{tier_};
-    double most = 0;
-    for (const auto& [bundle, loads] : table) {
-      if (bundle.set == kWholeTier) continue;
-      for (const auto& [time, load] : loads) {
-        const double loss = std::pow(allowed_ - load.level(), 2) * load.asked;
-        const bool isFirstTime = scene_.observations.firstLike(time.first) == time.first;
-        if (!isFirstTime || retests.count(time.first) > 0 || loss <= most || mayBeChance(load) ||
-            timesShort(time.first, bundle, table) == 0)
-          continue;
-        most = loss;
-        worst = {tier_, bundle.set, bundle.rail, load.level(), 0, time.first};
-      }
-    }
-    if (most == 0) return;
-    if (routesOf(tier_, kWholeTier, scene_) == Routes::Collide) {
-      // A few flows are lucky in one load and unlucky in the next, so all loads together give the loss.
-      if (hasFewFlows(scene_))
-        weighSpine({tier_, kWholeTier, kAllRails, sumOf(table.at(kEverything)).level(), 0}, scene_, faults_);
-      return;
-    }
-    // The few flows of one rail may collide twice.
-    const int timesToTell = worst.rail == kAllRails && scene_.observations.rails > 1 ? 2 : 3;
-    if (timesShort(worst.roundToRepeat, {worst.set, worst.rail}, table) >= timesToTell) {
-      const Routes routes = routesOf(tier_, worst.set, scene_, worst.roundToRepeat);
-      if (routes == Routes::Collide) return;
-      if (routes == Routes::ArePooled) worst.score = kSure;
-      worst.roundToRepeat = roundThatMayShowRoutes(tier_, scene_).value_or(worst.roundToRepeat);
-    }
-    accept(worst);
-  }
-
-  // Under the load of that round, or 0 if it once carried enough.
-  int timesShort(int round, const Bundle& bundle, const Table& table) const {
-    int times = 0;
-    for (const auto& [time, load] : table.at(bundle)) {
-      if (scene_.observations.firstLike(time.first) != round) continue;
-      if (!isShortAt(time, bundle, table)) return 0;
-      ++times;
-    }
-    return times;
-  }
-
-  // Chance halves one flow, and leaves the others alone.
-  bool mayBeChance(const Load& load) const {
-    constexpr double kLostByChance = 0.5;
-    return load.carried + kLostByChance >= allowed_ * load.asked &&
-           load.carried - load.slowest >= leastOfOneLoad_ * (load.asked - 1);
-  }
-
-  bool isShortAt(const Moment& time, const Bundle& bundle, const Table& table) const {
-    const double level = table.at(bundle).at(time).level();
-    if (level >= leastOfOneLoad_) return false;
-    // Full uplinks that several rails share divide themselves unevenly among those, so one must stand out from all.
-    if (bundle.rail == kAllRails || allowed_ >= slow_) return true;
-    std::vector<double> others;
-    for (int rail = 0; rail < scene_.observations.rails; ++rail) {
-      const auto other = table.find({bundle.set, rail});
-      if (rail != bundle.rail && other != table.end() && other->second.count(time) > 0)
-        others.push_back(other->second.at(time).level());
-    }
-    constexpr size_t kFewestOthers = 5;
-    if (others.size() < kFewestOthers) return false;
-    const double lowest = quantile(others, 0);
-    return level < slow_ * lowest && lowest - level > quantile(others, 1) - lowest;
   }
 
   void accept(const Shortfall& found) {
@@ -300,7 +218,6 @@ class TierScale {
   const Partition& switches_;
   const double slow_ = scene_.observations.slow;
   const double allowed_ = scene_.allowedShare(tier_ + 1);
-  const double leastOfOneLoad_ = (1 - kRepeatability) * allowed_;
 };
 
 }  // namespace

@@ -16,9 +16,31 @@ struct Time {
   bool isSlow;
 
   bool operator<(const Time& other) const { return speed < other.speed; }
-  // Whatever slowed all rails at the other time.
+  // Whether it is free of what slowed all its rails at the other time.
   bool escapes(const Time& other, double slow) const { return !isSlow && other.bestSpeed < slow * speed; }
 };
+
+// By the load's first round and the pair.
+using Times = std::map<std::pair<int, std::array<int, 2>>, std::vector<Time>>;
+
+// A collision takes two, so a round with one slow pair does not count.
+bool pairsSwapFates(const Times& byLoadAndPair, double slow) {
+  std::map<int, int> slowPairsOfRound;
+  for (const auto& [key, times] : byLoadAndPair) {
+    for (const Time& time : times) slowPairsOfRound[time.round] += time.isSlow ? 1 : 0;
+  }
+  std::set<std::pair<int, int>> slowAndFastRounds;
+  for (const auto& [key, times] : byLoadAndPair) {
+    for (const Time& bad : times) {
+      for (const Time& good : times) {
+        if (!bad.isSlow || slowPairsOfRound[bad.round] < 2 || !good.escapes(bad, slow)) continue;
+        if (slowAndFastRounds.count({good.round, bad.round}) > 0) return true;
+        slowAndFastRounds.emplace(bad.round, good.round);
+      }
+    }
+  }
+  return false;
+}
 
 // By the load's first round and a switch, and then by round: what its flows carried together.
 using Sums = std::map<std::pair<int, int>, std::map<int, double>>;
@@ -50,10 +72,9 @@ Reruns rerunsOf(int tier, const Scene& scene) {
   const Observations& observations = scene.observations;
   Reruns reruns;
   if (observations.origin != Observations::Origin::Speeds) return reruns;
-  std::map<std::pair<int, std::array<int, 2>>, std::vector<Time>> byLoadAndPair;
+  Times byLoadAndPair;
   std::vector<double> ofRepeats;
   Sums sums;
-  std::map<int, int> slowPairsOfRound;
   const std::vector<Partition>& tiers = scene.fabric.tiers();
   for (const Meeting& flow : observations.meetings) {
     if (!scene.loadsUplinks(flow, tier)) continue;
@@ -76,12 +97,10 @@ Reruns rerunsOf(int tier, const Scene& scene) {
     const Time time{flow.round, median(speeds), *std::max_element(speeds.begin(), speeds.end()), bestShare,
                     slowRails.value() > 0.5};
     byLoadAndPair[{load, flow.nodes}].push_back(time);
-    slowPairsOfRound[flow.round] += time.isSlow ? 1 : 0;
   }
 
   std::vector<double> changes;
   RunningMean swings;
-  std::set<std::pair<int, int>> slowAndFastRounds;
   for (const auto& [key, times] : byLoadAndPair) {
     const auto [worst, best] = std::minmax_element(times.begin(), times.end());
     reruns.mostTimes = std::max(reruns.mostTimes, times.size());
@@ -89,17 +108,11 @@ Reruns rerunsOf(int tier, const Scene& scene) {
     changes.push_back(1 - worst->speed / best->speed);
     reruns.bestShare = std::max(reruns.bestShare, best->bestShare);
     swings.add(best->escapes(*worst, observations.slow) ? 1 : 0);
-    for (const Time& one : times) {
-      for (const Time& other : times) {
-        if (one.isSlow && slowPairsOfRound[one.round] > 1 && other.escapes(one, observations.slow))
-          slowAndFastRounds.emplace(one.round, other.round);
-      }
-    }
   }
   if (!ofRepeats.empty()) reruns.changeOfRepeats = median(ofRepeats);
   if (!changes.empty()) reruns.change = median(changes);
   reruns.changeOfSums = usualChangeOf(sums);
-  for (const auto& [one, other] : slowAndFastRounds) reruns.swapFates |= slowAndFastRounds.count({other, one}) > 0;
+  reruns.swapFates = pairsSwapFates(byLoadAndPair, observations.slow);
   reruns.comeAndGo = swings.sum >= 2 && 4 * swings.sum >= swings.count;
   return reruns;
 }

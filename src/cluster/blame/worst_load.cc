@@ -1,0 +1,95 @@
+#include "cluster/blame/worst_load.h"
+
+#include <algorithm>
+
+namespace busbar::cluster::blame {
+namespace {
+
+// The loads of one tier, held to what the declared ratio allows.
+class Allowance {
+ public:
+  Allowance(const Table& table, int tier, const Scene& scene)
+      : table_(table), observations_(scene.observations), allowed_(scene.allowedShare(tier + 1)) {}
+
+  double lossOf(const Load& load) const { return std::pow(allowed_ - load.level(), 2) * load.asked; }
+
+  // Chance halves one flow, and leaves the others alone.
+  bool mayBeChance(const Load& load) const {
+    constexpr double kLostByChance = 0.5;
+    return load.carried + kLostByChance >= allowed_ * load.asked &&
+           load.carried - load.slowest >= least_ * (load.asked - 1);
+  }
+
+  // Under the load of that round, or 0 if it once carried enough.
+  int timesShort(const Bundle& bundle, int round) const {
+    int times = 0;
+    for (const auto& [moment, load] : table_.at(bundle)) {
+      if (observations_.firstLike(moment.first) != round) continue;
+      // Full uplinks that several rails share divide themselves unevenly among those.
+      const bool mayBeUneven = bundle.rail != kAllRails && allowed_ < observations_.slow;
+      if (load.level() >= least_ || (mayBeUneven && !standsOutFromOtherRails(bundle, moment))) return 0;
+      ++times;
+    }
+    return times;
+  }
+
+ private:
+  bool standsOutFromOtherRails(const Bundle& bundle, const Moment& moment) const {
+    constexpr size_t kFewestOthers = 5;
+    std::vector<double> others;
+    for (int rail = 0; rail < observations_.rails; ++rail) {
+      const auto other = table_.find({bundle.set, rail});
+      if (rail != bundle.rail && other != table_.end() && other->second.count(moment) > 0)
+        others.push_back(other->second.at(moment).level());
+    }
+    if (others.size() < kFewestOthers) return false;
+    const double level = table_.at(bundle).at(moment).level();
+    const auto [lowest, highest] = std::minmax_element(others.begin(), others.end());
+    return level<observations_.slow* * lowest&& * lowest - level> * highest - *lowest;
+  }
+
+  const Table& table_;
+  const Observations& observations_;
+  const double allowed_;
+  const double least_ = (1 - kRepeatability) * allowed_;
+};
+
+}  // namespace
+
+std::optional<Shortfall> worstLoadOf(const Table& table, int tier, const Scene& scene) {
+  const Observations& observations = scene.observations;
+  if (observations.origin != Observations::Origin::Speeds) return std::nullopt;
+  std::set<int> retests;
+  for (const Meeting& meeting : observations.meetings) {
+    if (meeting.wasRepeated()) retests.insert(meeting.round);
+  }
+  const Allowance allowance(table, tier, scene);
+  std::optional<Shortfall> worst;
+  double most = 0;
+  for (const auto& [bundle, loads] : table) {
+    if (bundle.set == kWholeTier) continue;
+    for (const auto& [moment, load] : loads) {
+      const int round = moment.first;
+      if (observations.firstLike(round) != round || retests.count(round) > 0) continue;
+      if (allowance.lossOf(load) <= most || allowance.mayBeChance(load) || allowance.timesShort(bundle, round) == 0)
+        continue;
+      most = allowance.lossOf(load);
+      worst = Shortfall{tier, bundle.set, bundle.rail, load.level(), 0, round};
+    }
+  }
+  return worst;
+}
+
+std::optional<Shortfall> judgedByReruns(Shortfall worst, const Table& table, const Scene& scene) {
+  // The few flows of one rail may collide twice.
+  const int timesToTell = worst.rail == kAllRails && scene.observations.rails > 1 ? 2 : 3;
+  const Allowance allowance(table, worst.tier, scene);
+  if (allowance.timesShort({worst.set, worst.rail}, worst.roundToRepeat) < timesToTell) return worst;
+  const Routes routes = routesOf(worst.tier, worst.set, scene, worst.roundToRepeat);
+  if (routes == Routes::Collide) return std::nullopt;
+  if (routes == Routes::ArePooled) worst.score = kSure;
+  worst.roundToRepeat = roundThatMayShowRoutes(worst.tier, scene).value_or(worst.roundToRepeat);
+  return worst;
+}
+
+}  // namespace busbar::cluster::blame
