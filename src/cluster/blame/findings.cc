@@ -115,7 +115,8 @@ class Reporter {
 
   bool loadTells() const {
     const auto isOfLoad = [](const Finding& finding) {
-      return finding.pattern == Pattern::Collisions || finding.pattern == Pattern::Congestion;
+      return finding.pattern == Pattern::Collisions || finding.pattern == Pattern::Congestion ||
+             finding.pattern == Pattern::Split || finding.oversubscription().has_value();
     };
     return evidence_.criteria.spineRatio() > 1 ||
            std::any_of(assessment_.warnings.begin(), assessment_.warnings.end(), isOfLoad) ||

@@ -148,7 +148,8 @@ class Fitter {
     return static_cast<double>(std::count_if(looks_.begin(), looks_.end(), isHit));
   }
 
-  bool isFilledByOneHost() const {
+  bool mayFillUplinks(const Meeting& meeting) const {
+    if (meeting.isLoaded || (scene_.observations.capsEachFlow && meeting.isExposed())) return true;
     const Part& part = *theory_.part;
     return kind_ == PartKind::Uplinks &&
            static_cast<double>(part.nodes.size()) < scene_.criteria.ratioUpTo(part.nearest - 1);
@@ -175,8 +176,7 @@ class Fitter {
         continue;
       const auto [known, isNew] = evidenceBySort.try_emplace({look.sort, look.runs > 1});
       if (isNew) known->second = std::log(1 - duty + duty / chanceOf(look, level));
-      const bool isAllowed =
-          (look.meeting->isLoaded || isFilledByOneHost()) && look.best >= scene_.allowedShare(look.meeting->distance);
+      const bool isAllowed = mayFillUplinks(*look.meeting) && look.best >= scene_.allowedShare(look.meeting->distance);
       // The rounds of all pairs load the fabric each in its own way, so a dip in those has no peers.
       const bool counts = !isAllowed || (heedsAllowed && (isSteady || look.meeting->hasExchanges()));
       witnesses.push_back({look.meeting, look.tests, counts ? look.vote * known->second : 0});

@@ -89,6 +89,7 @@ struct Observations {
   bool jitters = false;            // repeats differ so widely that `slow` is lower than the tolerance makes it
   bool probesAreTooSmall = false;  // to measure a link rather than the hosts' cores
   bool waitsForCores = false;      // as pings over TCP do at times, so that only a part that was never prompt is late
+  bool capsEachFlow = false;       // no run between leaves was ever fast, as where each uplink is slower than a NIC
   bool knowsExchangeRate = true;   // false if all exchanges were slow, and none ran without load
 
   Meeting& add(std::array<int, 2> nodes, Route route, int railCount, const Fabric& fabric);

@@ -57,6 +57,14 @@ std::set<int> roundsThatTradePlaces(const Observations& observations) {
   return rounds;
 }
 
+bool noneIsFastBetweenLeaves(const Observations& observations) {
+  float best = -1;
+  for (const Meeting& meeting : observations.meetings) {
+    if (meeting.distance > Fabric::kSameLeaf) best = std::max(best, meeting.bestShare(kAllRails));
+  }
+  return best > 0 && best < observations.slow;
+}
+
 class Shares {
  public:
   Shares(const Evidence& evidence, Observations& observations)
@@ -79,6 +87,7 @@ class Shares {
     observations_.slow = 1 - evidence_.criteria.tolerance;
     raiseToFloor();
     allowForJitter();
+    observations_.capsEachFlow = noneIsFastBetweenLeaves(observations_);
   }
 
  private:

@@ -20,17 +20,19 @@ bool allLag(const std::vector<LoneFlow>& flows, const Criteria& criteria) {
 }
 
 struct BestShares {
-  std::map<NodePair, double> ofPair{};
+  std::map<std::pair<NodePair, int>, double> byPairAndRound{};
   std::set<NodePair> pairsOfSeveralRails{};
   double ofAll = 0;
 
   explicit BestShares(const std::vector<LoneFlow>& flows) {
     for (const LoneFlow& flow : flows) {
-      ofPair[flow.pair] = std::max(ofPair[flow.pair], flow.share());
+      double& best = byPairAndRound[{flow.pair, flow.round}];
+      best = std::max(best, flow.share());
       ofAll = std::max(ofAll, flow.share());
       if (flow.rail > 0) pairsOfSeveralRails.insert(flow.pair);
     }
   }
+  double ofPairOf(const LoneFlow& flow) const { return byPairAndRound.at({flow.pair, flow.round}); }
 };
 
 // Of each leaf that all the flows pass.
@@ -76,7 +78,7 @@ void doubtSlowPairs(const std::vector<LoneFlow>& flows, double tolerance, Assess
   const BestShares best(flows);
   std::set<int> nodes;
   for (const LoneFlow& flow : flows) {
-    if (flow.runs > 1 && flow.rail > 0 && lags(best.ofPair.at(flow.pair), best.ofAll, tolerance))
+    if (flow.runs > 1 && flow.rail > 0 && lags(best.ofPairOf(flow), best.ofAll, tolerance))
       nodes.insert({flow.pair.first, flow.pair.second});
   }
   if (!nodes.empty()) assessment.gaps.push_back({GapKind::Unconfirmed, {nodes.begin(), nodes.end()}, {}, Scope::Rail});
@@ -132,7 +134,7 @@ std::vector<size_t> laggardsOf(const std::vector<LoneFlow>& flows, const Criteri
   std::vector<size_t> laggards;
   for (size_t place = 0; place < flows.size(); ++place) {
     const LoneFlow& flow = flows[place];
-    const double usual = best.pairsOfSeveralRails.count(flow.pair) > 0 ? best.ofPair.at(flow.pair) : best.ofAll;
+    const double usual = best.pairsOfSeveralRails.count(flow.pair) > 0 ? best.ofPairOf(flow) : best.ofAll;
     if (flow.best > 0 && (noneIsFast || lags(flow.share(), usual, criteria.tolerance))) laggards.push_back(place);
   }
   std::stable_sort(laggards.begin(), laggards.end(),
@@ -150,7 +152,7 @@ void reportSlowRoutes(const Evidence& evidence, const Fabric& fabric, Assessment
     if (run.scope != Scope::Lone || !run.endedWell()) continue;
     const auto [entry, isNew] = placeByRoundAndEnd.try_emplace({run.round, run.nodes[0], run.gpus[0]}, flows.size());
     if (isNew) {
-      flows.push_back(reached.flowOf({run.nodes[0], run.nodes[1]}, run.gpus[0]));
+      flows.emplace_back(reached.flowOf({run.nodes[0], run.nodes[1]}, run.gpus[0])).round = run.round;
       firstRuns.push_back(&run);
     }
     LoneFlow& flow = flows[entry->second];

@@ -19,6 +19,7 @@ struct LoneFlow {
   double due = 0;  // what both hosts have reached on that rail
   double best = 0;
   int runs = 0;
+  int round = 0;  // each has its own connections, and so its own routes
 
   double share() const { return due > 0 ? std::min(1.0, best / due) : 1; }
   // Whether it did far better without its pair's other rails than its hosts ever did with them.

@@ -14,7 +14,8 @@ std::string stepForPattern(Pattern pattern) {
     case Pattern::Alike:
       return "Either each of these hosts is at fault, or a switch that they share. Give --topology to tell which.";
     case Pattern::Split:
-      return "No host is at fault. Ask the provider about the uplinks between the two groups; --topology names them.";
+      return "No host is at fault. Ask the provider about the uplinks between the two groups; --topology names them, "
+             "and tells them from fixed routes that collide.";
     case Pattern::CommonToPairs:
       return "They do well with other partners. Check the switches, routes and firewall between these pairs.";
     case Pattern::Collisions:

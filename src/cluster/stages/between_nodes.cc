@@ -34,7 +34,9 @@ bool isTimeForLoneFlows(const blame::Analysis& speeds, const Evidence& evidence,
   report(speeds, evidence, ofSpeeds);
   blame::reportSlowRoutes(evidence, speeds.scene.fabric, ofSpeeds);
   // The advice to allow a ratio would hide a slow cable.
-  return std::all_of(ofSpeeds.findings.begin(), ofSpeeds.findings.end(), blame::lacksCapacity);
+  return std::all_of(ofSpeeds.findings.begin(), ofSpeeds.findings.end(), [](const Finding& finding) {
+    return blame::lacksCapacity(finding) || finding.pattern == Pattern::Split;
+  });
 }
 
 std::vector<Round> plan(const Evidence& evidence) {

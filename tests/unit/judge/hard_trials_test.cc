@@ -42,6 +42,7 @@ TEST(HardTrials, BlameNoHealthyHost) {
            {"scattered", 17, 10500543, "spine", "a dead spine hangs every probe of some hosts"},
            {"misplaced", 8, 10400197, "latency", "the late leaf has a host that is listed elsewhere"},
            {"misplaced", 8, 10300154, "flapping, soak", "a misplaced host dips under the soak's own load"},
+           {"leaves2", 4, 10100056, "healthy, soak", "so does a host behind a ratio that was found, not declared"},
            {"misplaced", 17, 10500512, "several", "the only fast host of a bad leaf is misplaced"},
            {"misplaced", 17, 10501268, "pair, all pairs", "a misplaced host's rails are a little slow by turns"},
            {"misplaced", 8, 10400970, "several", "one of them seems to turn slow for exchanges"},

@@ -102,6 +102,21 @@ TEST(LoneFlows, AreDueTheWholeOfASharedNicWhenTheyRunAlone) {
   }
 }
 
+TEST(LoneFlows, AllRunAloneWhereRailsShareANicSinceACableMayCarryOneRailsPart) {
+  Design design = hashed(true);
+  design.gpus = 2;
+  std::map<std::array<int, 3>, int> runs;
+  double due = 0;
+  const CheckedWorld check = CheckedWorld(design).run([&](Measurement& run) {
+    if (run.scope == Scope::Duplex) due = std::max(due, run.busbw());
+    if (run.scope != Scope::Lone) return;
+    const bool isAlone = ++runs[{run.round, run.nodes[0], run.gpus[0]}] > 1;
+    const bool passesCable = run.round == 1 && run.gpus[0] == 1 && runs.begin()->first[1] == run.nodes[0];
+    slow(run, due / run.busbw() * (isAlone && !passesCable ? 2 : 1));
+  });
+  EXPECT_THAT(check.findings(), ElementsAre(HasSubstr("alone on the uplinks")));
+}
+
 TEST(LoneFlows, RunBeforeARatioIsAdvised) {
   const CheckedWorld pooled = CheckedWorld(leafAndSpine(24, 8, 4, true, 2)).run();
   EXPECT_THAT(loneRunsOf(pooled.evidence), testing::Not(IsEmpty()));

@@ -174,6 +174,18 @@ TEST(Switches, ADeclaredRatioMayLeaveLessThanOneHostsRate) {
   }
 }
 
+TEST(Switches, ADeclaredRatioAllowsUplinksThatAreEachSlowerThanANic) {
+  for (const double ratio : {2, 4}) {
+    CheckedWorld check(fairLeaves(2, 4, 1, ratio));
+    check.evidence.criteria.oversubscription = 2;
+    check.run([](Measurement& run) {
+      if (run.isOnOneRail() && run.nodes[0] / 4 != run.nodes[1] / 4)
+        run.setFigure(Metric::Busbw, std::min(run.busbw(), kRailRate / 2));
+    });
+    EXPECT_EQ(check.verdict(), ratio == 2 ? Verdict::Pass : Verdict::Fail);
+  }
+}
+
 TEST(Switches, AProbeThatMovedNothingIsComparedWithItsPeers) {
   CheckedWorld check(6, 1);
   check.run([](Measurement& run) { slow(run, isLinkOf(run, 2) ? 0 : 1); });

@@ -76,7 +76,8 @@ class Teams {
   std::set<std::pair<int, int>> usedPaths_;
 };
 
-// Gives each flow that was slow beside its pair's other rails a turn without them, and the laggards more.
+// Gives each flow that was slow beside its pair's other rails a turn without them, and the laggards more. Where rails
+// share a NIC all get one, as a slow cable may still carry one rail's part.
 class SoloTurns {
  public:
   SoloTurns(std::vector<LoneFlow> flows, Partition leaves, const Criteria& criteria)
@@ -84,7 +85,8 @@ class SoloTurns {
 
   Turn operator()(const std::vector<double>& bests) {
     for (size_t place = 0; place < flows_.size(); ++place) flows_[place].best = bests[place];
-    Turn turn = firstTurns_++ < kMostFirstTurns ? slowOnesOfDifferentLeaves() : Turn();
+    Turn turn = firstTurns_ < kMostFirstTurns ? slowOnesOfDifferentLeaves() : Turn();
+    firstTurns_ += turn.empty() ? 0 : 1;
     if (turn.empty()) turn = nextWitness();
     if (turn.empty() && laterTurns_++ < kMostLaterTurns) turn = worstLaggard();
     for (const size_t place : turn) ++flows_[place].runs;
@@ -96,10 +98,12 @@ class SoloTurns {
   static constexpr int kMostLaterTurns = 12;
 
   Turn slowOnesOfDifferentLeaves() const {
+    const bool nicsAreShared = !witnesses_.empty() && flows_[witnesses_[0]].sharesItsNic();
     Turn slowOnes;
     for (size_t place = 0; place < flows_.size(); ++place) {
       const LoneFlow& flow = flows_[place];
-      if (flow.runs == 1 && flow.best > 0 && flow.share() < 1 - criteria_.tolerance) slowOnes.push_back(place);
+      if (flow.runs == 1 && flow.best > 0 && (nicsAreShared || flow.share() < 1 - criteria_.tolerance))
+        slowOnes.push_back(place);
     }
     std::stable_sort(slowOnes.begin(), slowOnes.end(),
                      [&](size_t a, size_t b) { return flows_[a].share() < flows_[b].share(); });
@@ -118,7 +122,7 @@ class SoloTurns {
   Turn nextWitness() {
     std::set<int> openRails;
     for (const LoneFlow& flow : flows_) {
-      if (flow.runs > 1) openRails.insert(flow.rail);
+      if (flow.runs > 1 || (witnesses_.empty() && flow.rail > 0)) openRails.insert(flow.rail);
     }
     for (const size_t witness : witnesses_) {
       if (!flows_[witness].sharesItsNic()) return {};
