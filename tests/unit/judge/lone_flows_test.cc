@@ -84,36 +84,34 @@ TEST(LoneFlows, TakeNeitherThreeSlowRepeatsNorAFasterRailForASlowRoute) {
     EXPECT_EQ(CheckedWorld(hashed(true)).run(alter).verdict(), Verdict::Pass);
 }
 
-// Both rails pass one cable of half the NIC's rate, which is all that either of them is due beside the other.
-TEST(LoneFlows, AreDueTheWholeOfASharedNicWhenTheyRunAlone) {
+// Two rails share each NIC, so a lone flow doubles once it runs without the other. `shareOf` is what its route leaves
+// it.
+CheckedWorld checkWithSharedNics(const std::function<double(const Measurement&, bool isAlone)>& shareOf) {
   Design design = hashed(true);
   design.gpus = 2;
+  std::map<std::array<int, 3>, int> runs;
+  double due = 0;
+  return CheckedWorld(design).run([&](Measurement& run) {
+    if (run.scope == Scope::Duplex) due = std::max(due, run.busbw());
+    if (run.scope != Scope::Lone) return;
+    const bool isAlone = ++runs[{run.round, run.nodes[0], run.gpus[0]}] > 1;
+    slow(run, due / run.busbw() * (isAlone ? 2 : 1) * shareOf(run, isAlone));
+  });
+}
+
+// Both rails pass one cable of half the NIC's rate, which is all that either of them is due beside the other.
+TEST(LoneFlows, AreDueTheWholeOfASharedNicWhenTheyRunAlone) {
   for (const double cable : {1.0, 0.5}) {
-    std::map<std::array<int, 3>, int> runs;
-    double due = 0;
-    const CheckedWorld check = CheckedWorld(design).run([&](Measurement& run) {
-      if (run.scope == Scope::Duplex) due = std::max(due, run.busbw());
-      if (run.scope != Scope::Lone) return;
-      const bool isAlone = ++runs[{run.round, run.nodes[0], run.gpus[0]}] > 1;
-      slow(run, due / run.busbw() * (isAlone ? 2 : 1) * (involves(run, 5) ? cable : 1));
-    });
+    const CheckedWorld check =
+        checkWithSharedNics([&](const Measurement& run, bool /*isAlone*/) { return involves(run, 5) ? cable : 1; });
     EXPECT_EQ(check.verdict() == Verdict::Pass, cable == 1);
     EXPECT_THAT(check.blamed(), IsEmpty());
   }
 }
 
 TEST(LoneFlows, AllRunAloneWhereRailsShareANicSinceACableMayCarryOneRailsPart) {
-  Design design = hashed(true);
-  design.gpus = 2;
-  std::map<std::array<int, 3>, int> runs;
-  double due = 0;
-  const CheckedWorld check = CheckedWorld(design).run([&](Measurement& run) {
-    if (run.scope == Scope::Duplex) due = std::max(due, run.busbw());
-    if (run.scope != Scope::Lone) return;
-    const bool isAlone = ++runs[{run.round, run.nodes[0], run.gpus[0]}] > 1;
-    const bool passesCable = run.round == 1 && run.gpus[0] == 1 && runs.begin()->first[1] == run.nodes[0];
-    slow(run, due / run.busbw() * (isAlone && !passesCable ? 2 : 1));
-  });
+  const CheckedWorld check = checkWithSharedNics(
+      [](const Measurement& run, bool isAlone) { return isAlone && run.gpus[0] == 1 && involves(run, 5) ? 0.5 : 1; });
   EXPECT_THAT(check.findings(), ElementsAre(HasSubstr("alone on the uplinks")));
 }
 
