@@ -48,15 +48,6 @@ def test_a_healthy_fabric_that_hashes_its_flows_passes_with_a_warning(new_lab):
     assert "the spine: routes collide" in result.out
 
 
-def test_two_leaves_pass_though_one_load_gives_all_their_flows_the_same_collision(new_lab):
-    lab = with_uplinks(new_lab(8, per_leaf=4, fabric=HashedNetwork), oversubscription=1)
-    result = lab.check(lab.topology())
-    assert_verdict(result, "PASS", 0)
-    assert "the spine: routes collide" in result.out
-    first_load = [run["busbw"] for run in record()["measurements"] if (run["stage"], run["round"]) == ("duplex", 2)]
-    assert max(first_load) / GIGABYTES_PER_SECOND < 0.6
-
-
 def test_one_slow_cable_among_hashed_uplinks_fails_and_blames_no_host(new_lab):
     lab = with_uplinks(new_lab(16, per_leaf=4, fabric=HashedNetwork), oversubscription=1)
     lab.network.shape_cable(leaf=1, spine=0, mbit=RATE * 6 // 10)

@@ -108,6 +108,7 @@ TEST(HardTrials, Pass) {
            {"ecmp", 8, 10400104, "healthy", "the same without a topology"},
            {"onenic", 17, 10500222, "healthy", "without a topology, a pair has no flow to differ from"},
            {"onenic", 17, 10500080, "healthy", "one leaf is unlucky twice, and its flows are alike"},
+           {"onenic", 8, 10400203, "healthy", "one load treats its flows alike, and another does not"},
            {"ecmp", 8, 10400030, "healthy, all pairs", "one rail is unlucky twice"},
            {"static", 4, 10000009, "healthy", "every exchange collides in one of its ways, but not every send"},
            {"ecmp", 36, 10600074, "healthy", "new connections collide elsewhere, and one rail is the unluckiest"},
