@@ -102,7 +102,8 @@ class Scorer {
   void scoreCauses() {
     const bool saysCongestion = mentions(Pattern::Congestion, assessment_);
     const bool saysCollisions = mentions(Pattern::Collisions, assessment_);
-    const bool saysMisplaced = mentions(Pattern::WrongTopology, assessment_);
+    const bool saysMisplaced =
+        mentions(Pattern::WrongTopology, assessment_) || mentions(Pattern::Misplaced, assessment_);
     if (truth_.metCongestion()) note(Measure::CongestionNamed, saysCongestion);
     if (truth_.metCollisions()) note(Measure::CollisionsNamed, saysCollisions);
     if (truth_.contradictsTopology()) note(Measure::WrongTopologyNamed, saysMisplaced);

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "cluster/blame/analysis.h"
+#include "cluster/blame/placement.h"
 #include "cluster/model/names.h"
 #include "cluster/report/wording.h"
 #include "tests/simulation/score.h"
@@ -94,7 +95,7 @@ void showTrial(Trial trial) {
   const Assessment assessment = trial.world.check(evidence);
   std::printf("%s: %s\n", trial.scenario->name, join(describe(trial, evidence), "\n- ").c_str());
   printRounds(trial.world, evidence);
-  const Fabric fabric(evidence);
+  const Fabric fabric = blame::fittedFabric(evidence);
   printTheories(blame::observeSpeeds(evidence, fabric), evidence, fabric);
   printTheories(blame::observeLatencies(evidence, fabric), evidence, fabric);
   if (evidence.soak) printTheories(blame::observeSoak(evidence, fabric, {}), evidence, fabric);

@@ -15,10 +15,13 @@ std::array<float, 2> sharesOf(const std::array<Run, 3>& runs, int side) {
   return {runs[side].share, runs[1 - side].share};
 }
 
-// In a soak, a node's meeting with itself is its half of so many meetings.
-double countOf(const Meeting& meeting) { return meeting.nodes[0] == meeting.nodes[1] ? meeting.weight / 2 : 1; }
-
 }  // namespace
+
+void Tally::add(const Meeting& meeting, float best, double slow) {
+  // In a soak, a node's meeting with itself is its half of so many meetings.
+  looks += meeting.nodes[0] == meeting.nodes[1] ? meeting.weight / 2 : 1;
+  if (best < slow) slowOnes.push_back(best);
+}
 
 Background::Background(Observations& observations, int nodes)
     : observations_(observations),
@@ -26,7 +29,7 @@ Background::Background(Observations& observations, int nodes)
       sorts_(static_cast<size_t>(observations.companies) * kSortsOfCompany) {
   for (const Meeting& meeting : observations.meetings) noteEnds(meeting);
   for (Meeting& meeting : observations.meetings) noteIfHealthy(meeting);
-  for (Sort& sort : sorts_) std::sort(sort.slowOnes.begin(), sort.slowOnes.end());
+  for (Tally& sort : sorts_) std::sort(sort.slowOnes.begin(), sort.slowOnes.end());
 }
 
 size_t Background::laneOf(int node, Route route, int rail) const {
@@ -74,39 +77,34 @@ void Background::noteIfHealthy(Meeting& meeting) {
   };
   meeting.isOfProvenHosts.resize(meeting.rails.size());
   // Where cores are busy, the proven hosts are only the luckiest.
-  for (int rail = 0; rail < meeting.railCount(); ++rail)
-    meeting.isOfProvenHosts[rail] =
-        observations_.waitsForCores || (isProvenElsewhere(0, rail) && isProvenElsewhere(1, rail));
+  for (int rail = 0; rail < meeting.railCount(); ++rail) {
+    const bool areProven = observations_.waitsForCores || (isProvenElsewhere(0, rail) && isProvenElsewhere(1, rail));
+    meeting.isOfProvenHosts[rail] = areProven;
+    meeting.hasRailOfProvenHosts |= areProven;
+  }
 
   for (int rail = kAllRails; rail < meeting.railCount(); ++rail) {
     if (!meeting.showsHealthyHosts(rail)) continue;
     for (Tests sends = 0; sends <= kSendsOnly; ++sends) {
       const Tests tests = sends | kExchangeOnly;
-      const float best = lookAt(meeting, rail, tests, Symptom::Slow, observations_).best;
-      if (best < 0) continue;
-      Sort& sort = sorts_[sortOf(meeting, rail, tests)];
-      sort.looks += countOf(meeting);
-      if (best < slow) sort.slowOnes.push_back(best);
+      const float best = bestSpeedOf(meeting, rail, tests);
+      if (best >= 0) sorts_[sortOf(meeting, rail, tests)].add(meeting, best, slow);
     }
   }
   if (!meeting.showsHealthyHosts(kAllRails)) return;
-  Sort& dips = sorts_[sortOfDips(meeting)];
-  ++dips.looks;
-  if (const std::optional<Look> dip = dipOf(meeting, observations_)) dips.slowOnes.push_back(dip->best);
+  const std::optional<Look> dip = dipOf(meeting, observations_);
+  sorts_[sortOfDips(meeting)].add(meeting, dip ? dip->best : 1, slow);
 }
 
-double Background::chanceOf(const Look& look, double level, const std::vector<Look>& own) const {
+double Background::chanceOf(const Look& look, double level, const Tally& own) const {
   const double slow = observations_.slow;
   const auto near = static_cast<float>(std::min(slow, level / slow));
-  const Sort& sort = sorts_[look.sort];
-  auto asSlow =
-      static_cast<double>(std::upper_bound(sort.slowOnes.begin(), sort.slowOnes.end(), near) - sort.slowOnes.begin());
-  double all = sort.looks;
-  for (const Look& each : own) {
-    if (each.sort != look.sort || !each.meeting->showsHealthyHosts(each.rail)) continue;
-    all -= countOf(*each.meeting);
-    if (each.best <= near && each.best < slow) --asSlow;
-  }
+  const std::vector<float>& slowOnes = sorts_[look.sort].slowOnes;
+  const auto isNear = [&](float best) { return best <= near; };
+  const auto asSlow =
+      static_cast<double>(std::partition_point(slowOnes.begin(), slowOnes.end(), isNear) - slowOnes.begin() -
+                          std::count_if(own.slowOnes.begin(), own.slowOnes.end(), isNear));
+  const double all = sorts_[look.sort].looks - own.looks;
   const bool isOfOneSend = !look.isDip && look.sort % kSortsOfCompany % kSpansOfTests == 1;
   const double looksOfMeeting = (look.rail == kAllRails ? 1 : observations_.rails) * (isOfOneSend ? 2 : 1);
   // Under load, nothing is a surprise until others have done better.

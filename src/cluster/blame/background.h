@@ -12,6 +12,14 @@ struct End {
   float fastRuns = 0;
 };
 
+// Looks of proven hosts, of one sort.
+struct Tally {
+  double looks = 0;
+  std::vector<float> slowOnes{};  // their best shares
+
+  void add(const Meeting& meeting, float best, double slow);
+};
+
 class Background {
  public:
   // It also marks the meetings of proven hosts.
@@ -34,20 +42,15 @@ class Background {
   static int sortOfDips(const Meeting& meeting);
   // The chance that a healthy part gives such a look at or near `level`. `own` are the looks of the part in question,
   // which is no peer of itself.
-  double chanceOf(const Look& look, double level, const std::vector<Look>& own) const;
+  double chanceOf(const Look& look, double level, const Tally& own) const;
 
  private:
-  struct Sort {
-    double looks = 0;
-    std::vector<float> slowOnes{};  // in rising order
-  };
-
   void noteEnds(const Meeting& meeting);
   void noteIfHealthy(Meeting& meeting);
 
   const Observations& observations_;
   std::vector<std::array<End, 2>> ends_;  // by lane
-  std::vector<Sort> sorts_;
+  std::vector<Tally> sorts_;              // each in rising order
 };
 
 }  // namespace busbar::cluster::blame

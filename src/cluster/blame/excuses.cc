@@ -10,8 +10,8 @@ bool isAllowed(const Theory& theory, const Analysis& analysis) {
   const bool isOfSoak = analysis.observations.origin == Observations::Origin::Soak;
   const auto isWithinRatio = [&](const Witness& witness) {
     const double allowed = analysis.scene.allowedShare(witness.meeting->distance);
-    return witness.meeting->isExposed() && allowed < analysis.observations.slow &&
-           (theory.level >= allowed || isOfSoak);
+    const double level = witness.meeting->isLoaded ? theory.level : witness.meeting->bestShare(theory.rail);
+    return witness.meeting->isExposed() && allowed < analysis.observations.slow && (level >= allowed || isOfSoak);
   };
   if (!isOfSoak && theory.followsOneHost() && !othersDipToo(theory, analysis)) return false;
   return theory.symptom == Symptom::Slow && !theory.isSteady() && theory.part->kind != PartKind::Host &&
@@ -33,9 +33,9 @@ bool isCollision(const Theory& theory, const Analysis& analysis) {
   const auto isBeside = [&](const Theory& other) { return other.part == theory.part && other.rail != theory.rail; };
   const auto isExposed = [](const Witness& witness) { return witness.meeting->isExposed(); };
   const bool isOfPath = kind == PartKind::Route || kind == PartKind::Pair || theory.part->isShared();
-  return analysis.uplinks.levelOfCollisions && isOfPath && theory.symptom == Symptom::Slow &&
-         theory.rail != kAllRails && theory.level >= kLeastLevel &&
-         std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isExposed) &&
+  const bool isOfOneRail = theory.rail != kAllRails || analysis.observations.rails == 1;
+  return analysis.uplinks.levelOfCollisions && isOfPath && theory.symptom == Symptom::Slow && isOfOneRail &&
+         theory.level >= kLeastLevel && std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isExposed) &&
          (!theory.isSure() || std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isBeside));
 }
 
@@ -102,8 +102,7 @@ bool sticksToItsPairs(const Theory& theory, const Analysis& analysis) {
     if (!witness.meeting->isLoaded) slowWithoutLoad.insert(witness.meeting->nodes);
   }
   const auto showsOneFast = [&](Meeting* meeting) {
-    const float best =
-        lookAt(*meeting, theory.rail, theory.testsOf(*meeting), Symptom::Slow, analysis.observations).best;
+    const float best = bestSpeedOf(*meeting, theory.rail, theory.testsOf(*meeting));
     return slowWithoutLoad.count(meeting->nodes) > 0 && best >= analysis.observations.slow;
   };
   const std::vector<Meeting*>& meetings = theory.part->meetings;

@@ -5,6 +5,7 @@
 
 #include "cluster/blame/excuses.h"
 #include "cluster/blame/leftovers.h"
+#include "cluster/blame/slow_routes.h"
 #include "cluster/judge/lists.h"
 #include "cluster/judge/merging.h"
 
@@ -115,8 +116,7 @@ class Reporter {
 
   bool loadTells() const {
     const auto isOfLoad = [](const Finding& finding) {
-      return finding.pattern == Pattern::Collisions || finding.pattern == Pattern::Congestion ||
-             finding.pattern == Pattern::Split || finding.oversubscription().has_value();
+      return finding.pattern == Pattern::Collisions || finding.pattern == Pattern::Congestion || isOfCapacity(finding);
     };
     return evidence_.criteria.spineRatio() > 1 ||
            std::any_of(assessment_.warnings.begin(), assessment_.warnings.end(), isOfLoad) ||
@@ -141,14 +141,19 @@ class Reporter {
     const NodeSet& leaf = leaves.setOf(component.nodes[0]);
     const auto isUnderIt = [&](int node) { return leaves.together(node, component.nodes[0]); };
     if (!std::all_of(component.nodes.begin(), component.nodes.end(), isUnderIt)) return;
-    if (component.nodes.size() < leaf.nodes.size()) {
-      // The rest may be listed there by mistake.
-      if (!isLatePair) finding.alternatives = {{ComponentKind::Leaf, component.nodes, leaf.name}};
+    // The rest may be listed there by mistake. That is likelier of one host than that all the others fail alike.
+    const size_t rest = leaf.nodes.size() - component.nodes.size();
+    if (rest > 0 && isLatePair) return;
+    if (rest > 1 || (rest == 1 && component.nodes.size() < 3)) {
+      finding.alternatives = {{ComponentKind::Leaf, component.nodes, leaf.name}};
       return;
     }
+    if (rest == 1) finding.alternatives = {{ComponentKind::Group, component.nodes}};
+    std::copy_if(leaf.nodes.begin(), leaf.nodes.end(), std::back_inserter(finding.otherNodes),
+                 [&](int node) { return !isAmong(node, component.nodes); });
     component.kind = ComponentKind::Leaf;
     component.name = leaf.name;
-    finding.pattern = Pattern::Plain;
+    finding.pattern = rest == 0 ? Pattern::Plain : Pattern::WrongTopology;
   }
 
   void addTheory(const Theory& theory) {
@@ -163,9 +168,7 @@ class Reporter {
     if (theory.symptom == Symptom::Slow && !theory.isSure()) {
       const bool isPlainlySlow = theory.isSteady() && theory.part->kind != PartKind::Pair &&
                                  theory.level < (1 - kRepeatability) * analysis_.observations.slow;
-      // A soak does not keep which uplinks did well, so a few dips there are no reason for doubt.
-      const bool isOverrated = isOfSoak() && theory.part->kind == PartKind::Uplinks;
-      const bool isOpen = !isOverrated && !isOnlyLoad(theory, analysis_) &&
+      const bool isOpen = !isOnlyLoad(theory, analysis_) &&
                           (dippedTwice(theory) || theory.score() > (isPlainlySlow ? kWorthRetest : 0));
       isInDoubt_ |= isOpen;
       if (isOpen && theory.part->nodes.size() <= 2)
@@ -215,13 +218,16 @@ class Reporter {
     assessment_.warnings.push_back(warning);
   }
 
-  // Meetings in which all of several rails were far slower than load allows.
+  // Meetings in which all of several rails were, in some test, far slower than load allows.
   std::map<int, int> deepDipsByNode() const {
     const double tolerated = std::min(kDipShare, 1 - evidence_.criteria.tolerance);
     std::map<int, int> dips;
     for (const Meeting& meeting : analysis_.observations.meetings) {
       const double least = tolerated / (meeting.isLoaded ? evidence_.criteria.spineRatio() : 1);
-      if (meeting.railCount() < 2 || meeting.bestShare(kAllRails) >= least) continue;
+      const auto dipped = [&](Test test) {
+        return meeting.rails[0][test].ran() && bestSpeedOf(meeting, kAllRails, 1U << test) < least;
+      };
+      if (meeting.railCount() < 2 || !(dipped(kThere) || dipped(kBack) || dipped(kExchange))) continue;
       for (const int node : meeting.nodes) ++dips[node];
     }
     return dips;

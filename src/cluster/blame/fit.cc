@@ -16,6 +16,7 @@ class Fitter {
     theory_.witnesses.clear();
     const bool hasEnough = takeLooks() >= (theory_.symptom == Symptom::Slow ? 2 : 1);
     if (!hasEnough && !theory_.slowsWholePart()) return;
+    for (const Look& look : looks_) noteOwnLooks(look);
     shareVotes();
     // A hidden part that is steady cannot be told from its host. A soak does not keep which pairs did well.
     const bool isPathOfSoak = (kind_ == PartKind::Pair || kind_ == PartKind::Uplinks) &&
@@ -42,7 +43,6 @@ class Fitter {
       look.isFresh |= look.isUnderCollisions && kind_ == PartKind::Host;
       looks_.push_back(look);
       if (look.isFresh) freshRuns += look.runs;
-      noteOwnLooks(look);
     }
     return freshRuns;
   }
@@ -58,21 +58,23 @@ class Fitter {
       dip->vote = look.vote;
       dip->isFresh |= dip->isUnderCollisions && kind_ == PartKind::Host;
       look = *dip;
+      if (look.meeting->showsHealthyHosts(kAllRails)) own_[look.sort].add(*look.meeting, look.best, slow_);
     }
-    own_ = looks_;
     return hasDip;
   }
 
   // Where a host or a switch is slow on several rails, those must not make each other look usual.
   void noteOwnLooks(const Look& look) {
-    if (!look.meeting->showsHealthyHosts(kAllRails)) return;  // then the background has none of them
-    own_.push_back(look);
+    const Meeting& meeting = *look.meeting;
+    // A failure has no background, and that of speeds has only the looks of proven hosts.
+    if (theory_.symptom != Symptom::Slow || !meeting.showsHealthyHosts(kAllRails)) return;
+    Tally& own = own_[look.sort];
+    if (meeting.showsHealthyHosts(look.rail)) own.add(meeting, look.best, slow_);
     if (look.best >= slow_ || theory_.rail == kAllRails || kind_ == PartKind::Cluster || theory_.part->isShared())
       return;
-    for (int rail = 0; rail < look.meeting->railCount(); ++rail) {
-      Look beside = lookAt(*look.meeting, rail, look.tests, theory_.symptom, scene_.observations);
-      beside.sort = look.sort;
-      if (rail != theory_.rail && beside.best >= 0) own_.push_back(beside);
+    for (int rail = 0; rail < meeting.railCount(); ++rail) {
+      const float beside = bestSpeedOf(meeting, rail, look.tests);
+      if (rail != theory_.rail && beside >= 0 && meeting.showsHealthyHosts(rail)) own.add(meeting, beside, slow_);
     }
   }
 
@@ -111,6 +113,7 @@ class Fitter {
       } else if (looks_[first - 1].meeting->round != looks_[first].meeting->round &&
                  !scene_.observations.waitsForCores) {
         tryForm(first, best, 1, baseCost() + kCostOfDetail);
+        if (theory_.isSure() && kind_ == PartKind::Host) tryForm(first, best, 1, baseCost() + kCostOfDetail, true);
       }
     }
   }
@@ -193,9 +196,9 @@ class Fitter {
     theory_.witnesses = std::move(witnesses);
   }
 
-  double chanceOf(const Look& look, double level) const {
+  double chanceOf(const Look& look, double level) {
     if (theory_.symptom != Symptom::Slow) return kChanceOfFailure;
-    return scene_.background.chanceOf(look, level, own_);
+    return scene_.background.chanceOf(look, level, own_[look.sort]);
   }
 
   Theory& theory_;
@@ -203,7 +206,7 @@ class Fitter {
   const PartKind kind_ = theory_.part->kind;
   const double slow_ = scene_.observations.slow;
   std::vector<Look> looks_;
-  std::vector<Look> own_;  // those, and the other rails of the slow ones
+  std::map<int, Tally> own_;  // by sort: those, and the other rails of the slow ones
 };
 
 }  // namespace

@@ -19,15 +19,23 @@ double marginOverLoad(const Theory& host, const Scene& scene) {
   return margin;
 }
 
-// A fault that strikes pairs all over the cluster.
+bool isExposed(const Witness& witness) { return witness.meeting->isExposed(); }
+
+// A fault that strikes pairs all over the cluster. If it spares those inside a leaf, it does not explain the host's.
 double marginOverCluster(const Theory& host, const std::vector<const Theory*>& ofCluster) {
-  double margin = INFINITY;
+  double least = INFINITY;
   for (const Theory* wide : ofCluster) {
-    if (wide->symptom == host.symptom && wide->isOn(host.rail))
-      margin =
-          std::min(margin, static_cast<double>(host.witnesses.size()) * std::log(host.duty / wide->duty) - host.cost);
+    if (wide->symptom != host.symptom || !wide->isOn(host.rail)) continue;
+    const auto isOfOthersInLeaf = [&](const Witness& witness) {
+      return witness.meeting->isControl() && !isExposed(witness) && host.witnessIn(*witness.meeting) == nullptr;
+    };
+    const bool sparesLeaves = std::none_of(wide->witnesses.begin(), wide->witnesses.end(), isOfOthersInLeaf);
+    double margin = -host.cost;
+    for (const Witness& witness : host.witnesses)
+      margin += sparesLeaves && !isExposed(witness) ? witness.evidence : std::log(host.duty / wide->duty);
+    least = std::min(least, margin);
   }
-  return margin;
+  return least;
 }
 
 // A host that does well with some partners and badly with others, but never both with the same, has bad paths.
@@ -68,7 +76,6 @@ bool owesRunInOwnLeaf(const Theory& host, const Fabric& fabric) {
   const int node = host.part->nodes[0];
   const std::vector<int>& mates = fabric.localSets(host.part->route).setOf(node).nodes;
   const auto canMeet = [&](int mate) { return mate != node && fabric.canPair(node, mate, host.part->route); };
-  const auto isExposed = [](const Witness& witness) { return witness.meeting->isExposed(); };
   return std::any_of(mates.begin(), mates.end(), canMeet) &&
          std::all_of(host.witnesses.begin(), host.witnesses.end(), isExposed);
 }
@@ -167,7 +174,11 @@ bool mayBeUnknownFabric(const Theory& host, const Analysis& analysis) {
   const bool isLikeLoad = isOfSpeed && host.way == Way::Exchange;
   // Tenants come and go, and so does a dead cable that the hash picks now and then.
   const bool isLikeTenants = host.symptom != Symptom::Transport && !host.isSteady();
-  const bool isLikeRoutes = isOfSpeed && !host.isFromStart() && analysis.uplinks.levelOfCollisions;
+  // A hash may pick a slow cable a few times in a row.
+  constexpr int kMostUnluckyRuns = 3;
+  const auto isQuiet = [](const Witness& witness) { return !witness.meeting->isLoaded && witness.meeting->slice == 0; };
+  const bool isLikeRoutes = isOfSpeed && !host.isFromStart() && analysis.uplinks.levelOfCollisions &&
+                            std::count_if(host.witnesses.begin(), host.witnesses.end(), isQuiet) <= kMostUnluckyRuns;
   return isLikeLoad || isLikeTenants || isLikeRoutes || railsTradePlaces(host, analysis) ||
          levelWanders(host, analysis) || pausedInHold(host, analysis) || isLikeLongBurst(host, analysis) ||
          followsPartners(host, analysis.scene) || mayCollideWithItself(host, analysis) ||
@@ -265,9 +276,12 @@ class Mishaps {
     const Look look = lookAt(meeting, rail, kAllTests, Symptom::Slow, analysis_.observations);
     ++record.looks;
     if (look.best < 0 || look.best >= analysis_.observations.slow) return;
-    const bool isOwnLoad = meeting.isLoaded && (analysis_.uplinks.levelOfCollisions.has_value() ||
-                                                look.best >= analysis_.scene.allowedShare(meeting.distance));
-    if (!isOwnLoad) record.slowOnes.emplace_back(&meeting, look.best);
+    const bool isOwnLoad =
+        meeting.isLoaded && (analysis_.uplinks.levelOfCollisions.has_value() ||
+                             meeting.bestShare(kAllRails) >= analysis_.scene.allowedShare(meeting.distance));
+    // What slowed all rails is unlike the fault of one.
+    const bool isOfAllRails = meeting.bestShare(kAllRails) < analysis_.observations.slow;
+    if (!isOwnLoad && (rail == kAllRails || !isOfAllRails)) record.slowOnes.emplace_back(&meeting, look.best);
   }
 
   Analysis& analysis_;

@@ -1,6 +1,7 @@
 // With a topology, each switch's best round is held to the declared ratio and to its peers.
 #include <algorithm>
 
+#include "cluster/blame/bad_luck.h"
 #include "cluster/blame/worst_load.h"
 #include "cluster/judge/statistics.h"
 
@@ -15,12 +16,6 @@ Load bestOf(const Loads& loads) {
   return best;
 }
 
-Load sumOf(const Loads& loads) {
-  Load sum;
-  for (const auto& [round, load] : loads) sum += load;
-  return sum;
-}
-
 class TierScale {
  public:
   TierScale(int tier, const Scene& scene, UplinkFaults& faults)
@@ -29,32 +24,48 @@ class TierScale {
   void weigh() {
     constexpr int kMostLaggards = 8;  // each takes a pass over all flows; the theories get the rest
     for (int laggards = 0; laggards < kMostLaggards; ++laggards) {
-      Table table = tableWithout(kWholeTier);
+      const Table table = tableOf(tier_, scene_);
       if (table.empty()) return;
-      const double ofAll = bestOf(table[kEverything]).level();
+      const double ofAll = bestOf(table.at(kEverything)).level();
       std::optional<Shortfall> worst = worstLaggard(table);
       if (worst) worst->score = scoreOf({worst->set, worst->rail}, table);
       const bool isShortAlike = ofAll < allowed_ && (!worst || worst->score < 0);
-      if (isShortAlike && eachDidWellOnce(table)) return weighWorstLoad(table);
-      if (isShortAlike || (worst && mayBeUnlucky({worst->set, worst->rail}, table)))
-        return weighSpine({tier_, kWholeTier, kAllRails, ofAll, kSure}, scene_, faults_);
-      if (!worst && laggards == 0) weighWorstLoad(table);
-      if (!worst) return;
-      worst->mayBeTenants = varies(table.at({worst->set, worst->rail}));
-      accept(*worst);
+      if (worst && !isShortAlike && !mayBeUnlucky({worst->set, worst->rail}, table)) {
+        worst->mayBeTenants = varies(table.at({worst->set, worst->rail}));
+        accept(*worst);
+        continue;
+      }
+      if (acceptsUnluckiest(table)) continue;
+      if (isShortAlike ? eachDidWellOnce(table) : !worst && laggards == 0) return weighWorstLoad(table);
+      if (isShortAlike || worst) weighSpine({tier_, kWholeTier, kAllRails, ofAll, kSure}, scene_, faults_);
+      return;
     }
   }
 
  private:
+  // Returns whether one may well be weak, and so must not pass. More loads settle a lesser doubt.
+  bool acceptsUnluckiest(const Table& table) {
+    if (routes() != Routes::Collide) return false;
+    const std::optional<Shortfall> found = leastLikeBadLuck(table, tier_, scene_);
+    if (!found || found->score <= kWorthRetest) return false;
+    if (found->score < -kCostOfDetail) {
+      faults_.tierToLoad = tier_;
+      return false;
+    }
+    accept(*found);
+    return true;
+  }
+
+  Routes routes() const { return routingOf(tier_, kWholeTier, scene_).routes; }
+
   bool passes(const Meeting& flow, int set) const {
     return switches_.indexOf(flow.nodes[0]) == set || switches_.indexOf(flow.nodes[1]) == set;
   }
 
   void weighWorstLoad(const Table& table) {
-    std::optional<Shortfall> worst = worstLoadOf(table, tier_, scene_);
-    if (!worst) return;
-    if (routesOf(tier_, kWholeTier, scene_) != Routes::Collide) {
-      worst = judgedByReruns(*worst, table, scene_);
+    if (routes() != Routes::Collide) {
+      std::optional<Shortfall> worst = worstLoadOf(table, tier_, scene_);
+      if (worst) worst = judgedByReruns(*worst, table, scene_);
       if (worst) accept(*worst);
     } else if (hasFewFlows(scene_)) {
       // Those are lucky in one load and unlucky in the next, so all loads together give the loss.
@@ -84,38 +95,35 @@ class TierScale {
     for (const auto& [bundle, loads] : table) {
       if (bundle.set != kWholeTier && bundle.rail == kAllRails) bests += bestOf(loads);
     }
-    return bests.level() >= allowed_ && routesOf(tier_, kWholeTier, scene_) == Routes::ArePooled;
+    return bests.level() >= allowed_ && routes() == Routes::ArePooled;
   }
 
   // Where routes collide, some uplinks are always the unluckiest. The rails of others that are as loaded show how far
   // luck goes, and it evens out over a switch's rails.
   bool mayBeUnlucky(const Bundle& bundle, const Table& table) const {
     constexpr double kMostDeviations = 4;
-    constexpr int kFewestPeers = 4;
+    constexpr size_t kFewestPeers = 4;
     constexpr double kDeviationOfFlow = 0.25;
-    if (routesOf(tier_, kWholeTier, scene_) == Routes::ArePooled) return false;
+    if (routes() == Routes::ArePooled) return false;
     if (bundle.rail == kAllRails && !hasLuckyFlows(tier_, bundle.set, scene_)) return false;
     const double rails = bundle.rail == kAllRails ? scene_.observations.rails : 1;
     const double flows = bestOf(table.at(bundle)).asked;
     const Table others = bundle.rail == kAllRails ? tableWithout(bundle.set) : table;
-    RunningMean levels;
-    RunningMean squares;
+    std::vector<double> levels;
     for (const auto& [peer, loads] : others) {
       const bool isAsLoaded = 4 * bestOf(loads).asked >= 3 * flows / rails;
       const bool isOtherRail = peer.rail != kAllRails && peer.rail != bundle.rail;
-      if (!isOtherRail || (peer.set == kWholeTier) != (bundle.set == kWholeTier) || !isAsLoaded) continue;
-      levels.add(sumOf(loads).level());
-      squares.add(std::pow(sumOf(loads).level(), 2));
+      if (isOtherRail && (peer.set == kWholeTier) == (bundle.set == kWholeTier) && isAsLoaded)
+        levels.push_back(sumOf(loads).level());
     }
     const double level = sumOf(table.at(bundle)).level();
-    if (levels.count < kFewestPeers) {
+    if (levels.size() < kFewestPeers) {
       const double usual = others.empty() ? 1 : bestOf(others.at(kEverything)).level();
       if (bundle.rail == kAllRails && slow_ * bestOf(table.at(bundle)).level() <= kHashedShare * usual) return false;
       return level > std::sqrt(slow_) * usual - kMostDeviations * kDeviationOfFlow / std::sqrt(flows) &&
-             routesOf(tier_, bundle.set, scene_) != Routes::ArePooled;
+             routingOf(tier_, bundle.set, scene_).routes != Routes::ArePooled;
     }
-    const double variance = std::max(0.0, squares.value() - std::pow(levels.value(), 2)) / rails;
-    return level > std::sqrt(slow_) * levels.value() - kMostDeviations * std::sqrt(variance);
+    return level > std::sqrt(slow_) * mean(levels) - kMostDeviations * std::sqrt(varianceOf(levels) / rails);
   }
 
   // Two switches under one parent load only each other. The flows that go further may tell them apart.
@@ -138,19 +146,7 @@ class TierScale {
     return found;
   }
 
-  Table tableWithout(int leftOut) const {
-    Table table;
-    for (const Meeting& flow : scene_.observations.meetings) {
-      if (flow.distance != tier_ + 1 || (leftOut != kWholeTier && passes(flow, leftOut))) continue;
-      if (flow.rails.empty() || !(flow.hasExchanges() || flow.round == 0)) continue;
-      for (int rail = kAllRails; rail < flow.railCount(); ++rail) {
-        const Load load = loadOf(flow, rail);
-        for (const int set : {kWholeTier, switches_.indexOf(flow.nodes[0]), switches_.indexOf(flow.nodes[1])})
-          table[{set, rail}][{flow.round, flow.slice}] += load;
-      }
-    }
-    return table;
-  }
+  Table tableWithout(int set) const { return tableOf(tier_, scene_, {{set, kAllRails}, 0}); }
 
   // Of those that lag behind the rest, the one that accounts for most of the loss.
   std::optional<Shortfall> worstLaggard(const Table& table) const {
@@ -183,6 +179,8 @@ class TierScale {
   // by how evenly a round loads them, so where the ratio is met half as much again is tolerated.
   double leastLevel(double ofRest, double ofPeers) const {
     const double byRatio = ofRest >= allowed_ ? allowed_ : std::min(allowed_, slow_ * ofPeers);
+    // Distance takes part of the tolerance from peers that were not held back at all.
+    if (ofPeers >= slow_) return std::max(byRatio, slow_ * std::max(ofPeers, 1 - 2 * kRepeatability));
     return std::max(byRatio, (ofRest >= slow_ ? slow_ : std::pow(slow_, 1.5)) * ofPeers);
   }
 
@@ -200,7 +198,19 @@ class TierScale {
       for (const auto& [round, load] : loads) variance.add(std::pow(load.level() - usual[round].level(), 2));
     }
     double score = -kCostOfPart - (bundle.rail == kAllRails ? 0 : kCostOfDetail);
+    std::map<Moment, double> mostOfPeers;
+    for (const auto& [peer, loads] : table) {
+      if (!bundle.isPeerOf(peer)) continue;
+      for (const auto& [round, load] : loads) mostOfPeers[round] = std::max(mostOfPeers[round], load.carried);
+    }
     for (const auto& [round, load] : table.at(bundle)) {
+      // Within the declared ratio, uplinks that carry as much as any other under a full load speak for themselves.
+      const bool isFullLoad = 4 * table.at(kEverything).at(round).asked >= 3 * bestOf(table.at(kEverything)).asked;
+      if (isFullLoad && bestOf(table.at(bundle)).level() >= allowed_ &&
+          load.carried >= std::sqrt(slow_) * mostOfPeers[round]) {
+        score -= kOneRun;
+        continue;
+      }
       const double lag = std::max(0.0, usual[round].level() - load.level());
       const double bySpread = lag * lag / 2 / std::max(variance.value(), kRepeatability * kRepeatability);
       // Chance may halve any one flow.
@@ -221,15 +231,6 @@ class TierScale {
 };
 
 }  // namespace
-
-Load loadOf(const Meeting& flow, int rail) {
-  Load load;
-  forRuns(flow, rail, kExchangeOnly, [&](const Run& run) {
-    const float carried = std::min(run.share, run.limit);
-    if (run.symptom == Symptom::Slow && !run.isWhollyExplained()) load += {run.limit, carried, carried};
-  });
-  return load;
-}
 
 void weighKnownUplinks(const Scene& scene, UplinkFaults& faults) {
   for (int tier = 0; tier < static_cast<int>(scene.fabric.tiers().size()); ++tier)

@@ -4,11 +4,6 @@
 
 namespace busbar::cluster::blame {
 
-bool Meeting::showsHealthyHosts(int rail) const {
-  if (rail != kAllRails) return rail < railCount() && isOfProvenHosts[rail];
-  return std::find(isOfProvenHosts.begin(), isOfProvenHosts.end(), true) != isOfProvenHosts.end();
-}
-
 float Meeting::bestShare(int rail) const {
   float best = -1;
   forRuns(*this, rail, kAllTests, [&](const Run& run) { best = std::max(best, run.share); });
@@ -21,6 +16,10 @@ Meeting& Observations::add(std::array<int, 2> nodes, Route route, int railCount,
   meeting.rails.resize(railCount);
   rails = std::max(rails, railCount);
   return meeting;
+}
+
+bool Observations::wasLoadRepeated(int load) const {
+  return std::any_of(repeatedRounds.begin(), repeatedRounds.end(), [&](int round) { return firstLike(round) == load; });
 }
 
 bool Observations::isUnderLimit(const Meeting& meeting) const {

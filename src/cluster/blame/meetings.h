@@ -1,6 +1,7 @@
 // What was measured between nodes, in the one form that blame works on: speed, latency, logs and soaks alike.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <map>
@@ -49,16 +50,24 @@ struct Meeting {
   int changedAt = 0;                    // when a limit was last set, so that theories know when to be fitted again
   float levelOfCollisions = 0;          // the limit that those set, if any
   std::vector<bool> isOfProvenHosts{};  // by rail: other meetings show both hosts to be healthy there
+  bool hasRailOfProvenHosts = false;
 
   int railCount() const { return static_cast<int>(rails.size()); }
   int partnerOf(int node) const { return nodes[0] == node ? nodes[1] : nodes[0]; }
+  // As they were planned: the first sends first. It must have exchanges.
+  std::array<int, 2> nodesInOrder() const {
+    const std::vector<int>& planned = rails[0][kExchange].measurement->nodes;
+    return {planned[0], planned[1]};
+  }
   // To uplinks, and so to load and other tenants.
   bool isExposed() const { return distance != Fabric::kSameLeaf; }
   // Whether its repeats can differ only by jitter, as far as the topology can tell.
   bool isControl() const { return !isLoaded && distance <= Fabric::kSameLeaf; }
   bool hasExchanges() const { return rails[0][kExchange].ran(); }
   bool wasRepeated() const { return rails[0][kExchange].again > 0; }
-  bool showsHealthyHosts(int rail) const;
+  bool showsHealthyHosts(int rail) const {
+    return rail == kAllRails ? hasRailOfProvenHosts : rail < railCount() && isOfProvenHosts[rail];
+  }
   // Negative if nothing ran there.
   float bestShare(int rail) const;
 };
@@ -75,6 +84,15 @@ template <typename SomeMeeting, typename Visit>
   }
 }
 
+// The best share of those runs that have a figure. Negative if none has.
+inline float bestSpeedOf(const Meeting& meeting, int rail, Tests tests) {
+  float best = -1;
+  forRuns(meeting, rail, tests, [&](const Run& run) {
+    if (run.symptom == Symptom::Slow) best = std::max(best, run.share);
+  });
+  return best;
+}
+
 struct Observations {
   enum class Origin { Speeds, Latencies, Logs, Soak };
 
@@ -84,16 +102,20 @@ struct Observations {
   int companies = 1;
   std::deque<Meeting> meetings{};
   std::map<int, int> firstLikeRound{};  // for each with exchanges, the first that had the same pairs
+  std::set<int> repeatedRounds{};       // whose exchanges ran twice on their connections
   int clock = 0;                        // counts the limits that were set
 
   bool jitters = false;            // repeats differ so widely that `slow` is lower than the tolerance makes it
   bool probesAreTooSmall = false;  // to measure a link rather than the hosts' cores
   bool waitsForCores = false;      // as pings over TCP do at times, so that only a part that was never prompt is late
+  bool railsMayShareRoute = true;  // as they do if they share a NIC, and so an address
   bool capsEachFlow = false;       // no run between leaves was ever fast, as where each uplink is slower than a NIC
   bool knowsExchangeRate = true;   // false if all exchanges were slow, and none ran without load
 
   Meeting& add(std::array<int, 2> nodes, Route route, int railCount, const Fabric& fabric);
   int firstLike(int round) const { return firstLikeRound.count(round) > 0 ? firstLikeRound.at(round) : 0; }
+  // Whether the pairs of that first round have ever run twice on their connections.
+  bool wasLoadRepeated(int load) const;
   // Marks runs as explained down to `level`, or else wholly.
   void limit(Meeting& meeting, int rail, Tests tests, Symptom symptom, std::optional<double> level = {});
   // Whether it is slower than the faults found so far explain.

@@ -66,18 +66,15 @@ std::optional<int> countIfAlike(const std::vector<ParallelFlows>& sets, int left
 
 }  // namespace
 
-std::optional<int> roundOfUnlikeFlowsToRepeat(int tier, const Scene& scene) {
+std::optional<int> loadOfUnlikeFlows(int tier, const Scene& scene) {
   const Observations& observations = scene.observations;
-  std::set<int> repeatedLoads;
-  for (const Meeting& meeting : observations.meetings) {
-    if (meeting.wasRepeated()) repeatedLoads.insert(observations.firstLike(meeting.round));
-  }
+  std::optional<int> found;
   for (const ParallelFlows& flows : setsOf(tier, scene)) {
-    const int load = observations.firstLike(flows[0].round);
-    if (repeatedLoads.count(load) == 0 && likenessOf(flows, kNobody, observations.slow) == Likeness::Differ)
-      return load;
+    if (likenessOf(flows, kNobody, observations.slow) != Likeness::Differ) continue;
+    found = observations.firstLike(flows[0].round);
+    if (!observations.wasLoadRepeated(*found)) break;
   }
-  return std::nullopt;
+  return found;
 }
 
 std::optional<int> countOfParallelFlowsIfAlike(int tier, const Scene& scene) {

@@ -9,7 +9,7 @@ namespace busbar::cluster::blame {
 // How many sets of them were slow, if all those were alike. One host may be odd, as the topology may be wrong about it.
 std::optional<int> countOfParallelFlowsIfAlike(int tier, const Scene& scene);
 
-// A load under which some of them differed, and which has not yet run twice on its connections.
-std::optional<int> roundOfUnlikeFlowsToRepeat(int tier, const Scene& scene);
+// A load under which some of them differed, by its first round. One that was never repeated goes first.
+std::optional<int> loadOfUnlikeFlows(int tier, const Scene& scene);
 
 }  // namespace busbar::cluster::blame

@@ -32,7 +32,9 @@ class PartList {
     const bool isOfSpeed = observations_.origin == Observations::Origin::Speeds;
     for (const int node : meeting.nodes) {
       if (leaves.has(node)) pass(meeting, PartKind::Leaf, leaves.indexOf(node), leaves.setOf(node));
-      for (int tier = 0; tier < meeting.distance; ++tier) {
+      // Most of the steady meetings of a soak, for which that of a node with itself stands, passed all tiers.
+      const bool isWithItself = meeting.nodes[0] == meeting.nodes[1] && leaves.has(node);
+      for (int tier = 0; tier < (isWithItself ? static_cast<int>(fabric_.tiers().size()) : meeting.distance); ++tier) {
         const Partition& switches = fabric_.tiers()[tier];
         pass(meeting, PartKind::Uplinks, switches.indexOf(node), switches.setOf(node), tier + 1);
       }

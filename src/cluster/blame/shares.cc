@@ -79,6 +79,7 @@ class Shares {
     };
     if (std::any_of(evidence_.measurements.begin(), evidence_.measurements.end(), isOverTcp))
       leadOverTcp_ = usualLeadOfBetterRails();
+    observations_.railsMayShareRoute = leadOverTcp_ || railsDiffer_ || observations_.rails <= 2;
     for (const Meeting& meeting : observations_.meetings) noteBests(meeting);
     for (auto& [like, best] : bests_) settle(best);
     for (Meeting& meeting : observations_.meetings) {
@@ -236,6 +237,15 @@ class Shares {
     return 3 * unsteady.sum > unsteady.count;
   }
 
+  // On many rails at once, which busy cores would not allow.
+  bool isFastAndSteady(const Meeting& meeting) const {
+    constexpr int kFewestRails = 4;
+    int steady = 0;
+    forRuns(meeting, kAllRails, kExchangeOnly,
+            [&](const Run& run) { steady += run.share * std::min(1.0F, run.again) >= observations_.slow ? 1 : 0; });
+    return steady >= std::max(kFewestRails, meeting.railCount());
+  }
+
   // On busy cores a probe differs widely from its own repeat, even without load. A part must then lag by two such
   // swings.
   void allowForJitter() {
@@ -245,8 +255,11 @@ class Shares {
     size_t unsteady = 0;
     std::set<const Meeting*> unsteadyMeetings;  // in one, a link may have come back between the repeats
     const std::set<int> trading = roundsThatTradePlaces(observations_);
-    for (const Meeting& meeting : observations_.meetings) {
-      if (!meeting.isControl() || (meeting.isExposed() && trading.count(meeting.round) > 0)) continue;
+    const std::deque<Meeting>& meetings = observations_.meetings;
+    const bool coresKeepUp =
+        std::any_of(meetings.begin(), meetings.end(), [&](const Meeting& one) { return isFastAndSteady(one); });
+    for (const Meeting& meeting : meetings) {
+      if (!meeting.isControl() || (meeting.isExposed() && (coresKeepUp || trading.count(meeting.round) > 0))) continue;
       forRuns(meeting, kAllRails, kExchangeOnly, [&](const Run& run) {
         if (run.again == 0 || ratios.emplace_back(std::min(run.again, 1 / run.again)) >= kSteadyRatio) return;
         ++unsteady;

@@ -16,7 +16,8 @@ bool lags(double share, double usual, double tolerance) {
 
 bool allLag(const std::vector<LoneFlow>& flows, const Criteria& criteria) {
   const double limit = (1 - criteria.tolerance) / criteria.spineRatio();
-  return std::all_of(flows.begin(), flows.end(), [&](const LoneFlow& flow) { return flow.share() < limit; });
+  return std::all_of(flows.begin(), flows.end(),
+                     [&](const LoneFlow& flow) { return flow.isControl || flow.share() < limit; });
 }
 
 struct BestShares {
@@ -26,6 +27,7 @@ struct BestShares {
 
   explicit BestShares(const std::vector<LoneFlow>& flows) {
     for (const LoneFlow& flow : flows) {
+      if (flow.isControl) continue;
       double& best = byPairAndRound[{flow.pair, flow.round}];
       best = std::max(best, flow.share());
       ofAll = std::max(ofAll, flow.share());
@@ -78,7 +80,7 @@ void doubtSlowPairs(const std::vector<LoneFlow>& flows, double tolerance, Assess
   const BestShares best(flows);
   std::set<int> nodes;
   for (const LoneFlow& flow : flows) {
-    if (flow.runs > 1 && flow.rail > 0 && lags(best.ofPairOf(flow), best.ofAll, tolerance))
+    if (!flow.isControl && flow.runs > 1 && flow.rail > 0 && lags(best.ofPairOf(flow), best.ofAll, tolerance))
       nodes.insert({flow.pair.first, flow.pair.second});
   }
   if (!nodes.empty()) assessment.gaps.push_back({GapKind::Unconfirmed, {nodes.begin(), nodes.end()}, {}, Scope::Rail});
@@ -99,7 +101,7 @@ void removeEchoesOf(const Finding& slowRoutes, Assessment& assessment) {
 
 }  // namespace
 
-ReachedSpeeds::ReachedSpeeds(const Evidence& evidence) {
+ReachedSpeeds::ReachedSpeeds(const Evidence& evidence, const Fabric& fabric) : fabric_(fabric) {
   for (const Measurement& run : evidence.measurements) {
     if (run.scope != Scope::Duplex || !run.endedWell() || routeOf(run) != Route::Network) continue;
     for (const int node : run.nodes) {
@@ -114,7 +116,9 @@ LoneFlow ReachedSpeeds::flowOf(NodePair pair, int rail) const {
     const auto found = byNodeAndRail_.find({node, rail});
     return found == byNodeAndRail_.end() ? 0 : found->second;
   };
-  return {pair, rail, std::min(reachedBy(pair.first), reachedBy(pair.second))};
+  LoneFlow flow{pair, rail, std::min(reachedBy(pair.first), reachedBy(pair.second))};
+  flow.isControl = fabric_.distance(pair.first, pair.second, Route::Network) == Fabric::kSameLeaf;
+  return flow;
 }
 
 void raiseDuesOfSharedNics(std::vector<LoneFlow>& flows, double tolerance) {
@@ -134,6 +138,7 @@ std::vector<size_t> laggardsOf(const std::vector<LoneFlow>& flows, const Criteri
   std::vector<size_t> laggards;
   for (size_t place = 0; place < flows.size(); ++place) {
     const LoneFlow& flow = flows[place];
+    if (flow.isControl) continue;
     const double usual = best.pairsOfSeveralRails.count(flow.pair) > 0 ? best.ofPairOf(flow) : best.ofAll;
     if (flow.best > 0 && (noneIsFast || lags(flow.share(), usual, criteria.tolerance))) laggards.push_back(place);
   }
@@ -144,7 +149,7 @@ std::vector<size_t> laggardsOf(const std::vector<LoneFlow>& flows, const Criteri
 
 void reportSlowRoutes(const Evidence& evidence, const Fabric& fabric, Assessment& assessment) {
   if (evidence.roundsOf(Scope::Lone) == 0) return;
-  const ReachedSpeeds reached(evidence);
+  const ReachedSpeeds reached(evidence, fabric);
   std::vector<LoneFlow> flows;
   std::vector<const Measurement*> firstRuns;
   std::map<std::array<int, 3>, size_t> placeByRoundAndEnd;

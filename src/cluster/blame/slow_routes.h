@@ -19,7 +19,8 @@ struct LoneFlow {
   double due = 0;  // what both hosts have reached on that rail
   double best = 0;
   int runs = 0;
-  int round = 0;  // each has its own connections, and so its own routes
+  bool isControl = false;  // it passes no uplink, and only shows what a whole NIC can do
+  int round = 0;           // each has its own connections, and so its own routes
 
   double share() const { return due > 0 ? std::min(1.0, best / due) : 1; }
   // Whether it did far better without its pair's other rails than its hosts ever did with them.
@@ -29,11 +30,12 @@ struct LoneFlow {
 // The best exchange of each rail of each host.
 class ReachedSpeeds {
  public:
-  explicit ReachedSpeeds(const Evidence& evidence);
+  ReachedSpeeds(const Evidence& evidence, const Fabric& fabric);
 
   LoneFlow flowOf(NodePair pair, int rail) const;
 
  private:
+  const Fabric& fabric_;
   std::map<std::pair<int, int>, double> byNodeAndRail_;
 };
 
@@ -45,6 +47,8 @@ void raiseDuesOfSharedNics(std::vector<LoneFlow>& flows, double tolerance);
 std::vector<size_t> laggardsOf(const std::vector<LoneFlow>& flows, const Criteria& criteria);
 
 inline bool lacksCapacity(const Finding& finding) { return finding.oversubscription().has_value(); }
+// Also between two groups that no topology names.
+inline bool isOfCapacity(const Finding& finding) { return lacksCapacity(finding) || finding.pattern == Pattern::Split; }
 
 // One finding for all of them, if there are any.
 void reportSlowRoutes(const Evidence& evidence, const Fabric& fabric, Assessment& assessment);

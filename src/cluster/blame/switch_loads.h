@@ -8,6 +8,12 @@ namespace busbar::cluster::blame {
 using Moment = std::pair<int, int>;  // a round and its slice
 using Loads = std::map<Moment, Load>;
 
+inline Load sumOf(const Loads& loads) {
+  Load sum;
+  for (const auto& [round, load] : loads) sum += load;
+  return sum;
+}
+
 // The uplinks of one switch or of the whole tier, on one rail or all.
 struct Bundle {
   int set;
@@ -23,5 +29,12 @@ struct Bundle {
 };
 using Table = std::map<Bundle, Loads>;
 constexpr Bundle kEverything{kWholeTier, kAllRails};
+
+// The flows through one bundle, as if they had been so much faster. With 0 they are left out.
+struct WhatIf {
+  Bundle bundle;
+  double factor;
+};
+Table tableOf(int tier, const Scene& scene, WhatIf change = {kEverything, 1});
 
 }  // namespace busbar::cluster::blame

@@ -19,7 +19,8 @@ bool isPossible(PartKind kind, Way way, Symptom symptom) {
 bool addsSomething(const Theory& theory, const Observations& observations) {
   const auto standsOut = [&](Meeting* meeting) {
     const auto bestOf = [&](int rail, Tests tests) {
-      return lookAt(*meeting, rail, tests, theory.symptom, observations).best;
+      return theory.symptom == Symptom::Slow ? bestSpeedOf(*meeting, rail, tests)
+                                             : lookAt(*meeting, rail, tests, theory.symptom, observations).best;
     };
     if (theory.slowsWholePart() && dipOf(*meeting, observations)) return true;
     const Tests tests = theory.testsOf(*meeting);
@@ -93,6 +94,7 @@ std::deque<Theory> listTheories(const std::deque<Part>& parts, Symptom symptom, 
     const std::vector<int> badRuns = badRunsOf(part, symptom, observations);
     for (int rail = kAllRails; rail < observations.rails; ++rail) {
       if ((rail == kAllRails ? badRuns.back() : badRuns[rail]) < (symptom == Symptom::Slow ? 2 : 1)) continue;
+      if (part.kind == PartKind::Route && rail == kAllRails && !observations.railsMayShareRoute) continue;
       for (const Way way : {Way::Both, Way::Send, Way::Receive, Way::Exchange}) {
         Theory theory{&part, symptom, rail, way};
         if (!isPossible(part.kind, way, symptom) || !addsSomething(theory, observations)) continue;

@@ -23,6 +23,7 @@ struct Shortfall {
 struct UplinkFaults {
   std::vector<Shortfall> shortfalls{};
   std::optional<double> levelOfCollisions{};  // the share that they leave of what the declared ratio allows
+  std::optional<int> tierToLoad{};            // again, as one of its switches has been unlucky
 };
 
 // What uplinks carried, in flows at full speed.
@@ -55,9 +56,11 @@ bool hasLuckyFlows(int tier, int set, const Scene& scene);
 inline bool hasFewFlows(const Scene& scene) { return scene.observations.rails <= 2; }
 
 enum class Routes { Collide, ArePooled, Unknown };
+struct Routing {
+  Routes routes;
+  int roundToRepeat = 0;  // whose load would tell most; 0 if any would do
+};
 // On the uplinks of one switch, or of the whole tier; under any load, or only that of one round and its reruns.
-Routes routesOf(int tier, int set, const Scene& scene, std::optional<int> load = {});
-// Fixed routes may treat the few flows of one load alike, and those of another not. That one is then to run again.
-std::optional<int> roundThatMayShowRoutes(int tier, const Scene& scene);
+Routing routingOf(int tier, int set, const Scene& scene, std::optional<int> load = {});
 
 }  // namespace busbar::cluster::blame

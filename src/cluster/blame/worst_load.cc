@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cluster/judge/statistics.h"
+
 namespace busbar::cluster::blame {
 namespace {
 
@@ -44,8 +46,9 @@ class Allowance {
     }
     if (others.size() < kFewestOthers) return false;
     const double level = table_.at(bundle).at(moment).level();
-    const auto [lowest, highest] = std::minmax_element(others.begin(), others.end());
-    return level<observations_.slow* * lowest&& * lowest - level> * highest - *lowest;
+    const double lowest = quantile(others, 0);
+    const double spread = quantile(others, 1) - lowest;
+    return level < std::min(observations_.slow * lowest, lowest - spread);
   }
 
   const Table& table_;
@@ -59,10 +62,6 @@ class Allowance {
 std::optional<Shortfall> worstLoadOf(const Table& table, int tier, const Scene& scene) {
   const Observations& observations = scene.observations;
   if (observations.origin != Observations::Origin::Speeds) return std::nullopt;
-  std::set<int> retests;
-  for (const Meeting& meeting : observations.meetings) {
-    if (meeting.wasRepeated()) retests.insert(meeting.round);
-  }
   const Allowance allowance(table, tier, scene);
   std::optional<Shortfall> worst;
   double most = 0;
@@ -70,7 +69,7 @@ std::optional<Shortfall> worstLoadOf(const Table& table, int tier, const Scene& 
     if (bundle.set == kWholeTier) continue;
     for (const auto& [moment, load] : loads) {
       const int round = moment.first;
-      if (observations.firstLike(round) != round || retests.count(round) > 0) continue;
+      if (observations.firstLike(round) != round || observations.repeatedRounds.count(round) > 0) continue;
       if (allowance.lossOf(load) <= most || allowance.mayBeChance(load) || allowance.timesShort(bundle, round) == 0)
         continue;
       most = allowance.lossOf(load);
@@ -85,10 +84,10 @@ std::optional<Shortfall> judgedByReruns(Shortfall worst, const Table& table, con
   const int timesToTell = worst.rail == kAllRails && scene.observations.rails > 1 ? 2 : 3;
   const Allowance allowance(table, worst.tier, scene);
   if (allowance.timesShort({worst.set, worst.rail}, worst.roundToRepeat) < timesToTell) return worst;
-  const Routes routes = routesOf(worst.tier, worst.set, scene, worst.roundToRepeat);
-  if (routes == Routes::Collide) return std::nullopt;
-  if (routes == Routes::ArePooled) worst.score = kSure;
-  worst.roundToRepeat = roundThatMayShowRoutes(worst.tier, scene).value_or(worst.roundToRepeat);
+  const Routing routing = routingOf(worst.tier, worst.set, scene, worst.roundToRepeat);
+  if (routing.routes == Routes::Collide) return std::nullopt;
+  if (routing.routes == Routes::ArePooled) worst.score = kSure;
+  if (routing.roundToRepeat > 0) worst.roundToRepeat = routing.roundToRepeat;
   return worst;
 }
 

@@ -70,10 +70,11 @@ std::vector<std::string> expectedDomains(const Evidence& evidence) {
   return domains;
 }
 
-Fabric::Fabric(const Evidence& evidence)
+Fabric::Fabric(const Evidence& evidence, std::optional<Move> move)
     : nodes_(evidence.probedNodes()),
       placeOf_(evidence.nodes.size(), -2),
-      canAvoidNvlink_(evidence.method.canAvoidNvlink) {
+      canAvoidNvlink_(evidence.method.canAvoidNvlink),
+      move_(move) {
   const std::vector<std::string> domainNames = expectedDomains(evidence);
   std::vector<std::string> keys;
   size_t depth = 1;
@@ -89,6 +90,7 @@ Fabric::Fabric(const Evidence& evidence)
   for (size_t tier = 0; tier < depth; ++tier) {
     std::vector<std::string> names;
     for (const Node& node : evidence.nodes) names.push_back(switchAt(node.location, tier));
+    if (move) names[move->node] = names[move->mate];
     Partition switches(names, nodes_);
     const bool mergesSome = tiers_.empty() || switches.sets().size() < tiers_.back().sets().size();
     if (switches.sets().size() > 1 && mergesSome) tiers_.push_back(std::move(switches));

@@ -39,7 +39,15 @@ class Fabric {
   static constexpr int kUnknown = -1;
   static constexpr int kSameLeaf = 0;
 
-  explicit Fabric(const Evidence& evidence);
+  // The node is taken to be under the switches of its mate, whatever the topology says.
+  struct Move {
+    int node;
+    int mate;
+  };
+
+  explicit Fabric(const Evidence& evidence, std::optional<Move> move = {});
+
+  const std::optional<Move>& move() const { return move_; }
 
   // The probed nodes, by domain and name: without a topology, neighbours here are the best guess at a leaf.
   const std::vector<int>& nodes() const { return nodes_; }
@@ -63,6 +71,7 @@ class Fabric {
   Partition domains_;
   Partition noSets_;
   bool canAvoidNvlink_;
+  std::optional<Move> move_;
 };
 
 // By node, the NVLink domain that it should be in; "" for none.

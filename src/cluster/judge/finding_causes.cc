@@ -51,9 +51,9 @@ bool isOfSwitches(const Component& component) {
 }
 
 bool isItsOwnCause(const Finding& finding) {
-  const auto patterns = {Pattern::Binding,         Pattern::BusyGpus,      Pattern::HeldBack,      Pattern::TooSmall,
-                         Pattern::NotInTopology,   Pattern::WrongTopology, Pattern::Collisions,    Pattern::Congestion,
-                         Pattern::PortsUnderOffer, Pattern::Miscabled,     Pattern::OverStrayCable};
+  const auto patterns = {Pattern::Binding,         Pattern::BusyGpus,      Pattern::HeldBack,       Pattern::TooSmall,
+                         Pattern::NotInTopology,   Pattern::WrongTopology, Pattern::Collisions,     Pattern::Congestion,
+                         Pattern::PortsUnderOffer, Pattern::Miscabled,     Pattern::OverStrayCable, Pattern::Misplaced};
   if (finding.inventory) return finding.inventory->kind != IssueKind::GpusUnusable;
   return finding.symptom == Symptom::Lost || std::count(patterns.begin(), patterns.end(), finding.pattern) > 0;
 }

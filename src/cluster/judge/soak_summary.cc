@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "cluster/judge/dips.h"
-#include "cluster/judge/fabric.h"
 #include "cluster/judge/gpu_search.h"
 #include "cluster/judge/node_design.h"
 #include "cluster/judge/statistics.h"
@@ -35,8 +34,8 @@ double usualSpeedOf(const std::vector<const Measurement*>& runs, bool isInsideLe
 // What such links could do before the soak, by route, rail and distance.
 class UsualSpeeds {
  public:
-  explicit UsualSpeeds(const Evidence& evidence)
-      : fabric_(evidence), railsDiffer_(std::any_of(evidence.nodes.begin(), evidence.nodes.end(), railsDiffer)) {
+  UsualSpeeds(const Evidence& evidence, const Fabric& fabric)
+      : fabric_(fabric), railsDiffer_(std::any_of(evidence.nodes.begin(), evidence.nodes.end(), railsDiffer)) {
     RunsByKey runs;
     const bool isOneNode = fabric_.size() == 1;
     for (const Measurement& run : evidence.measurements) {
@@ -88,7 +87,7 @@ class UsualSpeeds {
     return speeds;
   }
 
-  Fabric fabric_;
+  const Fabric& fabric_;
   bool railsDiffer_;
   std::map<Key, double> usual_;
 };
@@ -149,7 +148,7 @@ void keepFailures(const std::vector<Measurement>& ofRound, Evidence& evidence) {
 }  // namespace
 
 void foldIntoSoak(const std::vector<Measurement>& ofRound, double secondsUnderLoad, bool besideCompute,
-                  Evidence& evidence) {
+                  const Fabric& fabric, Evidence& evidence) {
   if (!evidence.soak) evidence.soak.emplace().nodes.resize(evidence.nodes.size());
   SoakLog& log = *evidence.soak;
   std::vector<const Measurement*> inOrder;
@@ -158,7 +157,7 @@ void foldIntoSoak(const std::vector<Measurement>& ofRound, double secondsUnderLo
   std::stable_sort(inOrder.begin(), inOrder.end(),
                    [](const Measurement* a, const Measurement* b) { return a->startSeconds < b->startSeconds; });
 
-  UsualSpeeds usual(evidence);
+  UsualSpeeds usual(evidence, fabric);
   if (besideCompute) usual.allowForCompute(ofRound, log);
   std::map<NodePair, PairLog> pairs;
   for (const Measurement* run : inOrder) {

@@ -3,13 +3,13 @@
 
 #include <algorithm>
 
-#include "cluster/model/evidence.h"
+#include "cluster/judge/fabric.h"
 
 namespace busbar::cluster {
 
 // `besideCompute` says that the GPUs computed meanwhile.
 void foldIntoSoak(const std::vector<Measurement>& ofRound, double secondsUnderLoad, bool besideCompute,
-                  Evidence& evidence);
+                  const Fabric& fabric, Evidence& evidence);
 
 // The last interval, or a new one. They have a fixed length, so that the soak's duration cannot make too many.
 template <typename Interval>

@@ -25,6 +25,15 @@ inline double mean(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
+// Of a sample; 0 for fewer than two figures.
+inline double varianceOf(const std::vector<double>& values) {
+  if (values.size() < 2) return 0;
+  const double centre = mean(values);
+  double squares = 0;
+  for (const double value : values) squares += (value - centre) * (value - centre);
+  return squares / static_cast<double>(values.size() - 1);
+}
+
 // A mean that is built up one figure at a time.
 struct RunningMean {
   double sum = 0;

@@ -84,6 +84,7 @@ enum class Pattern {
   SlowRoutes,       // flows that are slow even alone on their uplinks
   Congestion,       // other traffic on the uplinks
   WrongTopology,    // the figures contradict where the topology puts these hosts
+  Misplaced,        // a host whose flows fit another leaf, and which was judged under that; a warning
   BusyGpus,         // other processes on the GPUs explain the slow figures
   HeldBack,         // a setting of the GPU, which the detail gives, explains them
   OnlyTogether,     // a GPU that is slow only while the others of its node work
@@ -107,8 +108,8 @@ struct Finding {
   int64_t runs = 0;
   int64_t failures = 0;  // of those runs
   Interned<Transport> transport{};
-  Text detail{};                              // of the worst failure
-  std::vector<int> otherNodes{};              // for Split: the nodes on the other side
+  Text detail{};                  // of the worst failure
+  std::vector<int> otherNodes{};  // the other side of a Split, a host of the real leaf, or one that its leaf spares
   std::vector<std::pair<int, int>> pairs{};   // for CommonToPairs and SlowRoutes
   std::vector<double> seconds{};              // for Unsteady: when, since the check began
   std::optional<InventoryIssue> inventory{};  // for Inventory and Errors

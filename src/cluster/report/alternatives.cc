@@ -25,7 +25,7 @@ std::string nameOf(const Component& other, const Finding& finding, const Evidenc
     case ComponentKind::Cluster:
       return "the fabric";
     default:
-      return "host " + listSome(hosts);
+      return (hosts.size() == 1 ? "host " : "each of ") + listSome(hosts);
   }
 }
 

@@ -1,4 +1,5 @@
 // A finding's line: where the fault is, and then what was seen.
+#include "cluster/judge/fabric.h"
 #include "cluster/report/alternatives.h"
 #include "cluster/report/gpu_wording.h"
 #include "cluster/report/inventory_wording.h"
@@ -167,6 +168,13 @@ std::string strayCablesOf(const Finding& finding) {
   return "cabled to another rail's leaf: " + join(texts, "; ");
 }
 
+std::string misplacementOf(const Finding& finding, const Evidence& evidence) {
+  const Partition leaves = Fabric(evidence).localSets(Route::Network);
+  return subjectOf(finding, evidence) + ": the topology seems to be wrong. It lists the host under " +
+         leaves.setOf(finding.component.nodes[0]).name + ", but its speeds fit " +
+         leaves.setOf(finding.otherNodes[0]).name + " better, so it was judged there";
+}
+
 std::string symptomOfGpu(const Finding& finding, const Evidence& evidence) {
   if (finding.symptom == Symptom::Unsteady) {
     const Comparison& worst = finding.comparison.value();
@@ -188,6 +196,7 @@ std::string summaryOf(const Finding& finding, const Evidence& evidence) {
     return gpuSummaryOf(finding, subjectOf(finding, evidence), symptomOfGpu(finding, evidence));
   if (finding.pattern == Pattern::NotInTopology)
     return "the topology lacks " + hostList(finding.component.nodes, evidence);
+  if (finding.pattern == Pattern::Misplaced) return misplacementOf(finding, evidence);
   if (finding.pattern == Pattern::Miscabled) return subjectOf(finding, evidence) + ": " + strayCablesOf(finding);
   if (finding.pattern == Pattern::PortsUnderOffer) {
     return subjectOf(finding, evidence) + format(": the ports add up to %g Gb/s, under --node-gbps %g",
@@ -216,6 +225,9 @@ std::string summaryOf(const Finding& finding, const Evidence& evidence) {
     case Pattern::Congestion:
       return line + "congestion, as from other tenants: " + symptom;
     case Pattern::WrongTopology:
+      if (!finding.otherNodes.empty())
+        return line + "the topology may be wrong, as " + hostList(finding.otherNodes, evidence) +
+               " is spared: " + symptom;
       return line + "the topology may be wrong, as it has the fault of that leaf: " + symptom;
     case Pattern::Alike:
       return line + "all alike, " + symptom;

@@ -26,6 +26,7 @@ std::string stepForPattern(Pattern pattern) {
     case Pattern::Congestion:
       return "Keep the hosts. Ask the provider who shares these uplinks, and for nodes under fewer leaves. A --soak "
              "shows how often it happens.";
+    case Pattern::Misplaced:
     case Pattern::WrongTopology:
       return "Nobody is excluded. Check which switch this host is cabled to, mend the topology, and judge again.";
     case Pattern::TooSmall:
@@ -137,6 +138,9 @@ std::string nextStepOf(const Finding& finding, const Evidence& evidence) {
   if (finding.pattern == Pattern::Alike && !evidence.nodes[finding.component.nodes[0]].location.switches.empty())
     return "Either each of these hosts is at fault, or a switch that they share. Check their cabling against the "
            "topology.";
+  if (finding.pattern == Pattern::WrongTopology && finding.component.kind == ComponentKind::Leaf)
+    return "Nobody is excluded. Check which switch " + evidence.nodes[finding.otherNodes[0]].name +
+           " is cabled to. If it is another, ask the provider about this one; else about each of these hosts.";
   if (std::string step = stepForPattern(finding.pattern); !step.empty()) return step;
   if (!finding.alternatives.empty()) return decidingTestOf(finding, evidence);
   if (finding.scope == Scope::Node) return stepInsideNode(finding, vendor);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cluster/blame/findings.h"
+#include "cluster/blame/placement.h"
 #include "cluster/blame/slow_routes.h"
 #include "cluster/judge/link_summary.h"
 #include "cluster/stages/pairing/lone_flows.h"
@@ -34,25 +35,24 @@ bool isTimeForLoneFlows(const blame::Analysis& speeds, const Evidence& evidence,
   report(speeds, evidence, ofSpeeds);
   blame::reportSlowRoutes(evidence, speeds.scene.fabric, ofSpeeds);
   // The advice to allow a ratio would hide a slow cable.
-  return std::all_of(ofSpeeds.findings.begin(), ofSpeeds.findings.end(), [](const Finding& finding) {
-    return blame::lacksCapacity(finding) || finding.pattern == Pattern::Split;
-  });
+  return std::all_of(ofSpeeds.findings.begin(), ofSpeeds.findings.end(), blame::isOfCapacity);
 }
 
 std::vector<Round> plan(const Evidence& evidence) {
-  const Fabric fabric(evidence);
-  if (fabric.size() < 2) return {};
-  const std::vector<PlannedRound> survey = surveyRounds(fabric);
+  const Fabric listed(evidence);
+  if (listed.size() < 2) return {};
+  const std::vector<PlannedRound> survey = surveyRounds(listed);
   const int done = evidence.roundsOf(Scope::Rail);
   const auto surveyed = static_cast<int>(survey.size());
   if (done < surveyed) return {roundOfPairs(survey[done], evidence)};
 
-  const int allPairs = evidence.method.allPairs && fabric.size() > 3 ? roundsToMeetAll(fabric.size()) : 0;
+  const int allPairs = evidence.method.allPairs && listed.size() > 3 ? roundsToMeetAll(listed.size()) : 0;
   if (done < surveyed + allPairs)
-    return {roundOfPairs(allPairsRound(fabric, done - surveyed), evidence, PairTests::SendsOnly)};
+    return {roundOfPairs(allPairsRound(listed, done - surveyed), evidence, PairTests::SendsOnly)};
 
   const int roundsLeft = kMostRounds - roundsWithExchanges(evidence) - evidence.roundsOf(Scope::Lone);
   if (roundsLeft <= 0) return {};
+  const Fabric fabric = blame::fittedFabric(evidence);
   const blame::Analysis speeds(blame::observeSpeeds(evidence, fabric), evidence, fabric);
   std::vector<Round> rounds;
   if (allPairs > 0 && roundsLeft == kMostRounds - surveyed) {
@@ -70,7 +70,8 @@ std::vector<Round> plan(const Evidence& evidence) {
 }
 
 void judge(const Evidence& evidence, Assessment& assessment) {
-  const Fabric fabric(evidence);
+  const Fabric fabric = blame::fittedFabric(evidence);
+  blame::warnOfMovedHost(fabric, assessment);
   for (const auto observe : {blame::observeSpeeds, blame::observeLatencies, blame::observeLogs})
     report(blame::Analysis(observe(evidence, fabric), evidence, fabric), evidence, assessment);
   blame::reportSlowRoutes(evidence, fabric, assessment);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "cluster/blame/findings.h"
+#include "cluster/blame/placement.h"
 #include "cluster/judge/gpu_soak.h"
 #include "cluster/judge/soak_summary.h"
 #include "cluster/judge/threshold.h"
@@ -39,7 +40,7 @@ Round roundInsideNode(int node, const Evidence& evidence) {
 }
 
 std::vector<Round> plan(const Evidence& evidence) {
-  const Fabric fabric(evidence);
+  const Fabric fabric = blame::fittedFabric(evidence);
   const double soaked = evidence.soak ? evidence.soak->seconds : 0;
   if (fabric.size() == 0 || soaked >= evidence.method.soakSeconds) return {};
   Round round = fabric.size() == 1 ? roundInsideNode(fabric.nodes()[0], evidence)
@@ -54,7 +55,7 @@ std::vector<Round> plan(const Evidence& evidence) {
 
 void summarise(const std::vector<Measurement>& ofLinks, const std::vector<GpuRun>& ofGpus, Evidence& evidence) {
   const double seconds = holdSecondsOf(evidence.method);
-  foldIntoSoak(ofLinks, seconds, !ofGpus.empty(), evidence);
+  foldIntoSoak(ofLinks, seconds, !ofGpus.empty(), blame::fittedFabric(evidence), evidence);
   foldGpusIntoSoak(ofGpus, ofLinks, seconds, evidence);
 }
 
@@ -72,7 +73,7 @@ void judgeLoneNode(int node, const NodeSoak& soak, Assessment& assessment) {
 
 void judge(const Evidence& evidence, Assessment& assessment) {
   if (!evidence.soak) return;
-  const Fabric fabric(evidence);
+  const Fabric fabric = blame::fittedFabric(evidence);
   if (fabric.size() == 1) return judgeLoneNode(fabric.nodes()[0], evidence.soak->nodes[fabric.nodes()[0]], assessment);
   // What is always slow has its finding already, and drags its partners down.
   std::set<int> named;

@@ -31,13 +31,35 @@ Meetings candidatesOf(const blame::Analysis& speeds) {
   return meetings;
 }
 
+// Where rails may share a NIC, no probe has shown yet what one can do with all of it. A pair inside the largest leaf
+// does. Null if that would leave no host there.
+const Meeting* controlOf(const blame::Analysis& speeds, const Evidence& evidence) {
+  const Partition& leaves = speeds.scene.fabric.localSets(Route::Network);
+  const Meeting* control = nullptr;
+  size_t mostHosts = 2;
+  for (const Meeting& meeting : speeds.observations.meetings) {
+    if (meeting.route != Route::Network || meeting.isExposed() || meeting.railCount() < 2) continue;
+    const Node& node = evidence.nodes[meeting.nodes[0]];
+    const bool mayShareNic = static_cast<int>(activeComputeCablesOf(node.inventory).size()) < node.gpus();
+    const size_t hosts = leaves.setOf(meeting.nodes[0]).nodes.size();
+    if (!mayShareNic || hosts <= mostHosts || shareOfWorstRail(meeting) < speeds.observations.slow) continue;
+    control = &meeting;
+    mostHosts = hosts;
+  }
+  return control;
+}
+
 // Pairs that share no leaf, and so can run at one time. A node is in one of all the teams at most.
 class Teams {
  public:
-  Teams(Meetings candidates, const Fabric& fabric)
-      : candidates_(std::move(candidates)), leaves_(fabric.localSets(Route::Network)) {}
+  Teams(Meetings candidates, const Meeting* control, const Fabric& fabric)
+      : candidates_(std::move(candidates)), control_(control), leaves_(fabric.localSets(Route::Network)) {}
 
   Meetings next() {
+    if (control_ != nullptr && !candidates_.empty()) {
+      busyNodes_.insert(control_->nodes.begin(), control_->nodes.end());
+      return {std::exchange(control_, nullptr)};
+    }
     // A leaf that has not run goes first, and then a new partner, which tells whose uplink it is.
     std::stable_sort(candidates_.begin(), candidates_.end(),
                      [&](const Meeting* a, const Meeting* b) { return usesOf(*a) < usesOf(*b); });
@@ -70,6 +92,7 @@ class Teams {
   }
 
   Meetings candidates_;
+  const Meeting* control_;  // until it has had its turn
   const Partition& leaves_;
   std::set<int> busyNodes_;
   std::set<int> usedLeaves_;
@@ -161,8 +184,8 @@ std::optional<Round> planLoneFlows(const blame::Analysis& speeds, const Evidence
   static const Text exchange(std::string("exchange"));
   if (speeds.observations.jitters || speeds.observations.probesAreTooSmall) return std::nullopt;
   const Fabric& fabric = speeds.scene.fabric;
-  const blame::ReachedSpeeds reached(evidence);
-  Teams teams(candidatesOf(speeds), fabric);
+  const blame::ReachedSpeeds reached(evidence, fabric);
+  Teams teams(candidatesOf(speeds), controlOf(speeds, evidence), fabric);
   Round round;
   std::vector<LoneFlow> flows;
   while (round.turns.size() < kMostTeams) {

@@ -39,7 +39,14 @@ bool PairChooser::add(int a, int b, Route route) {
 PlannedRound PairChooser::pairs() const {
   const int lastTurn = std::max(exposedPairs_ - 1, 0) / pairsOfTurn_;
   PlannedRound pairs = pairs_;
-  for (PlannedPair& pair : pairs) pair.turn = lastTurn - pair.turn;
+  const auto isInLeaf = [&](const PlannedPair& pair) {
+    return fabric_.distance(pair.a, pair.b, pair.route) == Fabric::kSameLeaf;
+  };
+  const bool addsTurn = areLeafPairsApart_ && exposedPairs_ > 0 && std::any_of(pairs.begin(), pairs.end(), isInLeaf);
+  for (PlannedPair& pair : pairs) {
+    pair.turn = lastTurn - pair.turn;
+    if (addsTurn) pair.turn = isInLeaf(pair) ? 0 : pair.turn + 1;
+  }
   return pairs;
 }
 

@@ -17,6 +17,8 @@ class PairChooser {
   void distrust(const std::vector<int>& nodes);
   // These do so only through their uplinks.
   void distrustUplinksOf(const std::vector<int>& nodes);
+  // Pairs inside a leaf get a turn of their own, in case the topology is wrong and the others' flows are in their way.
+  void keepLeafPairsApart() { areLeafPairsApart_ = true; }
   // Returns whether both were free, and could meet.
   bool add(int a, int b, Route route);
   // Adds the best pair that passes `part` and not `other`, which may be null. Returns whether there is one.
@@ -43,6 +45,7 @@ class PairChooser {
   const int pairsOfTurn_;
   const int turns_;
   int exposedPairs_ = 0;
+  bool areLeafPairsApart_ = false;
 };
 
 }  // namespace busbar::cluster

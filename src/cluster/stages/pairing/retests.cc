@@ -124,8 +124,11 @@ class RetestPlanner {
     revisitLastSeenUnderLoad();
     if (chooser_.isEmpty()) addControl();
 
-    // While the standard itself is in doubt, the search takes turns with the rest.
-    if (roundsLeft_ % 2 == 1) {
+    // While the standard itself is in doubt, the search goes first, or takes turns with what is likely.
+    const auto isLikely = [](const Theory& theory) { return theory.score() > 0; };
+    const bool hasRival =
+        !chooser_.isEmpty() && std::any_of(speeds_.accepted.begin(), speeds_.accepted.end(), isLikely);
+    if (roundsLeft_ % 2 == 1 || (!hasRival && loads_.empty())) {
       if (std::optional<Round> round = roundOf(searchForFasterPair(), 0)) return round;
     }
     if (std::optional<Round> round = holdLoadThatVaries()) return round;
@@ -134,7 +137,10 @@ class RetestPlanner {
         std::find_if(loads_.begin(), loads_.end(), [](const Shortfall& one) { return one.score < blame::kSure; });
     if (load != loads_.end() && (chooser_.isEmpty() || roundsLeft_ % 2 == 0))
       return roundOf(pairsToLoad(*load), 0, PairTests::OneSendTwiceToo);
-    if (chooser_.isEmpty()) return roundOf(searchForFasterPair(), 0);
+    if (chooser_.isEmpty()) {
+      const std::optional<PlannedRound> owed = loadThatIsOwed();
+      return roundOf(owed ? *owed : searchForFasterPair(), 0);
+    }
     return roundOf(chooser_.pairs(), holds && spare_.allowsHold() ? kHoldSeconds : 0);
   }
 
@@ -174,6 +180,21 @@ class RetestPlanner {
     return std::nullopt;
   }
 
+  std::optional<PlannedRound> loadThatIsOwed() const {
+    if (const std::optional<int> tier = speeds_.uplinks.tierToLoad) return loadRound(fabric_, *tier, 1 + roundsLeft_);
+    // The survey's loads followed the topology as it was given.
+    for (int turn = 0; turn < 2 && fabric_.move(); ++turn) {
+      const PlannedRound pairs = loadRound(fabric_, 0, turn);
+      const auto haveMet = [&](const PlannedPair& pair) {
+        return std::any_of(meetings_.begin(), meetings_.end(), [&](const Meeting& meeting) {
+          return meeting.isLoaded && meeting.nodes == std::array{std::min(pair.a, pair.b), std::max(pair.a, pair.b)};
+        });
+      };
+      if (!std::all_of(pairs.begin(), pairs.end(), haveMet)) return pairs;
+    }
+    return std::nullopt;
+  }
+
   PlannedRound pairsToLoad(const Shortfall& load) const {
     // With one rail, a load that is spread over all switches may have no parallel flows.
     const auto isRepeatedLoad = [](const Meeting& meeting) { return meeting.isLoaded && meeting.wasRepeated(); };
@@ -185,9 +206,9 @@ class RetestPlanner {
                  : loadRound(fabric_, load.tier, 1 + roundsLeft_);
     PlannedRound pairs;
     for (const Meeting& meeting : meetings_) {
-      if (meeting.round == load.roundToRepeat && meeting.slice == 0 &&
-          fabric_.canPair(meeting.nodes[0], meeting.nodes[1], meeting.route))
-        pairs.push_back({meeting.nodes[0], meeting.nodes[1], meeting.route});
+      if (meeting.round != load.roundToRepeat || meeting.slice > 0) continue;
+      const auto [a, b] = meeting.hasExchanges() ? meeting.nodesInOrder() : meeting.nodes;
+      if (fabric_.canPair(a, b, meeting.route)) pairs.push_back({a, b, meeting.route});
     }
     return pairs;
   }
@@ -256,6 +277,8 @@ class RetestPlanner {
     const Part& part = *theory.part;
     if (theory.isSettled() && hasMetEnough(theory)) return false;
     if (theory.mayShareSwitch() && theory.score() >= kAmpleScore * blame::kSure) return false;
+    if (part.kind == PartKind::Host && theory.isSure() && theory.isSteady() && !theory.isFromStart())
+      chooser_.keepLeafPairsApart();
     // What showed only under load, in a wide part, needs that load again.
     const bool isWide = part.kind != PartKind::Leaf && part.kind != PartKind::Pair && part.nodes.size() != 1;
     const auto isLoaded = [](const blame::Witness& witness) { return witness.meeting->isLoaded; };

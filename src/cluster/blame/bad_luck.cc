@@ -1,0 +1,95 @@
+#include "cluster/blame/bad_luck.h"
+
+#include <algorithm>
+
+#include "cluster/judge/statistics.h"
+
+namespace busbar::cluster::blame {
+namespace {
+
+// By round: the share by which a bundle carried less than its peers.
+using Lags = std::vector<double>;
+
+// One rail of a switch has the same load as its other rails. A whole switch has only the other switches.
+Bundle familyOf(const Bundle& bundle) { return {bundle.rail == kAllRails ? kWholeTier : bundle.set, kAllRails}; }
+
+std::map<Bundle, Lags> lagsOf(const Table& table, bool areOfRails) {
+  std::map<std::pair<Bundle, Moment>, std::vector<std::pair<Bundle, Load>>> families;
+  for (const auto& [bundle, loads] : table) {
+    if (bundle.set == kWholeTier || (bundle.rail != kAllRails) != areOfRails) continue;
+    for (const auto& [moment, load] : loads) {
+      if (load.asked > 0 && moment.second == 0) families[{familyOf(bundle), moment}].emplace_back(bundle, load);
+    }
+  }
+  std::map<Bundle, Lags> lags;
+  for (const auto& [key, members] : families) {
+    Load all;
+    std::vector<double> carried;
+    for (const auto& [bundle, load] : members) {
+      all += load;
+      carried.push_back(load.carried);
+    }
+    // Two switches carry the same flows, and a round in which all were fast filled no uplink.
+    if (members.size() < 3 || all.level() > 1 - 2 * kRepeatability) continue;
+    std::sort(carried.begin(), carried.end(), std::greater<>());
+    const double counted = areOfRails ? 1 : 2;  // a flow passes two switches
+    for (const auto& [bundle, load] : members) {
+      const Load rest{all.asked / counted - load.asked, all.carried / counted - load.carried};
+      // Peers vouch for no more than they carried themselves.
+      const double due = std::min(rest.level(), carried[load.carried == carried[0] ? 1 : 0] / load.asked);
+      if (rest.asked > 0.5 && due > 0) lags[bundle].push_back(1 - load.level() / due);
+    }
+  }
+  return lags;
+}
+
+// Of one round's lag, about its bundle's mean.
+double varianceOfRound(const std::map<Bundle, Lags>& lags) {
+  double squares = 0;
+  double freedom = 0;
+  for (const auto& [bundle, own] : lags) {
+    squares += varianceOf(own) * static_cast<double>(own.size() - 1);
+    freedom += static_cast<double>(own.size() - 1);
+  }
+  return freedom > 0 ? squares / freedom : INFINITY;
+}
+
+// Of the others' mean lags. It holds the luck that lasts, as under static routes.
+double varianceOfPeers(const std::map<Bundle, Lags>& lags, const Bundle& leftOut) {
+  std::vector<double> means;
+  for (const auto& [bundle, own] : lags) {
+    if (bundle.set != leftOut.set || bundle.rail != leftOut.rail) means.push_back(mean(own));
+  }
+  return varianceOf(means);
+}
+
+}  // namespace
+
+std::optional<Shortfall> leastLikeBadLuck(const Table& table, int tier, const Scene& scene) {
+  constexpr double kLeastLag = 0.18;  // of uplinks that have lost a quarter, as their partners have bad luck too
+  constexpr double kWeightOfLastingLuck = 1.5;  // it comes in a few large steps, which a normal curve underrates
+  std::optional<Shortfall> worst;
+  for (const bool areOfRails : {false, true}) {
+    const std::map<Bundle, Lags> lags = lagsOf(table, areOfRails);
+    const auto lagsLess = [](const auto& a, const auto& b) {
+      return mean(a.second) * std::sqrt(a.second.size()) < mean(b.second) * std::sqrt(b.second.size());
+    };
+    const auto found = std::max_element(lags.begin(), lags.end(), lagsLess);
+    if (found == lags.end()) continue;
+    const Bundle& bundle = found->first;
+    const double lag = mean(found->second);
+    if (lag < kLeastLag / 2 || lag >= 1) continue;
+    // Its partners lag with it, so luck is what is left once it is mended.
+    const std::map<Bundle, Lags> byLuck = lagsOf(tableOf(tier, scene, {bundle, 1 / (1 - lag)}), areOfRails);
+    const double passing = varianceOfRound(byLuck) / static_cast<double>(found->second.size());
+    const double lasting = std::max(0.0, varianceOfPeers(byLuck, bundle) - passing);
+    const double variance = std::max(passing + kWeightOfLastingLuck * lasting, std::pow(kRepeatability, 2));
+    const double ofFault = std::max(kLeastLag, lag);
+    const double score = (lag - ofFault / 2) * ofFault / variance - kCostOfPart - (areOfRails ? kCostOfDetail : 0);
+    if (!worst || score > worst->score)
+      worst = Shortfall{tier, bundle.set, bundle.rail, sumOf(table.at(bundle)).level(), score};
+  }
+  return worst;
+}
+
+}  // namespace busbar::cluster::blame

@@ -1,0 +1,12 @@
+// Where routes collide, a switch's best round says little, and some switch is always the unluckiest. But luck evens out
+// over the rounds, and weak uplinks do not.
+#pragma once
+
+#include "cluster/blame/switch_loads.h"
+
+namespace busbar::cluster::blame {
+
+// The switch, or the rail of one, whose lag behind its peers is least like luck. Nothing if none has peers.
+std::optional<Shortfall> leastLikeBadLuck(const Table& table, int tier, const Scene& scene);
+
+}  // namespace busbar::cluster::blame

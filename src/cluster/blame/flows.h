@@ -1,0 +1,32 @@
+// The probes over the network as flows, with the others that ran at the same moment.
+#pragma once
+
+#include "cluster/blame/meetings.h"
+#include "cluster/judge/statistics.h"
+
+namespace busbar::cluster::blame {
+
+struct TimedFlow {
+  int round;
+  int moment;
+  int from;
+  int to;
+  bool isExchange;
+  double speed = 0;  // 0 after a hang
+  double due = 0;    // what the slower of its hosts has reached
+};
+
+// Of the rounds that have exchanges, and between hosts whose leaves are known.
+class FlowsByRail {
+ public:
+  FlowsByRail(const Evidence& evidence, const Fabric& fabric);
+
+  // For kAllRails, a pair's rails together are one flow.
+  std::vector<TimedFlow> on(int rail) const;
+  int slowestRail() const;
+
+ private:
+  std::map<int, std::vector<TimedFlow>> byRail_;
+};
+
+}  // namespace busbar::cluster::blame
