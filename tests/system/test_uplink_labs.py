@@ -5,7 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from cluster_lab import GIGABYTES_PER_SECOND, MTU, RATE, assert_host_or_its_leaf, assert_verdict, components, record
+from cluster_lab import (
+    GIGABYTES_PER_SECOND,
+    MTU,
+    RATE,
+    assert_host_or_its_leaf,
+    assert_verdict,
+    components,
+    findings,
+    record,
+)
 from harness import Process, wait_until
 from hashed_network import HashedNetwork
 
@@ -48,6 +57,15 @@ def test_a_healthy_fabric_that_hashes_its_flows_passes_with_a_warning(new_lab):
     assert "the spine: routes collide" in result.out
 
 
+def test_two_leaves_pass_though_one_load_gives_all_their_flows_the_same_collision(new_lab):
+    lab = with_uplinks(new_lab(8, per_leaf=4, fabric=HashedNetwork), oversubscription=1)
+    result = lab.check(lab.topology())
+    assert_verdict(result, "PASS", 0)
+    assert "the spine: routes collide" in result.out
+    first_load = [run["busbw"] for run in record()["measurements"] if (run["stage"], run["round"]) == ("duplex", 2)]
+    assert max(first_load) / GIGABYTES_PER_SECOND < 0.6
+
+
 def test_one_slow_cable_among_hashed_uplinks_fails_and_blames_no_host(new_lab):
     lab = with_uplinks(new_lab(16, per_leaf=4, fabric=HashedNetwork), oversubscription=1)
     lab.network.shape_cable(leaf=1, spine=0, mbit=RATE * 6 // 10)
@@ -66,6 +84,18 @@ def test_a_pooled_spine_of_two_to_one_fails_and_is_not_taken_for_collisions(new_
     assert components() == [("spine", None)]
     assert record()["findings"][0]["oversubscription"] == pytest.approx(2, rel=0.2)
     assert "routes collide" not in result.out
+
+
+def test_a_host_that_the_topology_misplaces_is_judged_under_its_weak_leaf(new_lab):
+    lab = with_uplinks(new_lab(12, per_leaf=4), oversubscription=1)
+    lab.network.shape_uplink(1, 2 * RATE)
+    option = lab.topology()
+    listed = Path("topology.conf")
+    listed.write_text(listed.read_text().replace("n[0-3]", "n[0-3,5]").replace("n[4-7]", "n[4,6,7]"))
+    result = lab.check(option)
+    assert_verdict(result, "FAIL", 7)
+    assert findings() == [("slow", ["n4", "n5", "n6", "n7"], False)]
+    assert "host n5: the topology seems to be wrong" in result.out
 
 
 def test_a_lone_host_behind_a_weak_uplink_is_named_with_its_leaf_and_not_excluded(new_lab):

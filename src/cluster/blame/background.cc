@@ -96,15 +96,16 @@ void Background::noteIfHealthy(Meeting& meeting) {
   sorts_[sortOfDips(meeting)].add(meeting, dip ? dip->best : 1, slow);
 }
 
-double Background::chanceOf(const Look& look, double level, const Tally& own) const {
-  const double slow = observations_.slow;
-  const auto near = static_cast<float>(std::min(slow, level / slow));
+double Background::chanceOf(const Look& look, double level, double floor, const Tally& own) const {
   const std::vector<float>& slowOnes = sorts_[look.sort].slowOnes;
-  const auto isNear = [&](float best) { return best <= near; };
-  const auto asSlow =
-      static_cast<double>(std::partition_point(slowOnes.begin(), slowOnes.end(), isNear) - slowOnes.begin() -
-                          std::count_if(own.slowOnes.begin(), own.slowOnes.end(), isNear));
-  const double all = sorts_[look.sort].looks - own.looks;
+  const auto othersUpTo = [&](double limit) {
+    const auto isWithin = [&](float best) { return best <= static_cast<float>(limit); };
+    return static_cast<double>(std::partition_point(slowOnes.begin(), slowOnes.end(), isWithin) - slowOnes.begin() -
+                               std::count_if(own.slowOnes.begin(), own.slowOnes.end(), isWithin));
+  };
+  const double farUnder = floor > 0 ? othersUpTo(floor) : 0;
+  const double asSlow = othersUpTo(std::min(observations_.slow, level / observations_.slow)) - farUnder;
+  const double all = sorts_[look.sort].looks - own.looks - farUnder;
   const bool isOfOneSend = !look.isDip && look.sort % kSortsOfCompany % kSpansOfTests == 1;
   const double looksOfMeeting = (look.rail == kAllRails ? 1 : observations_.rails) * (isOfOneSend ? 2 : 1);
   // Under load, nothing is a surprise until others have done better.

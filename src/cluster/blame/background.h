@@ -15,7 +15,7 @@ struct End {
 // Looks of proven hosts, of one sort.
 struct Tally {
   double looks = 0;
-  std::vector<float> slowOnes{};  // their best shares
+  std::vector<float> slowOnes{};  // their best shares; the background's are in rising order
 
   void add(const Meeting& meeting, float best, double slow);
 };
@@ -40,9 +40,9 @@ class Background {
   // Looks are of one sort if their company is, and they span as many rails and tests.
   static int sortOf(const Meeting& meeting, int rail, Tests tests);
   static int sortOfDips(const Meeting& meeting);
-  // The chance that a healthy part gives such a look at or near `level`. `own` are the looks of the part in question,
-  // which is no peer of itself.
-  double chanceOf(const Look& look, double level, const Tally& own) const;
+  // The chance that a healthy part gives such a look at or near `level`, unless it gives one under `floor`. `own` are
+  // the looks of the part in question, which is no peer of itself.
+  double chanceOf(const Look& look, double level, double floor, const Tally& own) const;
 
  private:
   void noteEnds(const Meeting& meeting);
@@ -50,7 +50,7 @@ class Background {
 
   const Observations& observations_;
   std::vector<std::array<End, 2>> ends_;  // by lane
-  std::vector<Tally> sorts_;              // each in rising order
+  std::vector<Tally> sorts_;
 };
 
 }  // namespace busbar::cluster::blame

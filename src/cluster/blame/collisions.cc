@@ -19,7 +19,7 @@ Routes routesOf(const Spread& spread, int tier, const Scene& scene) {
   const std::optional<int> alike = countOfParallelFlowsIfAlike(tier, scene);
   if (!alike) return routes;
   if (*alike >= kAmpleSets) return Routes::ArePooled;
-  if (spread.rounds() < kMostRounds) return Routes::Unknown;
+  if (spread.rounds() < kMostRounds + (*alike < kFewestSets ? 1 : 0)) return Routes::Unknown;
   return *alike >= kFewestSets ? Routes::ArePooled : routes;
 }
 
@@ -41,14 +41,12 @@ Routes routesOfAlikeFlows(const Reruns& reruns, const Scene& scene) {
 }
 
 // A few flows may all collide alike, on one set of connections or under one load, and not on the next.
-Routing routingOfFewFlows(const Spread& ofExchanges, Routes bySpread, int tier, const Scene& scene) {
-  const Reruns reruns = rerunsOf(tier, scene);
-  const Routes byReruns = routesOfAlikeFlows(reruns, scene);
-  if (byReruns == Routes::Collide) return {Routes::Collide};
+Routing routingOfFewFlows(const Spread& ofExchanges, Routes bySpread, Routing byReruns, int tier, const Scene& scene) {
   const int unlike = scene.fabric.tiers().empty() ? 0 : loadOfUnlikeFlows(tier, scene).value_or(0);
-  if (!ofExchanges.areAlike()) return {bySpread, unlike};
+  // If one odd host is all that they differ by, only other pairs can tell.
+  if (!ofExchanges.areAlike()) return {bySpread, unlike > 0 && !countOfParallelFlowsIfAlike(tier, scene) ? unlike : 0};
   if (unlike > 0 && !scene.observations.wasLoadRepeated(unlike)) return {Routes::Unknown, unlike};
-  return {byReruns, reruns.latestRound};
+  return byReruns;
 }
 
 }  // namespace
@@ -62,8 +60,11 @@ Routing routingOf(int tier, int set, const Scene& scene, std::optional<int> load
   if (routes == Routes::Collide ||
       (asksSends && routesOf(Spread(kSendsOnly, tier, set, scene, load), tier, scene) == Routes::Collide))
     return {Routes::Collide};
-  return hasFewFlows(scene) && ofExchanges.rounds() > 0 ? routingOfFewFlows(ofExchanges, routes, tier, scene)
-                                                        : Routing{routes};
+  if (ofExchanges.rounds() == 0) return {routes};
+  const Reruns reruns = rerunsOf(tier, scene);
+  const Routing byReruns{routesOfAlikeFlows(reruns, scene), reruns.latestRound};
+  if (byReruns.routes == Routes::Collide) return byReruns;
+  return hasFewFlows(scene) ? routingOfFewFlows(ofExchanges, routes, byReruns, tier, scene) : Routing{routes};
 }
 
 bool hasLuckyFlows(int tier, int set, const Scene& scene) {

@@ -19,14 +19,18 @@ bool isNearlyCurrent(const Theory& rival) {
 }  // namespace
 
 Contest::Contest(std::deque<Theory> theories, const Scene& scene, std::vector<Theory>& accepted)
-    : theories_(std::move(theories)), scene_(scene), accepted_(accepted) {
+    : theories_(std::move(theories)),
+      scene_(scene),
+      accepted_(accepted),
+      byWitness_(scene.observations.meetings.size()),
+      hasCulprit_(byWitness_.size()) {
   for (Theory& theory : theories_) {
     const PartKind kind = theory.part->kind;
     if (kind == PartKind::Cluster && !theory.isSteady()) continue;  // a last resort, and nobody's rival
-    for (const Witness& witness : theory.witnesses) byWitness_[witness.meeting].push_back(&theory);
+    for (const Witness& witness : theory.witnesses) byWitness_[witness.meeting->index].push_back(&theory);
     if (kind != PartKind::Host || !theory.isSteady() || !theory.isSure()) continue;
     for (const Meeting* meeting : theory.part->meetings) {
-      if (meeting->round >= theory.since) haveCulprit_.insert(meeting);
+      if (meeting->round >= theory.since) hasCulprit_[meeting->index] = true;
     }
   }
 }
@@ -122,7 +126,7 @@ void Contest::findRivals(Theory& theory) {
   std::vector<const Theory*> steady;
   std::set<const Theory*> seen;
   for (const Witness& witness : theory.witnesses) {
-    for (Theory* other : byWitness_[witness.meeting]) {
+    for (Theory* other : byWitness_[witness.meeting->index]) {
       if (other->part == theory.part || !other->isOn(theory.rail) || !seen.insert(other).second) continue;
       if (!isNearlyCurrent(*other)) fit(*other, scene_);
       if (other->witnesses.empty()) continue;
@@ -143,16 +147,21 @@ void Contest::handOver(Theory& theory, const std::vector<const Theory*>& others)
   const auto gainOf = [&](const Theory& other) {
     double here = 0;
     double elsewhere = other.evidence;
-    for (const Witness& theirs : other.witnesses) {
-      const Meeting& meeting = *theirs.meeting;
-      const Witness* own = theory.witnessIn(meeting);
-      // Tenants on a leaf's uplinks are likelier than a leaf that comes and goes.
-      const bool hasLikelierCause =
-          haveCulprit_.count(&meeting) > 0 || (other.part->kind == PartKind::Leaf && meeting.isExposed());
-      if (own != nullptr || (!other.isSteady() && hasLikelierCause)) elsewhere -= theirs.evidence;
-      if (own == nullptr || isTaken[own - theory.witnesses.data()]) continue;
-      const bool coversIt = (own->tests & ~other.testsOf(meeting)) == 0;
-      if (coversIt) here += own->evidence + std::log(other.duty / theory.duty) * (1 - std::exp(-own->evidence));
+    // Tenants on a leaf's uplinks are likelier than a leaf that comes and goes.
+    const auto hasLikelierCause = [&](const Meeting& meeting) {
+      return !other.isSteady() &&
+             (hasCulprit_[meeting.index] || (other.part->kind == PartKind::Leaf && meeting.isExposed()));
+    };
+    for (size_t place = 0; place < other.witnesses.size() && !other.isSteady(); ++place) {
+      if (hasLikelierCause(*other.witnesses[place].meeting)) elsewhere -= other.witnesses[place].evidence;
+    }
+    for (const Witness& own : theory.witnesses) {
+      const Witness* theirs = other.witnessIn(*own.meeting);
+      if (theirs == nullptr) continue;
+      if (!hasLikelierCause(*own.meeting)) elsewhere -= theirs->evidence;
+      const bool coversIt = (own.tests & ~other.testsOf(*own.meeting)) == 0;
+      if (coversIt && !isTaken[&own - theory.witnesses.data()])
+        here += own.evidence + std::log(other.duty / theory.duty) * (1 - std::exp(-own.evidence));
     }
     return here + std::min(0.0, elsewhere - other.cost);
   };

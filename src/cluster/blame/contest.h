@@ -28,8 +28,9 @@ class Contest {
   std::deque<Theory> theories_;
   const Scene& scene_;
   std::vector<Theory>& accepted_;
-  std::map<const Meeting*, std::vector<Theory*>> byWitness_;
-  std::set<const Meeting*> haveCulprit_;  // a host that is surely and steadily at fault could explain these
+  // By meeting.
+  std::vector<std::vector<Theory*>> byWitness_;
+  std::vector<bool> hasCulprit_;  // a host that is surely and steadily at fault could explain it
 };
 
 }  // namespace busbar::cluster::blame

@@ -168,22 +168,23 @@ class Fitter {
   void tryForm(size_t first, double level, double duty, double cost, bool takesSlower = false) {
     const bool isSteady = duty == 1;
     const bool heedsAllowed = isDoubtedWithinRatio(level, isSteady);
+    // Far under a steady fault's level, something else is at work.
+    const double floor = isSteady && !takesSlower ? slow_ * slow_ * level : 0;
+    const double ofMiss = isSteady ? 0 : std::log(1 - duty);
     std::map<std::pair<int, bool>, double> evidenceBySort;
-    std::vector<Witness> witnesses;
+    witnesses_.clear();
     double sum = 0;
     for (size_t index = first; index < looks_.size(); ++index) {
       const Look& look = looks_[index];
-      if (look.best > level) sum += look.vote * std::log(1 - duty);
-      // Far under a steady fault's level, something else is at work.
-      if (look.best > level || !look.isFresh || (isSteady && !takesSlower && look.best < slow_ * slow_ * level))
-        continue;
+      if (look.best > level) sum += look.vote * ofMiss;
+      if (look.best > level || !look.isFresh || look.best < floor) continue;
       const auto [known, isNew] = evidenceBySort.try_emplace({look.sort, look.runs > 1});
-      if (isNew) known->second = std::log(1 - duty + duty / chanceOf(look, level));
+      if (isNew) known->second = std::log(1 - duty + duty / chanceOf(look, level, floor));
       const bool isAllowed = mayFillUplinks(*look.meeting) && look.best >= scene_.allowedShare(look.meeting->distance);
       // The rounds of all pairs load the fabric each in its own way, so a dip in those has no peers.
       const bool counts = !isAllowed || (heedsAllowed && (isSteady || look.meeting->hasExchanges()));
-      witnesses.push_back({look.meeting, look.tests, counts ? look.vote * known->second : 0});
-      sum += witnesses.back().evidence;
+      witnesses_.push_back({look.meeting, look.tests, counts ? look.vote * known->second : 0});
+      sum += witnesses_.back().evidence;
     }
     // One slow run is dropped at once, and a dip once the odds are long.
     const bool isWorthKeeping = isSteady ? sum > 1.001 * kOneRun : sum - cost > kWorthRetest;
@@ -193,12 +194,12 @@ class Fitter {
     theory_.since = looks_[first].meeting->round;
     theory_.evidence = sum;
     theory_.cost = cost;
-    theory_.witnesses = std::move(witnesses);
+    theory_.witnesses = witnesses_;
   }
 
-  double chanceOf(const Look& look, double level) {
+  double chanceOf(const Look& look, double level, double floor) {
     if (theory_.symptom != Symptom::Slow) return kChanceOfFailure;
-    return scene_.background.chanceOf(look, level, own_[look.sort]);
+    return scene_.background.chanceOf(look, level, floor, own_[look.sort]);
   }
 
   Theory& theory_;
@@ -206,7 +207,8 @@ class Fitter {
   const PartKind kind_ = theory_.part->kind;
   const double slow_ = scene_.observations.slow;
   std::vector<Look> looks_;
-  std::map<int, Tally> own_;  // by sort: those, and the other rails of the slow ones
+  std::vector<Witness> witnesses_;  // of the form that is being tried
+  std::map<int, Tally> own_;        // by sort: those, and the other rails of the slow ones
 };
 
 }  // namespace

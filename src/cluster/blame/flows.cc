@@ -51,6 +51,7 @@ std::vector<TimedFlow> FlowsByRail::on(int rail) const {
       if (isNew) continue;
       entry->second.speed += flow.speed;
       entry->second.due += flow.due;
+      ++entry->second.rails;
     }
   }
   std::vector<TimedFlow> sums;
@@ -58,14 +59,18 @@ std::vector<TimedFlow> FlowsByRail::on(int rail) const {
   return sums;
 }
 
-int FlowsByRail::slowestRail() const {
+std::vector<int> FlowsByRail::lanesToTry() const {
+  constexpr double kLeastLead = 1.1;
   std::pair<double, int> most(0, kAllRails);
+  RunningMean usual;
   for (const auto& [rail, flows] : byRail_) {
     double loss = 0;
     for (const TimedFlow& flow : flows) loss += flow.due - flow.speed;
     most = std::max(most, {loss, rail});
+    usual.add(loss);
   }
-  return most.second;
+  if (most.first > kLeastLead * usual.value()) return {kAllRails, most.second};
+  return {kAllRails};
 }
 
 }  // namespace busbar::cluster::blame

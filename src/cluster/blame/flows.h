@@ -14,6 +14,7 @@ struct TimedFlow {
   bool isExchange;
   double speed = 0;  // 0 after a hang
   double due = 0;    // what the slower of its hosts has reached
+  int rails = 1;
 };
 
 // Of the rounds that have exchanges, and between hosts whose leaves are known.
@@ -23,7 +24,8 @@ class FlowsByRail {
 
   // For kAllRails, a pair's rails together are one flow.
   std::vector<TimedFlow> on(int rail) const;
-  int slowestRail() const;
+  // All rails together, and the one that lost most, if it stands out.
+  std::vector<int> lanesToTry() const;
 
  private:
   std::map<int, std::vector<TimedFlow>> byRail_;

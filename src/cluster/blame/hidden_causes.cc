@@ -168,6 +168,18 @@ bool isLikeLongBurst(const Theory& host, const Analysis& analysis) {
           std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isBurstElsewhere));
 }
 
+// It may be behind them and never have met another host there: if they are of its rail, or if it only seems to have
+// turned a little slower, though it was never fast.
+bool mayBeBehindWeakUplinks(const Theory& host, const Analysis& analysis) {
+  const bool driftsDown = !host.isFromStart() && host.level > kDipShare &&
+                          !analysis.background.didWell(host.part->nodes[0], host.part->route, host.rail);
+  const auto mayExplain = [&](const Shortfall& weak) {
+    return weak.score >= kSure && (driftsDown || (weak.rail == host.rail && host.rail != kAllRails));
+  };
+  const std::vector<Shortfall>& shortfalls = analysis.uplinks.shortfalls;
+  return host.symptom == Symptom::Slow && std::any_of(shortfalls.begin(), shortfalls.end(), mayExplain);
+}
+
 bool mayBeUnknownFabric(const Theory& host, const Analysis& analysis) {
   const bool isOfSpeed = host.symptom == Symptom::Slow;
   // A full uplink slows only the exchanges.
@@ -182,7 +194,7 @@ bool mayBeUnknownFabric(const Theory& host, const Analysis& analysis) {
   return isLikeLoad || isLikeTenants || isLikeRoutes || railsTradePlaces(host, analysis) ||
          levelWanders(host, analysis) || pausedInHold(host, analysis) || isLikeLongBurst(host, analysis) ||
          followsPartners(host, analysis.scene) || mayCollideWithItself(host, analysis) ||
-         (host.symptom == Symptom::Hang && areHangsEverywhere(analysis));
+         mayBeBehindWeakUplinks(host, analysis) || (host.symptom == Symptom::Hang && areHangsEverywhere(analysis));
 }
 
 // A host that is listed under the wrong leaf passes uplinks on the way to its supposed neighbours.
@@ -202,15 +214,8 @@ bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
   const bool hasBadUplinks = !analysis.uplinks.shortfalls.empty() ||
                              std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isOfUplinks);
   // Other pairs of the same round may have filled those.
-  const auto hadNoCompany = [&](const Witness& witness) {
-    const auto isBeside = [&](const Meeting& other) {
-      return other.round == witness.meeting->round && other.isExposed();
-    };
-    return std::none_of(observations.meetings.begin(), observations.meetings.end(), isBeside);
-  };
   const bool dependsOnLoad = host.symptom == Symptom::Slow && (!host.isFromStart() || host.way == Way::Exchange);
-  if (hasBadUplinks && dependsOnLoad && std::none_of(host.witnesses.begin(), host.witnesses.end(), hadNoCompany))
-    return true;
+  if (hasBadUplinks && dependsOnLoad && !host.showedOnIdleUplinks()) return true;
   const bool mayBePaths = hasBadUplinks ? !host.isFromStart() : host.symptom == Symptom::Hang && !host.isSteady();
   return mayBePaths && followsPartners(host, analysis.scene);
 }

@@ -32,6 +32,7 @@ class TierScale {
       const bool isShortAlike = ofAll < allowed_ && (!worst || worst->score < 0);
       if (worst && !isShortAlike && !mayBeUnlucky({worst->set, worst->rail}, table)) {
         worst->mayBeTenants = varies(table.at({worst->set, worst->rail}));
+        worst->isCongestion = changesInHold(table.at({worst->set, worst->rail}));
         accept(*worst);
         continue;
       }
@@ -66,7 +67,10 @@ class TierScale {
     if (routes() != Routes::Collide) {
       std::optional<Shortfall> worst = worstLoadOf(table, tier_, scene_);
       if (worst) worst = judgedByReruns(*worst, table, scene_);
-      if (worst) accept(*worst);
+      if (!worst) return;
+      // Weak uplinks would not have carried so much more at another time.
+      worst->isCongestion = worst->level < slow_ * slow_ * bestOf(table.at({worst->set, worst->rail})).level();
+      accept(*worst);
     } else if (hasFewFlows(scene_)) {
       // Those are lucky in one load and unlucky in the next, so all loads together give the loss.
       weighSpine({tier_, kWholeTier, kAllRails, sumOf(table.at(kEverything)).level(), 0}, scene_, faults_);
@@ -86,6 +90,16 @@ class TierScale {
     const Load best = bestOf(loads);
     return std::any_of(loads.begin(), loads.end(), [&](const auto& each) {
       return each.second.asked >= best.carried && each.second.carried < std::sqrt(slow_) * best.carried;
+    });
+  }
+
+  // No route changes while its connections last.
+  bool changesInHold(const Loads& loads) const {
+    return std::any_of(loads.begin(), loads.end(), [&](const auto& each) {
+      const auto first = loads.find({each.first.first, 0});
+      if (first == loads.end()) return false;
+      const auto [least, most] = std::minmax(first->second.carried, each.second.carried);
+      return least < slow_ * most;
     });
   }
 
@@ -201,7 +215,11 @@ class TierScale {
     std::map<Moment, double> mostOfPeers;
     for (const auto& [peer, loads] : table) {
       if (!bundle.isPeerOf(peer)) continue;
-      for (const auto& [round, load] : loads) mostOfPeers[round] = std::max(mostOfPeers[round], load.carried);
+      for (const auto& [round, load] : loads) {
+        const auto own = table.at(bundle).find(round);
+        if (own != table.at(bundle).end())
+          mostOfPeers[round] = std::max(mostOfPeers[round], load.level() * std::min(load.asked, own->second.asked));
+      }
     }
     for (const auto& [round, load] : table.at(bundle)) {
       // Within the declared ratio, uplinks that carry as much as any other under a full load speak for themselves.

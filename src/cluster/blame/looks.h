@@ -21,6 +21,10 @@ struct Look {
 // For a failure, a run is 0 if it has that symptom and 1 if it ended well.
 inline Look lookAt(Meeting& meeting, int rail, Tests tests, Symptom symptom, const Observations& observations) {
   Look look{&meeting, rail, tests};
+  look.vote = meeting.weight;
+  // Of a fast one, no more is needed.
+  if (symptom == Symptom::Slow) look.best = bestSpeedOf(meeting, rail, tests);
+  if (look.best >= observations.slow) return look;
   float unexplained = -1;
   int spoilt = 0;
   bool onlyCollides = rail == kAllRails && meeting.railCount() > 1;
@@ -37,7 +41,6 @@ inline Look lookAt(Meeting& meeting, int rail, Tests tests, Symptom symptom, con
   look.isFresh = look.best >= 0 && unexplained >= (1 - kRepeatability) * look.best;
   // Collisions make rails differ, so they leave the best of several above their mean.
   look.isUnderCollisions = onlyCollides && look.best >= 0 && look.best < observations.slow * meeting.levelOfCollisions;
-  look.vote = meeting.weight;
   return look;
 }
 

@@ -39,11 +39,12 @@ struct Meeting {
   std::array<int, 2> nodes{};
   Route route = Route::Network;
   int distance = Fabric::kUnknown;
-  int round = 0;          // each turn of a retest counts as one
-  int slice = 0;          // a round that is held has a meeting for each stretch of kBurstSeconds
-  bool isLoaded = false;  // the check's own traffic may have slowed it
-  int company = 0;        // meetings with the same number were exposed alike
-  float weight = 1;       // how many meetings it stands for
+  int round = 0;                // each turn of a retest counts as one
+  int slice = 0;                // a round that is held has a meeting for each stretch of kBurstSeconds
+  bool isLoaded = false;        // the check's own traffic may have slowed it
+  bool areUplinksIdle = false;  // no pair of its round, or turn, was exposed
+  int company = 0;              // meetings with the same number were exposed alike
+  float weight = 1;             // how many meetings it stands for
   std::vector<std::array<Run, 3>> rails{};
 
   size_t index = 0;                     // in order of time

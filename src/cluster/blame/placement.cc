@@ -18,10 +18,13 @@ class LeafLoad {
       capacity_ = std::max(capacity_, load.sum);
     }
   }
-  // For each of the flows of that moment.
+  // What a flow could have had more: its part of the spare capacity or, as many rails even out, of what was carried.
   double spareFor(const TimedFlow& flow, bool isSender) const {
+    constexpr int kFewestToEvenOut = 4;
+    constexpr double kLeastFairShare = 0.9;
     const RunningMean& load = loads_.at({flow.moment, isSender});
-    return (capacity_ - load.sum) / load.count;
+    const double fairShare = flow.rails >= kFewestToEvenOut ? kLeastFairShare * load.value() : 0;
+    return std::max((capacity_ - load.sum) / load.count, fairShare - flow.speed);
   }
   double usualSpeedBeside(const TimedFlow& flow, bool isSender) const {
     return loads_.at({flow.moment, isSender}).value();
@@ -107,9 +110,12 @@ class PlacementFit {
     for (const TimedFlow& flow : flows_) {
       for (const int node : {flow.from, flow.to}) costOfLeaf[leafOf(node)] += listedCostOf(flow);
     }
+    // One host spoils the fit of two leaves, and less that of their partners.
+    constexpr size_t kManyLeaves = 8;
+    const double least = std::max(kSure, costOfLeaf.size() > kManyLeaves ? 2 * quantile(costOfLeaf, 0.25) : 0);
     for (const TimedFlow& flow : flows_) {
       for (const int node : {flow.from, flow.to}) {
-        if (costOfLeaf[leafOf(node)] > kSure) oddness[node] += listedCostOf(flow) + leadOf(flow, node);
+        if (costOfLeaf[leafOf(node)] > least) oddness[node] += listedCostOf(flow) + leadOf(flow, node);
       }
     }
     std::vector<int> nodes;
@@ -171,8 +177,7 @@ Fabric fittedFabric(const Evidence& evidence) {
   Fabric listed(evidence);
   if (listed.tiers().empty()) return listed;
   const FlowsByRail flows(evidence, listed);
-  // Rails share their uplinks, or one rail's are weak.
-  for (const int rail : {kAllRails, flows.slowestRail()}) {
+  for (const int rail : flows.lanesToTry()) {
     std::vector<Candidate> candidates =
         PlacementFit(flows.on(rail), listed, 1 - evidence.criteria.tolerance).candidates();
     candidates.resize(std::max<size_t>(candidates.size(), 2));
@@ -186,7 +191,7 @@ Fabric fittedFabric(const Evidence& evidence) {
 
 void warnOfMovedHost(const Fabric& fabric, Assessment& assessment) {
   if (!fabric.move()) return;
-  Finding warning{Symptom::Slow, {ComponentKind::Host, {fabric.move()->node}}, false, Pattern::Misplaced};
+  Finding warning{Symptom::Inventory, {ComponentKind::Host, {fabric.move()->node}}, false, Pattern::Misplaced};
   warning.otherNodes = {fabric.move()->mate};
   assessment.warnings.push_back(warning);
 }

@@ -76,6 +76,7 @@ class RerunList {
   }
 
   Reruns summary() {
+    constexpr int kSmallCluster = 8;
     std::map<Traffic, std::vector<double>> changes;
     RunningMean swings;
     for (const auto& [key, times] : times_) {
@@ -83,8 +84,11 @@ class RerunList {
       reruns_.mostTimes = std::max(reruns_.mostTimes, times.size());
       if (times.size() < 2 || !worst->isSlow || best->speed == 0) continue;
       changes[key.first].push_back(1 - worst->speed / best->speed);
-      reruns_.bestShare = std::max(reruns_.bestShare, best->bestShare);
-      if (key.first.second == kExchange) swings.add(best->escapes(*worst, observations_.slow) ? 1 : 0);
+      // Sends may be half a load, which is lucky anyway. But all the exchanges of a few pairs may be unlucky.
+      const bool isExchange = key.first.second == kExchange;
+      if (isExchange || scene_.fabric.size() <= kSmallCluster)
+        reruns_.bestShare = std::max(reruns_.bestShare, best->bestShare);
+      if (isExchange) swings.add(best->escapes(*worst, observations_.slow) ? 1 : 0);
     }
     if (!ofRepeats_.empty()) reruns_.changeOfRepeats = median(ofRepeats_);
     reruns_.change = commonOf(changes);

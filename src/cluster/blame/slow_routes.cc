@@ -5,6 +5,7 @@
 
 #include "cluster/blame/findings.h"
 #include "cluster/judge/lists.h"
+#include "cluster/judge/statistics.h"
 
 namespace busbar::cluster::blame {
 namespace {
@@ -52,6 +53,12 @@ std::vector<Component> commonUplinksOf(const std::vector<LoneFlow>& flows, const
   return uplinks;
 }
 
+// A slow cable gives the same speed each time. What other traffic leaves does not.
+bool mostWaver(const std::vector<LoneFlow>& flows) {
+  const auto wavers = [](const LoneFlow& flow) { return median(flow.soloSpeeds) < (1 - kRepeatability) * flow.best; };
+  return 2 * static_cast<size_t>(std::count_if(flows.begin(), flows.end(), wavers)) > flows.size();
+}
+
 // The slowest flow comes first.
 Finding findingOf(const std::vector<LoneFlow>& slowOnes, const Fabric& fabric) {
   Finding finding{Symptom::Slow, {ComponentKind::Spine}, false, Pattern::SlowRoutes, Scope::Lone};
@@ -60,14 +67,17 @@ Finding findingOf(const std::vector<LoneFlow>& slowOnes, const Fabric& fabric) {
     finding.component = uplinks[0];
     finding.alternatives = {uplinks.begin() + 1, uplinks.end()};
   }
-  // On a single path, a spine explains as much.
-  if (uplinks.size() > 1) finding.alternatives.push_back({ComponentKind::Spine});
   std::set<int> rails;
   std::set<NodePair> pairs;
   for (const LoneFlow& flow : slowOnes) {
     rails.insert(flow.rail);
     pairs.insert(flow.pair);
   }
+  // The flows that meet a slow spine may all happen to pass one leaf, as two in so many do.
+  const auto leaves = static_cast<double>(fabric.localSets(Route::Network).sets().size());
+  const bool mayBeSpine =
+      uplinks.size() > 1 || static_cast<double>(pairs.size()) * std::log(leaves / 2) < kCostOfDetail;
+  if (!uplinks.empty() && mayBeSpine) finding.alternatives.push_back({ComponentKind::Spine});
   finding.component.rails = {rails.begin(), rails.end()};
   finding.pairs = {pairs.begin(), pairs.end()};
   finding.failures = static_cast<int64_t>(slowOnes.size());
@@ -162,7 +172,7 @@ void reportSlowRoutes(const Evidence& evidence, const Fabric& fabric, Assessment
     }
     LoneFlow& flow = flows[entry->second];
     flow.best = std::max(flow.best, run.busbw());
-    ++flow.runs;
+    if (++flow.runs > 1) flow.soloSpeeds.push_back(run.busbw());
   }
   raiseDuesOfSharedNics(flows, evidence.criteria.tolerance);
   // A lack of capacity that has been found already may slow them all.
@@ -181,6 +191,11 @@ void reportSlowRoutes(const Evidence& evidence, const Fabric& fabric, Assessment
   finding.runs = static_cast<int64_t>(flows.size());
   finding.test = ofSlowest->test;
   finding.transport = ofSlowest->transport;
+  if (mostWaver(slowOnes)) {
+    finding.pattern = Pattern::Congestion;
+    const auto isCongestion = [](const Finding& other) { return other.pattern == Pattern::Congestion; };
+    if (std::any_of(found.begin(), found.end(), isCongestion)) return;
+  }
   removeEchoesOf(finding, assessment);
   found.push_back(finding);
 }

@@ -19,8 +19,9 @@ struct LoneFlow {
   double due = 0;  // what both hosts have reached on that rail
   double best = 0;
   int runs = 0;
-  bool isControl = false;  // it passes no uplink, and only shows what a whole NIC can do
-  int round = 0;           // each has its own connections, and so its own routes
+  std::vector<double> soloSpeeds{};  // of the runs without its pair's other rails; only the judge knows them
+  bool isControl = false;            // it passes no uplink, and only shows what a whole NIC can do
+  int round = 0;                     // each has its own connections, and so its own routes
 
   double share() const { return due > 0 ? std::min(1.0, best / due) : 1; }
   // Whether it did far better without its pair's other rails than its hosts ever did with them.

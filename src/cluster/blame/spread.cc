@@ -32,6 +32,12 @@ RepeatedFlows repeatedFlowsOf(Tests tests, int tier, int set, const Scene& scene
   return groups;
 }
 
+// Of their differences from their means.
+double sumOfProducts(const std::vector<double>& one, const std::vector<double>& other) {
+  return std::inner_product(one.begin(), one.end(), other.begin(), 0.0) -
+         mean(one) * mean(other) * static_cast<double>(one.size());
+}
+
 }  // namespace
 
 Spread::Spread(Tests tests, int tier, int set, const Scene& scene, std::optional<int> load) {
@@ -58,18 +64,19 @@ void Spread::add(const std::vector<const Run*>& group, double slow) {
     const double usual = median(*repeat);
     for (double& share : *repeat) share = std::clamp(share / usual - 1, -kMostCounted, kMostCounted);
   }
-  const double differedBefore = differ_.sum;
   for (size_t flow = 0; flow < group.size(); ++flow) {
     const bool differs = std::min(std::abs(firsts[flow]), std::abs(seconds[flow])) > kLeastDifference;
     differ_.add(differs ? 1 : 0);
     differingByRail_[group[flow]->measurement->gpus[0]] += differs ? 1 : 0;
-    farAhead_ += std::min(firsts[flow], seconds[flow]) == kMostCounted ? 1 : 0;
+    // Of two or three, one is ahead if the rest are weak.
+    farAhead_ += group.size() > 3 && std::min(firsts[flow], seconds[flow]) == kMostCounted ? 1 : 0;
   }
-  if (differ_.sum == differedBefore) return;
+  const auto isOff = [&](double difference) { return std::abs(difference) > kLeastDifference; };
+  if (std::none_of(firsts.begin(), firsts.end(), isOff) || std::none_of(seconds.begin(), seconds.end(), isOff)) return;
   tellingFlows_ += static_cast<int>(group.size());
-  firstSquares_ += std::inner_product(firsts.begin(), firsts.end(), firsts.begin(), 0.0);
-  secondSquares_ += std::inner_product(seconds.begin(), seconds.end(), seconds.begin(), 0.0);
-  products_ += std::inner_product(firsts.begin(), firsts.end(), seconds.begin(), 0.0);
+  firstSquares_ += sumOfProducts(firsts, firsts);
+  secondSquares_ += sumOfProducts(seconds, seconds);
+  products_ += sumOfProducts(firsts, seconds);
 }
 
 // One weak rail differs from the others too, so the rail that differs most is left out. But nothing speeds a flow up.

@@ -27,7 +27,7 @@ class Spread {
   RunningMean differ_;
   std::map<int, int> differingByRail_;
   int farAhead_ = 0;  // flows that were so in both repeats
-  // Of the groups in which some flow differs. The others would add only their noise.
+  // Of the groups whose flows differ in both repeats. The others would add only their noise.
   int tellingFlows_ = 0;
   double firstSquares_ = 0;
   double secondSquares_ = 0;

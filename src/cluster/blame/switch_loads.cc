@@ -13,20 +13,30 @@ Load loadOf(const Meeting& flow, int rail) {
 
 Table tableOf(int tier, const Scene& scene, WhatIf change) {
   const Partition& switches = scene.fabric.tiers()[tier];
-  Table table;
+  std::map<std::pair<int, Moment>, std::vector<Load>> bySet;  // for each rail, and last for all
   for (const Meeting& flow : scene.observations.meetings) {
     if (flow.distance != tier + 1 || flow.rails.empty() || !(flow.hasExchanges() || flow.round == 0)) continue;
     const std::array sets{kWholeTier, switches.indexOf(flow.nodes[0]), switches.indexOf(flow.nodes[1])};
     const bool passes = change.bundle.set == sets[1] || change.bundle.set == sets[2];
     if (passes && change.factor == 0) continue;
-    Load ofAllRails;
+    std::vector<Load> loads(scene.observations.rails + 1);
     for (int rail = 0; rail < flow.railCount(); ++rail) {
-      Load load = loadOf(flow, rail);
-      if (passes && (change.bundle.rail == kAllRails || change.bundle.rail == rail)) load.carried *= change.factor;
-      ofAllRails += load;
-      for (const int set : sets) table[{set, rail}][{flow.round, flow.slice}] += load;
+      loads[rail] = loadOf(flow, rail);
+      if (passes && (change.bundle.rail == kAllRails || change.bundle.rail == rail))
+        loads[rail].carried *= change.factor;
+      loads.back() += loads[rail];
     }
-    for (const int set : sets) table[{set, kAllRails}][{flow.round, flow.slice}] += ofAllRails;
+    for (const int set : sets) {
+      std::vector<Load>& sums = bySet.try_emplace({set, {flow.round, flow.slice}}, loads.size()).first->second;
+      for (size_t lane = 0; lane < loads.size(); ++lane) sums[lane] += loads[lane];
+    }
+  }
+  Table table;
+  for (const auto& [key, sums] : bySet) {
+    for (int rail = kAllRails; rail < scene.observations.rails; ++rail) {
+      Loads& loads = table[{key.first, rail}];
+      loads.emplace_hint(loads.end(), key.second, rail == kAllRails ? sums.back() : sums[rail]);
+    }
   }
   return table;
 }

@@ -26,7 +26,8 @@ bool addsSomething(const Theory& theory, const Observations& observations) {
     const Tests tests = theory.testsOf(*meeting);
     const float own = bestOf(theory.rail, tests);
     if (own < 0 || own >= observations.slow) return false;
-    const double worseThan = own / (1 - kRepeatability);
+    const double clearlyBetter = std::min(observations.slow, own / std::sqrt(observations.slow));
+    const double worseThan = std::max(clearlyBetter, own / (1 - kRepeatability));
     if (theory.way != Way::Both && bestOf(theory.rail, kAllTests) <= worseThan) return false;
     return theory.rail == kAllRails || bestOf(kAllRails, tests) > worseThan;
   };
@@ -75,6 +76,11 @@ bool Theory::followsOneHost() const {
     });
   };
   return isInAll(witnesses[0].meeting->nodes[0]) || isInAll(witnesses[0].meeting->nodes[1]);
+}
+
+bool Theory::showedOnIdleUplinks() const {
+  return std::any_of(witnesses.begin(), witnesses.end(),
+                     [](const Witness& witness) { return witness.meeting->areUplinksIdle; });
 }
 
 const Witness* Theory::witnessIn(const Meeting& meeting) const {

@@ -51,6 +51,7 @@ struct Theory {
   Tests testsOf(const Meeting& meeting) const;
   bool restsOnOnePair() const;
   bool followsOneHost() const;
+  bool showedOnIdleUplinks() const;
   // Null if it is none.
   const Witness* witnessIn(const Meeting& meeting) const;
 };

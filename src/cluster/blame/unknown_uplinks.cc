@@ -41,6 +41,18 @@ std::pair<int, Load> worstOf(const std::map<int, Load>& loads) {
                            [](const auto& a, const auto& b) { return a.second.level() < b.second.level(); });
 }
 
+// Distance alone can make another round the worst, where few flows are slow at all.
+int roundWithMostSlowRuns(const Flows& flows, int rail, double slow) {
+  std::map<int, int> counts;
+  for (const Meeting* flow : flows) {
+    if (!flow->hasExchanges()) continue;
+    forRuns(*flow, rail, kAllTests,
+            [&](const Run& run) { counts[flow->round] += run.share < slow * run.limit ? 1 : 0; });
+  }
+  const auto hasFewer = [](const auto& a, const auto& b) { return a.second < b.second; };
+  return std::max_element(counts.begin(), counts.end(), hasFewer)->first;
+}
+
 // Once is a doubt, until that round has run again.
 double scoreAgainstRatio(const std::map<int, Load>& loads, double allowed, const Scene& scene) {
   const auto isLow = [&](const auto& load) { return load.second.level() < allowed; };
@@ -140,7 +152,8 @@ void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults) {
   }
   if (worst.score == -INFINITY) return;
   const auto [round, load] = worstOf(loadsByRound(flows, worst.rail));
-  worst.roundToRepeat = round;
+  const double slow = scene.observations.slow;
+  worst.roundToRepeat = load.level() < slow * slow ? round : roundWithMostSlowRuns(flows, worst.rail, slow);
   worst.level = load.level();
   weighSpine(worst, scene, faults);
 }

@@ -87,7 +87,7 @@ std::optional<Shortfall> judgedByReruns(Shortfall worst, const Table& table, con
   const Routing routing = routingOf(worst.tier, worst.set, scene, worst.roundToRepeat);
   if (routing.routes == Routes::Collide) return std::nullopt;
   if (routing.routes == Routes::ArePooled) worst.score = kSure;
-  if (routing.roundToRepeat > 0) worst.roundToRepeat = routing.roundToRepeat;
+  if (routing.roundToRepeat > 0 || scene.observations.rails == 1) worst.roundToRepeat = routing.roundToRepeat;
   return worst;
 }
 

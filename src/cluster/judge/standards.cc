@@ -141,7 +141,7 @@ Standard standardOfLatency(const Measurement& run, const Evidence& evidence) {
   standard.addGate(kLatencyGate, criteria);
   if (routeOf(run) == Route::Nvlink) return standard;
   if (const std::optional<double> earlier = baselineOrNone(criteria).latency) {
-    const Margin overTcp{0, std::max(margins::kEarlierTcpLatency.fails, kWaitForCoreMicroseconds / *earlier)};
+    const Margin overTcp{0, std::max(margins::kEarlierTcpLatency.fails, leastLateOf(run) / *earlier)};
     standard.addBaseline(earlier, medium == Medium::Tcp ? overTcp : margins::kEarlierLatency);
   }
   // A cloud's own plugin may move data to the GPU directly, and still over TCP.

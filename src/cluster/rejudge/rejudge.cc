@@ -28,10 +28,6 @@ StoredCheck readRecordToJudge(const std::string& path) try {
               "--judge is " + quote(path) + ", but takes the record of a cluster_check: " + error.what());
 }
 
-std::string missingBaselineNote(const StoredCheck& stored) {
-  return "the record lacks the figures of its baseline, " + quote(stored.missingBaseline) + "; give --baseline again";
-}
-
 void dropNote(const std::string& note, StoredCheck& stored) {
   stored.notes.erase(std::remove(stored.notes.begin(), stored.notes.end(), note), stored.notes.end());
 }
@@ -41,6 +37,18 @@ void replaceBaseline(const std::string& path, StoredCheck& stored) {
   if (const auto note = noteOn(baseline)) dropNote(*note, stored);
   baseline = readBaseline(path, stored.evidence);
   if (const auto note = noteOn(baseline)) stored.notes.push_back(*note);
+}
+
+// Returns a doubt if that baseline may be why the check did not pass.
+std::optional<Failure> noteMissingBaseline(StoredCheck& stored) {
+  if (stored.missingBaseline.empty()) return std::nullopt;
+  const std::string note =
+      "the record lacks the figures of its baseline, " + quote(stored.missingBaseline) + "; give --baseline again";
+  dropNote(note, stored);
+  if (stored.evidence.criteria.baseline) return std::nullopt;
+  stored.notes.insert(stored.notes.begin(), note);
+  if (stored.status == "pass") return std::nullopt;
+  return Failure{FailureKind::Inconclusive, "inconclusive: " + note};
 }
 
 }  // namespace
@@ -55,16 +63,7 @@ RecordToJudge recordToJudge(const JudgeRequest& request) {
   if (request.applyGivenGates) request.applyGivenGates(evidence.criteria);
   if (!request.baselineFile.empty()) replaceBaseline(request.baselineFile, stored);
   fitEarlierBaseline(evidence);
-
-  std::optional<Failure> doubt;
-  if (!stored.missingBaseline.empty()) {
-    const std::string note = missingBaselineNote(stored);
-    dropNote(note, stored);
-    if (!evidence.criteria.baseline) stored.notes.insert(stored.notes.begin(), note);
-    // That baseline may be why it did not pass.
-    if (!evidence.criteria.baseline && stored.status != "pass")
-      doubt = Failure{FailureKind::Inconclusive, "inconclusive: " + note};
-  }
+  const std::optional<Failure> doubt = noteMissingBaseline(stored);
   return {std::move(stored), doubt};
 }
 

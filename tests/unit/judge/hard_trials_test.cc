@@ -55,6 +55,7 @@ TEST(HardTrials, BlameNoHealthyHost) {
            {"tenants", 17, 10500020, "spine", "bursts slow other hosts even without load, and pass for collisions"},
            {"uneven", 8, 10400009, "leaf", "of two hosts with one fault, one is fitted for each direction apart"},
            {"misplaced", 17, 10500098, "uplinks", "another pair of the same retest fills its true uplinks"},
+           {"scattered", 17, 10500099, "several", "it is behind one rail's weak uplinks, and never met a neighbour"},
            {"leaves4", 17, 10500088, "several", "a round that is held under load makes many hosts look faulty"}}) {
     SCOPED_TRACE(each.point);
     const Outcome outcome = outcomeOf(each);
@@ -96,6 +97,16 @@ TEST(HardTrials, DoNotPass) {
            {"onenic", 4, 10200189, "uplinks", "two flows on one link swap fates, and no two are slow at once"},
            {"onenic", 17, 10500115, "cable", "the first lone flows all miss it"},
            {"onenic", 36, 10600137, "healthy", "an undeclared ratio's sums change too, but no pair is ever lucky"},
+           {"ecmp", 8, 10400137, "uplinks", "its best round is within luck, and its mean is not"},
+           {"ecmp", 17, 10500048, "uplinks", "its partners lag with it, which looks like more luck"},
+           {"onenic", 4, 10200108, "uplinks", "two flows trade a few percent, and their sum stays"},
+           {"onenic", 8, 10400166, "uplinks", "chance slows two flows, but not in the same test"},
+           {"leaves4", 17, 10500045, "uplinks", "under a light load it carries as much as its one partner"},
+           {"tiers", 17, 10500377, "half of the uplinks", "the same in a hold of its own flows"},
+           {"tenants", 17, 10500405, "midway", "rails that trade places on a full link look like jitter"},
+           {"racks", 2, 10000054, "flapping", "so do the dips of one of two nodes"},
+           {"leaves2", 4, 10200099, "flapping", "a pair that runs alone is slower than the ratio allows"},
+           {"rails1", 8, 10400261, "uplinks", "the round with the lowest mean is not the one with the slow flows"},
            {"leaves1", 8, 10400044, "uplinks", "flows that share unevenly differ on new connections too"}}) {
     SCOPED_TRACE(each.point);
     EXPECT_NE(outcomeOf(each).verdict, Verdict::Pass);
@@ -112,6 +123,10 @@ TEST(HardTrials, Pass) {
            {"ecmp", 8, 10400030, "healthy, all pairs", "one rail is unlucky twice"},
            {"static", 4, 10000009, "healthy", "every exchange collides in one of its ways, but not every send"},
            {"ecmp", 36, 10600074, "healthy", "new connections collide elsewhere, and one rail is the unluckiest"},
+           {"onenic", 4, 10000018, "healthy", "every exchange collides, and only the sends change"},
+           {"onenic", 8, 10400016, "healthy", "a collision halves the only rail, and so all rails"},
+           {"ecmp", 4, 10100092, "healthy", "most rails collide, and the few that do not are far ahead"},
+           {"leaves1", 36, 10600055, "healthy, soak", "a few of one leaf's thousands of probes dip by chance"},
            {"leaves2", 17, 10500213, "healthy, all pairs", "one leaf's last meetings are all second looks under load"},
            {"leaves2", 17, 10500210, "healthy, all pairs", "one host is in the fullest rounds"}}) {
     SCOPED_TRACE(each.point);
@@ -131,6 +146,10 @@ TEST(HardTrials, GiveAWeakSwitchOneFinding) {
 TEST(HardTrials, NameTheHost) {
   for (const Case& each : std::vector<Case>{
            {"leaves2", 4, 10200021, "slow hosts", "its only neighbour must clear the leaf, with room for one pair"},
+           {"ecmp", 17, 10500270, "midway", "routes collide, but it stays slow with partner after partner"},
+           {"leaves2", 8, 10400149, "slow hosts", "single rails of others get small parts of the full uplinks"},
+           {"tenants", 8, 10400317, "midway", "other pairs' flows could have slowed its runs inside the leaf"},
+           {"tenants", 8, 10400012, "slow hosts", "bursts strike everywhere, but not inside a leaf"},
            {"racks", 17, 10500016, "hang", "its hung sends fail the tests that follow them"},
            {"tenants", 17, 10500124, "slow hosts",
             "bursts on its uplinks are no sign of a leaf that comes and goes"}}) {

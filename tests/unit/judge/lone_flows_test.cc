@@ -115,6 +115,24 @@ TEST(LoneFlows, AllRunAloneWhereRailsShareANicSinceACableMayCarryOneRailsPart) {
   EXPECT_THAT(check.findings(), ElementsAre(HasSubstr("alone on the uplinks")));
 }
 
+// Each cable carries more than one rail's part, and no flow between leaves shows what the whole NIC can do.
+TEST(LoneFlows, AreHeldToAPairInsideALeafWhereRailsShareANic) {
+  const auto leafOf = [](int node) { return node / hashed(true).leafSize; };
+  const CheckedWorld check = checkWithSharedNics([&](const Measurement& run, bool isAlone) {
+    return isAlone && leafOf(run.nodes[0]) != leafOf(run.nodes[1]) ? 0.66 : 1;
+  });
+  EXPECT_THAT(check.findings(),
+              ElementsAre(testing::AllOf(StartsWith("the spine"), HasSubstr("alone on the uplinks"))));
+}
+
+TEST(LoneFlows, ThatWaverHaveMetCongestionAndNoSlowCable) {
+  int runs = 0;
+  const CheckedWorld check = CheckedWorld(hashed(true)).run([&](Measurement& run) {
+    if (run.scope == Scope::Lone && run.gpus[0] == 2 && involves(run, 5)) slow(run, 0.3 + 0.1 * ++runs);
+  });
+  EXPECT_THAT(check.findings(), ElementsAre(HasSubstr("congestion")));
+}
+
 TEST(LoneFlows, RunBeforeARatioIsAdvised) {
   const CheckedWorld pooled = CheckedWorld(leafAndSpine(24, 8, 4, true, 2)).run();
   EXPECT_THAT(loneRunsOf(pooled.evidence), testing::Not(IsEmpty()));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cluster/blame/slow_routes.h"
+#include "cluster/judge/lists.h"
 
 namespace busbar::cluster {
 namespace {
@@ -31,35 +32,13 @@ Meetings candidatesOf(const blame::Analysis& speeds) {
   return meetings;
 }
 
-// Where rails may share a NIC, no probe has shown yet what one can do with all of it. A pair inside the largest leaf
-// does. Null if that would leave no host there.
-const Meeting* controlOf(const blame::Analysis& speeds, const Evidence& evidence) {
-  const Partition& leaves = speeds.scene.fabric.localSets(Route::Network);
-  const Meeting* control = nullptr;
-  size_t mostHosts = 2;
-  for (const Meeting& meeting : speeds.observations.meetings) {
-    if (meeting.route != Route::Network || meeting.isExposed() || meeting.railCount() < 2) continue;
-    const Node& node = evidence.nodes[meeting.nodes[0]];
-    const bool mayShareNic = static_cast<int>(activeComputeCablesOf(node.inventory).size()) < node.gpus();
-    const size_t hosts = leaves.setOf(meeting.nodes[0]).nodes.size();
-    if (!mayShareNic || hosts <= mostHosts || shareOfWorstRail(meeting) < speeds.observations.slow) continue;
-    control = &meeting;
-    mostHosts = hosts;
-  }
-  return control;
-}
-
 // Pairs that share no leaf, and so can run at one time. A node is in one of all the teams at most.
 class Teams {
  public:
-  Teams(Meetings candidates, const Meeting* control, const Fabric& fabric)
-      : candidates_(std::move(candidates)), control_(control), leaves_(fabric.localSets(Route::Network)) {}
+  Teams(Meetings candidates, const Fabric& fabric)
+      : candidates_(std::move(candidates)), leaves_(fabric.localSets(Route::Network)) {}
 
   Meetings next() {
-    if (control_ != nullptr && !candidates_.empty()) {
-      busyNodes_.insert(control_->nodes.begin(), control_->nodes.end());
-      return {std::exchange(control_, nullptr)};
-    }
     // A leaf that has not run goes first, and then a new partner, which tells whose uplink it is.
     std::stable_sort(candidates_.begin(), candidates_.end(),
                      [&](const Meeting* a, const Meeting* b) { return usesOf(*a) < usesOf(*b); });
@@ -92,12 +71,58 @@ class Teams {
   }
 
   Meetings candidates_;
-  const Meeting* control_;  // until it has had its turn
   const Partition& leaves_;
   std::set<int> busyNodes_;
   std::set<int> usedLeaves_;
   std::set<std::pair<int, int>> usedPaths_;
 };
+
+using Team = std::vector<NodePair>;
+
+std::vector<Team> teamsOf(const blame::Analysis& speeds) {
+  constexpr size_t kMostTeams = 16;
+  Teams maker(candidatesOf(speeds), speeds.scene.fabric);
+  std::vector<Team> teams;
+  while (teams.size() < kMostTeams) {
+    Team team;
+    for (const Meeting* pair : maker.next()) team.emplace_back(pair->nodes[0], pair->nodes[1]);
+    if (team.empty()) break;
+    teams.push_back(team);
+  }
+  return teams;
+}
+
+// Where rails may share a NIC, no probe has shown yet what one rail can do with all of it. A pair inside a leaf does.
+// It takes hosts that are idle or least suspect, and leaves the leaf another.
+std::optional<NodePair> controlFor(const std::vector<Team>& teams, const Fabric& fabric, const Evidence& evidence) {
+  std::vector<int> hosts = fabric.nodes();
+  for (auto team = teams.rbegin(); team != teams.rend(); ++team) {
+    for (auto pair = team->rbegin(); pair != team->rend(); ++pair) {
+      const auto isOther = [&](int node) { return node != pair->first && node != pair->second; };
+      std::stable_partition(hosts.begin(), hosts.end(), isOther);
+    }
+  }
+  const Partition& leaves = fabric.localSets(Route::Network);
+  std::map<int, int> firstOfLeaf;
+  for (const int host : hosts) {
+    const Node& node = evidence.nodes[host];
+    const bool mayShareNic = node.gpus() > std::max<int>(1, activeComputeCablesOf(node.inventory).size());
+    if (!mayShareNic || !leaves.has(host) || leaves.setOf(host).nodes.size() < 3) continue;
+    const int first = firstOfLeaf.try_emplace(leaves.indexOf(host), host).first->second;
+    if (fabric.canPair(first, host, Route::Network)) return std::minmax(first, host);
+  }
+  return std::nullopt;
+}
+
+// It goes first, and so is the first fast flow to run alone.
+void addControl(NodePair control, std::vector<Team>& teams) {
+  const auto needsItsHosts = [&](const NodePair& pair) {
+    return overlap(std::vector{pair.first, pair.second}, std::vector{control.first, control.second});
+  };
+  for (Team& team : teams) team.erase(std::remove_if(team.begin(), team.end(), needsItsHosts), team.end());
+  teams.erase(std::remove(teams.begin(), teams.end(), Team()), teams.end());
+  teams.insert(teams.begin(), {control});
+}
 
 // Gives each flow that was slow beside its pair's other rails a turn without them, and the laggards more. Where rails
 // share a NIC all get one, as a slow cable may still carry one rail's part.
@@ -180,26 +205,24 @@ class SoloTurns {
 }  // namespace
 
 std::optional<Round> planLoneFlows(const blame::Analysis& speeds, const Evidence& evidence) {
-  constexpr size_t kMostTeams = 16;
   static const Text exchange(std::string("exchange"));
   if (speeds.observations.jitters || speeds.observations.probesAreTooSmall) return std::nullopt;
   const Fabric& fabric = speeds.scene.fabric;
+  std::vector<Team> teams = teamsOf(speeds);
+  if (teams.empty()) return std::nullopt;
+  if (const std::optional<NodePair> control = controlFor(teams, fabric, evidence)) addControl(*control, teams);
   const blame::ReachedSpeeds reached(evidence, fabric);
-  Teams teams(candidatesOf(speeds), controlOf(speeds, evidence), fabric);
   Round round;
   std::vector<LoneFlow> flows;
-  while (round.turns.size() < kMostTeams) {
-    Turn turn;
-    for (const Meeting* pair : teams.next()) {
-      const auto [a, b] = pair->nodes;
-      for (int rail = 0; rail < pair->railCount(); ++rail) {
+  for (const Team& team : teams) {
+    Turn& turn = round.turns.emplace_back();
+    for (const auto& [a, b] : team) {
+      for (int rail = 0; rail < std::min(evidence.nodes[a].gpus(), evidence.nodes[b].gpus()); ++rail) {
         turn.push_back(round.probes.size());
         round.probes.push_back({{{Scope::Lone, Route::Network, ProbeStatus::Ok, 0, exchange, {}, {a, b}, {rail}}}});
         flows.emplace_back(reached.flowOf({a, b}, rail)).runs = 1;
       }
     }
-    if (turn.empty()) break;
-    round.turns.push_back(turn);
   }
   if (flows.size() < 2) return std::nullopt;  // one flow has nothing to be compared with
   round.nextTurn = SoloTurns(flows, fabric.localSets(Route::Network), evidence.criteria);

@@ -201,9 +201,8 @@ class RetestPlanner {
     const bool needsParallelFlows = speeds_.observations.rails == 1 && !fabric_.tiers().empty() &&
                                     std::any_of(meetings_.begin(), meetings_.end(), isRepeatedLoad);
     if (load.roundToRepeat == 0)
-      return needsParallelFlows && load.set == blame::kWholeTier
-                 ? switchToSwitchRound(fabric_, load.tier, roundsLeft_ / 2)
-                 : loadRound(fabric_, load.tier, 1 + roundsLeft_);
+      return needsParallelFlows ? switchToSwitchRound(fabric_, load.tier, roundsLeft_ / 2)
+                                : loadRound(fabric_, load.tier, 1 + roundsLeft_);
     PlannedRound pairs;
     for (const Meeting& meeting : meetings_) {
       if (meeting.round != load.roundToRepeat || meeting.slice > 0) continue;
@@ -271,14 +270,25 @@ class RetestPlanner {
            chooser_.add((*held)->nodes[0], (*held)->nodes[1], part.route);
   }
 
+  // A host that turned slow may only be misplaced, and have met others' flows on uplinks.
+  bool owesRunWithoutCompany(const Theory& theory) const {
+    const Part& part = *theory.part;
+    const Partition& leaves = fabric_.localSets(part.route);
+    const bool hasMate =
+        part.kind == PartKind::Host && leaves.has(part.nodes[0]) && leaves.setOf(part.nodes[0]).nodes.size() > 1;
+    return hasMate && theory.isSure() && theory.isSteady() && !theory.isFromStart() && !theory.showedOnIdleUplinks();
+  }
+
   // Returns whether the round should be held, as only time tells a steady fault from one that comes and goes.
   bool retest(const Theory& theory) {
     constexpr double kAmpleScore = 4;  // times what is sure
     const Part& part = *theory.part;
     if (theory.isSettled() && hasMetEnough(theory)) return false;
     if (theory.mayShareSwitch() && theory.score() >= kAmpleScore * blame::kSure) return false;
-    if (part.kind == PartKind::Host && theory.isSure() && theory.isSteady() && !theory.isFromStart())
+    if (owesRunWithoutCompany(theory)) {
       chooser_.keepLeafPairsApart();
+      if (chooser_.separate(part, nullptr, theory)) return false;
+    }
     // What showed only under load, in a wide part, needs that load again.
     const bool isWide = part.kind != PartKind::Leaf && part.kind != PartKind::Pair && part.nodes.size() != 1;
     const auto isLoaded = [](const blame::Witness& witness) { return witness.meeting->isLoaded; };
@@ -355,7 +365,8 @@ class RetestPlanner {
     const double ratio = evidence_.criteria.spineRatio();
     std::set<std::array<int, 2>> haveMet;
     for (const Meeting& meeting : meetings_) {
-      const bool wasFree = !meeting.isLoaded || meeting.bestShare(kAllRails) >= speeds_.observations.slow;
+      const bool wasFree = !meeting.isLoaded || (meeting.bestShare(kAllRails) >= speeds_.observations.slow &&
+                                                 speeds_.observations.slowRailsOf(meeting) == 0);
       if (wasFree) haveMet.insert(meeting.nodes);
     }
     // Two pairs may share one small leaf, so where uplinks are few, half of what they carry is asked of them.

@@ -1,0 +1,72 @@
+// Topologies that list a host under the wrong leaf.
+#include "tests/unit/judge/checks.h"
+
+namespace busbar::cluster::test::placement {
+
+constexpr int kLeafSize = 6;
+
+Design noisyLeaves(int leaves, double ratio) {
+  Design design = leafAndSpine(leaves * kLeafSize, 8, kLeafSize, true, ratio);
+  design.isNoisy = true;
+  return design;
+}
+
+CheckedWorld withHostListedUnderLeaf0(int host, const Design& design) {
+  CheckedWorld check(design, host);
+  check.evidence.nodes[host].location.switches[0] = "leaf0";
+  check.evidence.criteria.oversubscription = design.oversubscription;
+  return check;
+}
+
+// A host that always passes some full uplinks may leave no trace, so not all are found.
+TEST(Placement, AHealthyClusterPassesAndMostlyWarnsOfTheHostAndBothLeaves) {
+  int warned = 0;
+  for (int host = kLeafSize; host < 2 * kLeafSize; ++host) {
+    const CheckedWorld check = withHostListedUnderLeaf0(host, noisyLeaves(2, 2)).run();
+    EXPECT_EQ(check.verdict(), Verdict::Pass) << host;
+    if (check.warnings().empty()) continue;
+    ++warned;
+    EXPECT_THAT(check.warnings(),
+                ElementsAre("host n" + std::to_string(host) +
+                            ": the topology seems to be wrong. It lists the host under leaf0, but its speeds fit leaf1 "
+                            "better, so it was judged there"));
+  }
+  EXPECT_GT(warned, kLeafSize / 2);
+}
+
+TEST(Placement, WeakUplinksAreOneFindingWithTheHostThatIsReallyUnderThem) {
+  const CheckedWorld check = withHostListedUnderLeaf0(7, noisyLeaves(4, 1)).with({Place::Uplink, 1}).run();
+  ASSERT_THAT(check.findings(), ElementsAre(StartsWith("uplinks of leaf1")));
+  EXPECT_EQ(check.assessment.findings[0].component.nodes, check.world.membersOf(1));
+  EXPECT_THAT(check.blamed(), IsEmpty());
+}
+
+TEST(Placement, AMovedHostIsStillBlamedForItsOwnFault) {
+  const CheckedWorld check =
+      withHostListedUnderLeaf0(7, noisyLeaves(4, 1)).with({Place::Uplink, 1}).with({Place::Rail, 7, 2, 0.2}).run();
+  EXPECT_THAT(check.blamed(), ElementsAre(7));
+  EXPECT_THAT(check.warnings(), Contains(HasSubstr("fit leaf1 better")));
+}
+
+TEST(Placement, ARightTopologyIsLeftAloneWhateverElseIsWrong) {
+  Fault flapping{Place::AllRails, 7, Fault::kEveryRail, 0.4};
+  flapping.spellSeconds = 3;
+  const std::vector<Fault> faults{
+      flapping, {Place::AllRails, 7, Fault::kEveryRail, 0.5}, {Place::Uplink, 1, 2, 0.5}, {Place::Leaf, 1}};
+  for (const Routing routing : {Routing::Adaptive, Routing::Ecmp, Routing::Static}) {
+    for (const Fault& fault : faults) {
+      Design design = noisyLeaves(4, 2);
+      design.routing = routing;
+      EXPECT_THAT(CheckedWorld(design).with(fault).run().warnings(), Not(Contains(HasSubstr("topology"))));
+    }
+  }
+}
+
+TEST(Placement, ALeafIsNamedThoughOneHostThatIsListedThereIsSpared) {
+  const CheckedWorld check = withHostListedUnderLeaf0(7, noisyLeaves(4, 1)).with({Place::Leaf, 0}).run();
+  EXPECT_THAT(check.findings(), ElementsAre(testing::AllOf(StartsWith("leaf leaf0 "), HasSubstr(" or each of n0, "),
+                                                           HasSubstr("the topology may be wrong, as n7 is spared"))));
+  EXPECT_THAT(check.blamed(), IsEmpty());
+}
+
+}  // namespace busbar::cluster::test::placement
