@@ -65,6 +65,34 @@ double varianceOfPeers(const std::map<Bundle, Lags>& lags, const Bundle& leftOut
 
 }  // namespace
 
+// The rails of others that are as loaded show how far luck goes, and it evens out over a switch's rails.
+bool mayBeBadLuck(const Bundle& bundle, const Table& table, int tier, const Scene& scene) {
+  constexpr double kMostDeviations = 4;
+  constexpr size_t kFewestPeers = 4;
+  constexpr double kDeviationOfFlow = 0.25;
+  if (routingOf(tier, kWholeTier, scene).routes == Routes::ArePooled) return false;
+  if (bundle.rail == kAllRails && !hasLuckyFlows(tier, bundle.set, scene)) return false;
+  const double slow = scene.observations.slow;
+  const double rails = bundle.rail == kAllRails ? scene.observations.rails : 1;
+  const double flows = bestOf(table.at(bundle)).asked;
+  const Table others = tableOfPeers(bundle, tier, scene);
+  std::vector<double> levels;
+  for (const auto& [peer, loads] : others) {
+    const bool isAsLoaded = 4 * bestOf(loads).asked >= 3 * flows / rails;
+    const bool isOtherRail = peer.rail != kAllRails && peer.rail != bundle.rail;
+    if (isOtherRail && (peer.set == kWholeTier) == (bundle.set == kWholeTier) && isAsLoaded)
+      levels.push_back(sumOf(loads).level());
+  }
+  const double level = sumOf(table.at(bundle)).level();
+  if (levels.size() < kFewestPeers) {
+    const double usual = others.empty() ? 1 : bestOf(others.at(kEverything)).level();
+    if (bundle.rail == kAllRails && slow * bestOf(table.at(bundle)).level() <= kHashedShare * usual) return false;
+    return level > std::sqrt(slow) * usual - kMostDeviations * kDeviationOfFlow / std::sqrt(flows) &&
+           routingOf(tier, bundle.set, scene).routes != Routes::ArePooled;
+  }
+  return level > std::sqrt(slow) * mean(levels) - kMostDeviations * std::sqrt(varianceOf(levels) / rails);
+}
+
 std::optional<Shortfall> leastLikeBadLuck(const Table& table, int tier, const Scene& scene) {
   constexpr double kLeastLag = 0.18;  // of uplinks that have lost a quarter, as their partners have bad luck too
   constexpr double kWeightOfLastingLuck = 1.5;  // it comes in a few large steps, which a normal curve underrates
@@ -85,7 +113,7 @@ std::optional<Shortfall> leastLikeBadLuck(const Table& table, int tier, const Sc
     const double lasting = std::max(0.0, varianceOfPeers(byLuck, bundle) - passing);
     const double variance = std::max(passing + kWeightOfLastingLuck * lasting, std::pow(kRepeatability, 2));
     const double ofFault = std::max(kLeastLag, lag);
-    const double score = (lag - ofFault / 2) * ofFault / variance - kCostOfPart - (areOfRails ? kCostOfDetail : 0);
+    const double score = (lag - ofFault / 2) * ofFault / variance - costOf(bundle);
     if (!worst || score > worst->score)
       worst = Shortfall{tier, bundle.set, bundle.rail, sumOf(table.at(bundle)).level(), score};
   }

@@ -6,7 +6,10 @@
 
 namespace busbar::cluster::blame {
 
-// The switch, or the rail of one, whose lag behind its peers is least like luck. Nothing if none has peers.
+// Whether colliding routes could make it lag as far as it does.
+bool mayBeBadLuck(const Bundle& bundle, const Table& table, int tier, const Scene& scene);
+
+// The switch, or the rail of one, whose lag behind its peers is least like luck. Nothing if none lags much.
 std::optional<Shortfall> leastLikeBadLuck(const Table& table, int tier, const Scene& scene);
 
 }  // namespace busbar::cluster::blame

@@ -8,6 +8,14 @@ namespace busbar::cluster::blame {
 using Moment = std::pair<int, int>;  // a round and its slice
 using Loads = std::map<Moment, Load>;
 
+// The best round bounds the capacity.
+inline Load bestOf(const Loads& loads) {
+  Load best;
+  for (const auto& [round, load] : loads)
+    best = {std::max(best.asked, load.asked), std::max(best.carried, load.carried)};
+  return best;
+}
+
 inline Load sumOf(const Loads& loads) {
   Load sum;
   for (const auto& [round, load] : loads) sum += load;
@@ -30,11 +38,19 @@ struct Bundle {
 using Table = std::map<Bundle, Loads>;
 constexpr Bundle kEverything{kWholeTier, kAllRails};
 
+inline Bundle bundleOf(const Shortfall& shortfall) { return {shortfall.set, shortfall.rail}; }
+// The odds against a fault there, before any witness.
+inline double costOf(const Bundle& bundle) { return kCostOfPart + (bundle.rail == kAllRails ? 0 : kCostOfDetail); }
+
 // The flows through one bundle, as if they had been so much faster. With 0 they are left out.
 struct WhatIf {
   Bundle bundle;
   double factor;
 };
 Table tableOf(int tier, const Scene& scene, WhatIf change = {kEverything, 1});
+// A weak switch holds its partners back, so its flows are left out.
+inline Table tableOfPeers(const Bundle& bundle, int tier, const Scene& scene) {
+  return bundle.rail == kAllRails ? tableOf(tier, scene, {bundle, 0}) : tableOf(tier, scene);
+}
 
 }  // namespace busbar::cluster::blame

@@ -83,7 +83,7 @@ std::optional<Shortfall> judgedByReruns(Shortfall worst, const Table& table, con
   // The few flows of one rail may collide twice.
   const int timesToTell = worst.rail == kAllRails && scene.observations.rails > 1 ? 2 : 3;
   const Allowance allowance(table, worst.tier, scene);
-  if (allowance.timesShort({worst.set, worst.rail}, worst.roundToRepeat) < timesToTell) return worst;
+  if (allowance.timesShort(bundleOf(worst), worst.roundToRepeat) < timesToTell) return worst;
   const Routing routing = routingOf(worst.tier, worst.set, scene, worst.roundToRepeat);
   if (routing.routes == Routes::Collide) return std::nullopt;
   if (routing.routes == Routes::ArePooled) worst.score = kSure;
