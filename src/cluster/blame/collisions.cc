@@ -29,7 +29,7 @@ Routes routesOf(const Spread& spread, int tier, const Scene& scene) {
 Routes routesOfAlikeFlows(const Reruns& reruns, const Scene& scene) {
   constexpr double kMostChangeOfRepeat = 0.05;
   constexpr double kMostChangeByHash = 0.25;
-  const size_t timesToTell = hasFewFlows(scene) ? 5 : 3;
+  const size_t timesToTell = std::max(3, 6 - scene.observations.rails);  // fewer flows are more often alike by chance
   if (reruns.changeOfRepeats > kMostChangeOfRepeat) return Routes::ArePooled;
   if (reruns.change > kMostChangeByHash && !hasFewFlows(scene)) return Routes::ArePooled;
   const bool pairsChange = reruns.change > std::max(kRepeatability, 1.5 * reruns.changeOfRepeats);
@@ -92,10 +92,13 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
                            ? found.level
                            : std::max(quantile(levels, 0.1), kEvenlyHashedShare * median(levels));
   const double declared = scene.declaredShare(hasTopology ? found.tier + 1 : Fabric::kUnknown);
-  const bool mayCollide = observations.origin == Observations::Origin::Speeds &&
-                          found.level > kHashedShare * declared && hasLuckyFlows(found.tier, kWholeTier, scene);
-  Routing routing = mayCollide ? routingOf(found.tier, kWholeTier, scene) : Routing{Routes::ArePooled};
   const Reruns reruns = rerunsOf(found.tier, scene);
+  // A few flows may all be hashed to one link, and do far better on their next connections.
+  const double levelWithLuck =
+      hasFewFlows(scene) ? found.level / std::max(1 - reruns.changeOfSums, kHashedShare) : found.level;
+  const bool mayCollide = observations.origin == Observations::Origin::Speeds &&
+                          levelWithLuck > kHashedShare * declared && hasLuckyFlows(found.tier, kWholeTier, scene);
+  Routing routing = mayCollide ? routingOf(found.tier, kWholeTier, scene) : Routing{Routes::ArePooled};
   if (mayCollide && found.rail == kAllRails && routing.routes == Routes::ArePooled)
     routing = {routesOfAlikeFlows(reruns, scene), reruns.latestRound};
   if (routing.roundToRepeat > 0) found.roundToRepeat = routing.roundToRepeat;

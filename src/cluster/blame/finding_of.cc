@@ -73,6 +73,18 @@ Runs runsThatShow(const Theory& theory, double slow) {
   return byDrawback.begin()->second;
 }
 
+// Weak uplinks are given by what they leave a flow under load, whatever one flow gets alone. Empty if they had none.
+Runs loadedRunsOf(const Theory& uplinks) {
+  Runs runs;
+  for (const Meeting* meeting : uplinks.part->meetings) {
+    if (!meeting->isLoaded || meeting->round < uplinks.since) continue;
+    forRuns(*meeting, uplinks.rail, kExchangeOnly, [&](const Run& run) {
+      if (run.symptom == Symptom::Slow && run.share <= uplinks.level) runs.push_back(&run);
+    });
+  }
+  return runs;
+}
+
 // Wrong data spares some runs, so its theories have no direction. The sends that were spoilt give it.
 Direction directionOfWrongData(const Theory& host) {
   std::set<Direction> directions;
@@ -205,7 +217,10 @@ Finding findingOf(const Theory& theory, const Analysis& analysis, const Evidence
     finding.symptom = Symptom::Unsteady;
   } else {
     if (observations.origin == Observations::Origin::Latencies) finding.symptom = Symptom::Latency;
-    addFigures(runsThatShow(theory, observations.slow), evidence, finding);
+    const bool areWeakUplinks =
+        theory.part->kind == PartKind::Uplinks && finding.symptom == Symptom::Slow && theory.isSteady();
+    const Runs loaded = areWeakUplinks ? loadedRunsOf(theory) : Runs();
+    addFigures(loaded.empty() ? runsThatShow(theory, observations.slow) : loaded, evidence, finding);
     addRails(theory.rail, analysis, finding.component);
     if (!finding.component.rails.empty() && finding.component.kind != ComponentKind::Spine)
       finding.component.direction =

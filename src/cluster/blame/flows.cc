@@ -51,7 +51,6 @@ std::vector<TimedFlow> FlowsByRail::on(int rail) const {
       if (isNew) continue;
       entry->second.speed += flow.speed;
       entry->second.due += flow.due;
-      ++entry->second.rails;
     }
   }
   std::vector<TimedFlow> sums;

@@ -14,7 +14,6 @@ struct TimedFlow {
   bool isExchange;
   double speed = 0;  // 0 after a hang
   double due = 0;    // what the slower of its hosts has reached
-  int rails = 1;
 };
 
 // Of the rounds that have exchanges, and between hosts whose leaves are known.

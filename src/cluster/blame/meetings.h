@@ -28,6 +28,7 @@ struct Run {
   float again = 0;                  // the speed of its second repeat over that of its first; 0 if it ran once
   float most = 1;                   // the speed of its fastest repeat over that of its first
   Symptom symptom = Symptom::Slow;  // which stands for any run that has a figure
+  float evenShare = 0;              // its share, but free of its pair's sends, to compare it with the flows beside it
 
   bool ran() const { return share >= 0; }
   // By a fault that leaves it no set level.
@@ -106,6 +107,7 @@ struct Observations {
   std::set<int> repeatedRounds{};       // whose exchanges ran twice on their connections
   int clock = 0;                        // counts the limits that were set
 
+  double scatterOfSends = 0;       // on one full link, by which they may differ and stay so
   bool jitters = false;            // repeats differ so widely that `slow` is lower than the tolerance makes it
   bool probesAreTooSmall = false;  // to measure a link rather than the hosts' cores
   bool waitsForCores = false;      // as pings over TCP do at times, so that only a part that was never prompt is late

@@ -32,7 +32,7 @@ std::vector<ParallelFlows> setsOf(int tier, const Scene& scene) {
       if (run.measurement->scope == Scope::Duplex) test = kExchange;
       if (test == kExchange && to < from) std::swap(from, to);
       byTimeAndEnds[{meeting.round, test, from, to}].push_back(
-          {meeting.nodes, run.share * std::max(1.0F, run.again), meeting.round});
+          {meeting.nodes, run.evenShare * std::max(1.0F, run.again), meeting.round});
     });
   }
   std::vector<ParallelFlows> sets;

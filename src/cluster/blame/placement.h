@@ -1,5 +1,5 @@
 // On uplinks that act as one, a flow that is slower than its hosts passes a switch that is full. If that holds only
-// with one host under another leaf, the topology is wrong about it.
+// with a host under another leaf, or with two hosts swapped, the topology is wrong about them.
 #pragma once
 
 #include "cluster/judge/fabric.h"
@@ -7,10 +7,9 @@
 
 namespace busbar::cluster::blame {
 
-// As the topology has it, or with that host moved.
+// As the topology has it, or with those hosts moved.
 Fabric fittedFabric(const Evidence& evidence);
 
-// Nothing if none was moved.
-void warnOfMovedHost(const Fabric& fabric, Assessment& assessment);
+void warnOfMovedHosts(const Fabric& fabric, Assessment& assessment);
 
 }  // namespace busbar::cluster::blame

@@ -39,6 +39,11 @@ std::map<int, int> firstLikeRounds(const Observations& observations, bool heedsO
   return firsts;
 }
 
+double changeOf(const Traffic& traffic, double lowest, double highest, double scatterOfSends) {
+  const double change = 1 - lowest / highest;
+  return traffic.second == kExchange || change > scatterOfSends ? change : 0;
+}
+
 // What a quarter of the pairs reach, and two of them in one test: a collision takes two, and chance strikes one.
 double commonOf(const std::map<Traffic, std::vector<double>>& changesByTraffic) {
   std::vector<double> all;
@@ -51,12 +56,13 @@ double commonOf(const std::map<Traffic, std::vector<double>>& changesByTraffic) 
   return all.empty() ? 0 : std::min(upperQuartile(all), ofTwo);
 }
 
-double changeOf(const Sums& sums) {
+double changeOf(const Sums& sums, double scatterOfSends) {
   std::vector<double> changes;
   for (const auto& [trafficAndSwitch, byRound] : sums) {
     std::vector<double> times;
     for (const auto& [round, sum] : byRound) times.push_back(sum);
-    if (times.size() > 1 && quantile(times, 1) > 0) changes.push_back(1 - quantile(times, 0) / quantile(times, 1));
+    if (times.size() > 1 && quantile(times, 1) > 0)
+      changes.push_back(changeOf(trafficAndSwitch.first, quantile(times, 0), quantile(times, 1), scatterOfSends));
   }
   return changes.empty() ? 0 : upperQuartile(changes);
 }
@@ -83,7 +89,7 @@ class RerunList {
       const auto [worst, best] = std::minmax_element(times.begin(), times.end());
       reruns_.mostTimes = std::max(reruns_.mostTimes, times.size());
       if (times.size() < 2 || !worst->isSlow || best->speed == 0) continue;
-      changes[key.first].push_back(1 - worst->speed / best->speed);
+      changes[key.first].push_back(changeOf(key.first, worst->speed, best->speed, observations_.scatterOfSends));
       // Sends may be half a load, which is lucky anyway. But all the exchanges of a few pairs may be unlucky.
       const bool isExchange = key.first.second == kExchange;
       if (isExchange || scene_.fabric.size() <= kSmallCluster)
@@ -92,7 +98,7 @@ class RerunList {
     }
     if (!ofRepeats_.empty()) reruns_.changeOfRepeats = median(ofRepeats_);
     reruns_.change = commonOf(changes);
-    reruns_.changeOfSums = changeOf(sums_);
+    reruns_.changeOfSums = changeOf(sums_, observations_.scatterOfSends);
     reruns_.comeAndGo = swings.sum >= 2 && 4 * swings.sum >= swings.count;
     return reruns_;
   }

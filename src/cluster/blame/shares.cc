@@ -12,6 +12,7 @@
 namespace busbar::cluster::blame {
 namespace {
 
+constexpr double kScatterOfSendsOverTcp = 0.22;
 constexpr double kSteadyRatio = 0.88;  // of the slower of two repeats to the faster
 
 // A node whose ports all run at half the rate of the others' is healthy at half their speed.
@@ -79,6 +80,7 @@ class Shares {
     };
     if (std::any_of(evidence_.measurements.begin(), evidence_.measurements.end(), isOverTcp))
       leadOverTcp_ = usualLeadOfBetterRails();
+    if (leadOverTcp_) observations_.scatterOfSends = kScatterOfSendsOverTcp;
     observations_.railsMayShareRoute = leadOverTcp_ || railsDiffer_ || observations_.rails <= 2;
     for (const Meeting& meeting : observations_.meetings) noteBests(meeting);
     for (auto& [like, best] : bests_) settle(best);
@@ -188,12 +190,13 @@ class Shares {
     for (Run& run : runs) {
       if (run.ran() && run.symptom == Symptom::Slow && best.send > 0)
         run.share = static_cast<float>(speedOf(run, meeting) / best.send);
+      run.evenShare = run.share;
     }
     // Both ways at once costs a little, so an exchange is credited with that, up to its own sends.
     Run& exchange = runs[kExchange];
     if (exchange.share <= 0) return;
-    const auto credited = static_cast<float>(exchange.share * best.send / best.exchange);
-    exchange.share = std::max(exchange.share, std::min({credited, runs[kThere].share, runs[kBack].share}));
+    exchange.evenShare = static_cast<float>(exchange.share * best.send / best.exchange);
+    exchange.share = std::max(exchange.share, std::min({exchange.evenShare, runs[kThere].share, runs[kBack].share}));
   }
 
   // Of each rail of each node, over the network.

@@ -5,6 +5,8 @@
 namespace busbar::cluster::blame {
 namespace {
 
+constexpr double kLeastDifference = 0.05;  // TCP on one full link keeps differences of a few percent
+
 // By round, by switch or else by pair, by the switch at their other end, and by what other faults leave them.
 using RepeatedFlows = std::map<std::tuple<int, int, int, float>, std::vector<const Run*>>;
 
@@ -40,20 +42,20 @@ double sumOfProducts(const std::vector<double>& one, const std::vector<double>& 
 
 }  // namespace
 
-Spread::Spread(Tests tests, int tier, int set, const Scene& scene, std::optional<int> load) {
+Spread::Spread(Tests tests, int tier, int set, const Scene& scene, std::optional<int> load)
+    : leastDifference_(std::max(kLeastDifference, tests == kSendsOnly ? scene.observations.scatterOfSends : 0)) {
   for (const auto& [group, runs] : repeatedFlowsOf(tests, tier, set, scene, load)) add(runs, scene.observations.slow);
 }
 
 void Spread::add(const std::vector<const Run*>& group, double slow) {
-  constexpr double kMostCounted = 0.15;      // so that one run which chance halved does not decide
-  constexpr double kLeastDifference = 0.05;  // TCP on one full link keeps differences of a few percent
+  const double mostCounted = leastDifference_ + 0.1;  // so that one run which chance halved does not decide
   std::vector<double> firsts;
   std::vector<double> seconds;
   RunningMean level;
   for (const Run* run : group) {
     // Healthy pairs differ too, and repeat their speed, so the fastest count as alike.
-    firsts.push_back(std::min<double>(std::sqrt(slow), run->share / run->limit));
-    seconds.push_back(std::min<double>(std::sqrt(slow), run->share / run->limit * run->again));
+    firsts.push_back(std::min<double>(std::sqrt(slow), run->evenShare / run->limit));
+    seconds.push_back(std::min<double>(std::sqrt(slow), run->evenShare / run->limit * run->again));
     level.add(std::min(1.0F, run->share / run->limit));
   }
   levels_.push_back(level.value());
@@ -62,16 +64,16 @@ void Spread::add(const std::vector<const Run*>& group, double slow) {
   if (group.size() < 2 || std::all_of(group.begin(), group.end(), isFast)) return;
   for (std::vector<double>* repeat : {&firsts, &seconds}) {
     const double usual = median(*repeat);
-    for (double& share : *repeat) share = std::clamp(share / usual - 1, -kMostCounted, kMostCounted);
+    for (double& share : *repeat) share = std::clamp(share / usual - 1, -mostCounted, mostCounted);
   }
   for (size_t flow = 0; flow < group.size(); ++flow) {
-    const bool differs = std::min(std::abs(firsts[flow]), std::abs(seconds[flow])) > kLeastDifference;
+    const bool differs = std::min(std::abs(firsts[flow]), std::abs(seconds[flow])) > leastDifference_;
     differ_.add(differs ? 1 : 0);
     differingByRail_[group[flow]->measurement->gpus[0]] += differs ? 1 : 0;
     // Of two or three, one is ahead if the rest are weak.
-    farAhead_ += group.size() > 3 && std::min(firsts[flow], seconds[flow]) == kMostCounted ? 1 : 0;
+    farAhead_ += group.size() > 3 && std::min(firsts[flow], seconds[flow]) == mostCounted ? 1 : 0;
   }
-  const auto isOff = [&](double difference) { return std::abs(difference) > kLeastDifference; };
+  const auto isOff = [&](double difference) { return std::abs(difference) > leastDifference_; };
   if (std::none_of(firsts.begin(), firsts.end(), isOff) || std::none_of(seconds.begin(), seconds.end(), isOff)) return;
   tellingFlows_ += static_cast<int>(group.size());
   firstSquares_ += sumOfProducts(firsts, firsts);

@@ -22,6 +22,7 @@ class Spread {
  private:
   void add(const std::vector<const Run*>& group, double slow);
 
+  const double leastDifference_;
   std::vector<double> levels_;
   std::set<int> rounds_;
   RunningMean differ_;

@@ -70,11 +70,11 @@ std::vector<std::string> expectedDomains(const Evidence& evidence) {
   return domains;
 }
 
-Fabric::Fabric(const Evidence& evidence, std::optional<Move> move)
+Fabric::Fabric(const Evidence& evidence, Moves moves)
     : nodes_(evidence.probedNodes()),
       placeOf_(evidence.nodes.size(), -2),
       canAvoidNvlink_(evidence.method.canAvoidNvlink),
-      move_(move) {
+      moves_(std::move(moves)) {
   const std::vector<std::string> domainNames = expectedDomains(evidence);
   std::vector<std::string> keys;
   size_t depth = 1;
@@ -90,7 +90,8 @@ Fabric::Fabric(const Evidence& evidence, std::optional<Move> move)
   for (size_t tier = 0; tier < depth; ++tier) {
     std::vector<std::string> names;
     for (const Node& node : evidence.nodes) names.push_back(switchAt(node.location, tier));
-    if (move) names[move->node] = names[move->mate];
+    for (const auto& [node, other] : moves_)
+      names[node] = other == kNowhere ? "" : switchAt(evidence.nodes[other].location, tier);
     Partition switches(names, nodes_);
     const bool mergesSome = tiers_.empty() || switches.sets().size() < tiers_.back().sets().size();
     if (switches.sets().size() > 1 && mergesSome) tiers_.push_back(std::move(switches));

@@ -39,15 +39,13 @@ class Fabric {
   static constexpr int kUnknown = -1;
   static constexpr int kSameLeaf = 0;
 
-  // The node is taken to be under the switches of its mate, whatever the topology says.
-  struct Move {
-    int node;
-    int mate;
-  };
+  // Each of these nodes is taken to be where the topology lists another, or else to have no known place.
+  using Moves = std::map<int, int>;
+  static constexpr int kNowhere = -1;
 
-  explicit Fabric(const Evidence& evidence, std::optional<Move> move = {});
+  explicit Fabric(const Evidence& evidence, Moves moves = {});
 
-  const std::optional<Move>& move() const { return move_; }
+  const Moves& moves() const { return moves_; }
 
   // The probed nodes, by domain and name: without a topology, neighbours here are the best guess at a leaf.
   const std::vector<int>& nodes() const { return nodes_; }
@@ -71,7 +69,7 @@ class Fabric {
   Partition domains_;
   Partition noSets_;
   bool canAvoidNvlink_;
-  std::optional<Move> move_;
+  Moves moves_;
 };
 
 // By node, the NVLink domain that it should be in; "" for none.

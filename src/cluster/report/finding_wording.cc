@@ -170,9 +170,12 @@ std::string strayCablesOf(const Finding& finding) {
 
 std::string misplacementOf(const Finding& finding, const Evidence& evidence) {
   const Partition leaves = Fabric(evidence).localSets(Route::Network);
-  return subjectOf(finding, evidence) + ": the topology seems to be wrong. It lists the host under " +
-         leaves.setOf(finding.component.nodes[0]).name + ", but its speeds fit " +
-         leaves.setOf(finding.otherNodes[0]).name + " better, so it was judged there";
+  const std::string listed = subjectOf(finding, evidence) +
+                             ": the topology seems to be wrong. It lists the host under " +
+                             leaves.setOf(finding.component.nodes[0]).name;
+  if (finding.otherNodes.empty()) return listed + ", but its speeds do not fit there, so it was judged without a leaf";
+  return listed + ", but its speeds fit " + leaves.setOf(finding.otherNodes[0]).name +
+         " better, so it was judged there";
 }
 
 std::string symptomOfGpu(const Finding& finding, const Evidence& evidence) {

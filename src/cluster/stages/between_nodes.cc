@@ -2,6 +2,7 @@
 // flows.
 #include <algorithm>
 
+#include "cluster/blame/bursts.h"
 #include "cluster/blame/findings.h"
 #include "cluster/blame/placement.h"
 #include "cluster/blame/slow_routes.h"
@@ -71,10 +72,13 @@ std::vector<Round> plan(const Evidence& evidence) {
 
 void judge(const Evidence& evidence, Assessment& assessment) {
   const Fabric fabric = blame::fittedFabric(evidence);
-  blame::warnOfMovedHost(fabric, assessment);
-  for (const auto observe : {blame::observeSpeeds, blame::observeLatencies, blame::observeLogs})
+  blame::warnOfMovedHosts(fabric, assessment);
+  const blame::Analysis speeds(blame::observeSpeeds(evidence, fabric), evidence, fabric);
+  report(speeds, evidence, assessment);
+  for (const auto observe : {blame::observeLatencies, blame::observeLogs})
     report(blame::Analysis(observe(evidence, fabric), evidence, fabric), evidence, assessment);
   blame::reportSlowRoutes(evidence, fabric, assessment);
+  blame::warnOfBurst(speeds.observations, fabric, assessment);
   addLinkRungs(evidence, fabric, assessment);
   addLinkGaps(evidence, fabric, assessment);
 }

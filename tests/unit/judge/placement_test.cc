@@ -48,6 +48,29 @@ TEST(Placement, AMovedHostIsStillBlamedForItsOwnFault) {
   EXPECT_THAT(check.warnings(), Contains(HasSubstr("fit leaf1 better")));
 }
 
+// With one rail that shares fairly, as on real TCP.
+CheckedWorld threeFairLeavesOfWhichTheSecondIsWeak() {
+  Design design = leafAndSpine(12, 1, 4, true);
+  design.unfairness = 0;
+  return CheckedWorld(design).with({Place::Uplink, 1});
+}
+
+TEST(Placement, TwoSwappedHostsDoNotMakeWeakUplinksPassAsCollisions) {
+  CheckedWorld check = threeFairLeavesOfWhichTheSecondIsWeak();
+  std::swap(check.evidence.nodes[3].location, check.evidence.nodes[5].location);
+  ASSERT_THAT(check.run().findings(), ElementsAre(StartsWith("uplinks of leaf1")));
+  EXPECT_EQ(check.assessment.findings[0].component.nodes, check.world.membersOf(1));
+  EXPECT_THAT(check.warnings(), ElementsAre(StartsWith("host n3: the topology"), StartsWith("host n5: the topology")));
+}
+
+TEST(Placement, AHostThatFitsAnyOtherLeafIsLeftWithoutOne) {
+  CheckedWorld check = threeFairLeavesOfWhichTheSecondIsWeak();
+  check.evidence.nodes[9].location.switches[0] = "leaf1";
+  ASSERT_THAT(check.run().findings(), ElementsAre(StartsWith("uplinks of leaf1")));
+  EXPECT_EQ(check.assessment.findings[0].component.nodes, check.world.membersOf(1));
+  EXPECT_THAT(check.warnings(), ElementsAre(testing::AllOf(StartsWith("host n9: "), HasSubstr("without a leaf"))));
+}
+
 TEST(Placement, ARightTopologyIsLeftAloneWhateverElseIsWrong) {
   Fault flapping{Place::AllRails, 7, Fault::kEveryRail, 0.4};
   flapping.spellSeconds = 3;

@@ -110,6 +110,43 @@ TEST(Switches, AMildlyWeakSpineIsNoCollisionThoughEachConnectionKeepsItsPart) {
   }
 }
 
+// Two rails on one NIC, whose sends part it unevenly in the same way each time, as on real TCP.
+TEST(Switches, AMildlyWeakSpineIsNoCollisionThoughOneRailAlwaysSendsFaster) {
+  for (const bool givesTopology : {true, false}) {
+    Design design = fairLeaves(2, 4, 2, 1.6);
+    design.givesTopology = givesTopology;
+    const CheckedWorld check = CheckedWorld(design).run([](Measurement& run) {
+      run.transport = Transport{"NET/Socket", Medium::Tcp};
+      if (run.scope == Scope::Rail) slow(run, (run.gpus[0] + run.nodes[0]) % 2 == 0 ? 1.1 : 0.92);
+    });
+    EXPECT_THAT(check.findings(), Contains(HasSubstr("oversubscribed"))) << givesTopology;
+    EXPECT_THAT(check.warnings(), Not(Contains(HasSubstr("routes collide"))));
+  }
+}
+
+TEST(Switches, OneBurstOnALeafIsAWarningAndOneSlowSendIsNone) {
+  for (const int slowed : {1, 4}) {
+    std::optional<float> moment;
+    int left = slowed;
+    const CheckedWorld check = CheckedWorld(fairLeaves(3, 4, 1)).run([&](Measurement& run) {
+      const bool passesLeaf1 = run.scope == Scope::Rail && (run.nodes[0] / 4 == 1) != (run.nodes[1] / 4 == 1);
+      if (!passesLeaf1 || moment.value_or(run.startSeconds) != run.startSeconds || left-- <= 0) return;
+      moment = run.startSeconds;
+      slow(run, 0.45);
+    });
+    EXPECT_EQ(check.verdict(), Verdict::Pass);
+    EXPECT_EQ(check.warnings().size(), slowed / 4);
+    EXPECT_THAT(check.warnings(),
+                testing::Each(testing::AllOf(StartsWith("uplinks of leaf1"), HasSubstr("congestion"))));
+  }
+}
+
+TEST(Switches, WeakUplinksAreGivenByTheirSpeedUnderLoadThoughOneFlowFillsThem) {
+  const CheckedWorld check = CheckedWorld(fairLeaves(3, 4, 1)).with({Place::Uplink, 1, Fault::kEveryRail, 0.15}).run();
+  ASSERT_THAT(check.findings(), ElementsAre(StartsWith("uplinks of leaf1")));
+  EXPECT_NEAR(check.assessment.findings[0].comparison->measured, 0.15 * kRailRate, 0.5);
+}
+
 TEST(Switches, AHostThatIsListedUnderAWeakLeafByMistakeIsNoCollision) {
   for (const int gpus : {1, 2}) {
     for (const int leafSize : {3, 4, 6}) {

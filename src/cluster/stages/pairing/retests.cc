@@ -183,7 +183,7 @@ class RetestPlanner {
   std::optional<PlannedRound> loadThatIsOwed() const {
     if (const std::optional<int> tier = speeds_.uplinks.tierToLoad) return loadRound(fabric_, *tier, 1 + roundsLeft_);
     // The survey's loads followed the topology as it was given.
-    for (int turn = 0; turn < 2 && fabric_.move(); ++turn) {
+    for (int turn = 0; turn < 2 && !fabric_.moves().empty(); ++turn) {
       const PlannedRound pairs = loadRound(fabric_, 0, turn);
       const auto haveMet = [&](const PlannedPair& pair) {
         return std::any_of(meetings_.begin(), meetings_.end(), [&](const Meeting& meeting) {
