@@ -13,7 +13,8 @@ using Sends = std::vector<const Run*>;
 std::map<std::pair<int, bool>, Sends> sendsSlowerThanTheirExchanges(const Observations& speeds) {
   std::map<std::pair<int, bool>, Sends> byMoment;
   for (const Meeting& meeting : speeds.meetings) {
-    if (meeting.distance <= Fabric::kSameLeaf || bestSpeedOf(meeting, kAllRails, kExchangeOnly) < speeds.slow) continue;
+    if (meeting.distance <= Fabric::kSameLeaf || !meeting.hasExchanges()) continue;
+    if (bestSpeedOf(meeting, kAllRails, kExchangeOnly) < speeds.slow) continue;
     for (const Test test : {kThere, kBack}) {
       const float best = bestSpeedOf(meeting, kAllRails, 1U << test);
       const Run& send = meeting.rails[0][test];

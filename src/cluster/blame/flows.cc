@@ -8,13 +8,15 @@ namespace {
 void setDues(std::vector<TimedFlow>& flows, int nodes) {
   std::vector<double> sent(nodes);
   std::vector<double> received(nodes);
+  double bestExchange = 0;
   for (const TimedFlow& flow : flows) {
+    if (flow.isExchange) bestExchange = std::max(bestExchange, flow.speed);
     sent[flow.from] = std::max(sent[flow.from], flow.speed);
     received[flow.to] = std::max(received[flow.to], flow.speed);
   }
   for (TimedFlow& flow : flows) {
     flow.due = std::min(sent[flow.from], received[flow.to]);
-    if (flow.isExchange) flow.due = std::min({flow.due, sent[flow.to], received[flow.from]});
+    if (flow.isExchange) flow.due = std::min({flow.due, sent[flow.to], received[flow.from], bestExchange});
   }
 }
 

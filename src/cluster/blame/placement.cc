@@ -9,8 +9,9 @@ namespace {
 
 struct Candidate {
   Fabric::Moves moves{};
-  double gain = 0;   // less the cost of a second move
-  double score = 0;  // the same, but no one round counts for more than a meeting can
+  double gain = 0;           // less the cost of a second move
+  double score = 0;          // the same, but no one round counts for more than a meeting can
+  bool isPlaceOpen = false;  // other leaves fit as well, as they do where none of them is ever full
 };
 
 // Returns whether it is clearly better than the second.
@@ -25,8 +26,8 @@ class PlacementSearch {
   PlacementSearch(std::vector<TimedFlow> flows, bool areFair, const Fabric& fabric, double slow)
       : misfit_(std::move(flows), areFair, fabric, slow), fabric_(fabric), leaves_(fabric.localSets(Route::Network)) {}
 
-  // None unless they are sure, and no other hosts do nearly as well.
-  Fabric::Moves run() {
+  // Nothing unless it is sure, and no other hosts do nearly as well.
+  std::optional<Candidate> run() {
     const std::vector<int> hosts = misfit_.oddestHosts();
     std::vector<Candidate> candidates(2);
     for (const int host : hosts) {
@@ -38,7 +39,7 @@ class PlacementSearch {
     }
     const bool isClear = putBestFirst(candidates);
     const bool isSure = candidates[0].score >= kSure + kCostOfDetail + std::log(fabric_.size());
-    return isSure && isClear ? candidates[0].moves : Fabric::Moves();
+    return isSure && isClear ? std::optional(candidates[0]) : std::nullopt;
   }
 
  private:
@@ -49,13 +50,13 @@ class PlacementSearch {
            leaves_.setOf(host).nodes.size() > kFewestOthers;
   }
 
-  // Where no other leaf is ever full, one fits as well as the next.
   Candidate bestMoveOf(int host) {
     std::vector<Candidate> places(2);
     for (const NodeSet& leaf : leaves_.sets()) {
       if (mayMove(host, leaf)) places.push_back(weigh({{host, leaf.nodes[0]}}));
     }
-    if (!putBestFirst(places)) places[0].moves[host] = Fabric::kNowhere;
+    const bool isClear = putBestFirst(places);
+    places[0].isPlaceOpen = !isClear;
     return places[0];
   }
 
@@ -81,21 +82,35 @@ class PlacementSearch {
   const Partition& leaves_;
 };
 
+// Exchanges may also share fairly, which tells more; over TCP, sends do not. A few exchanges may fit by chance, so the
+// leaves must not show the spare capacity that colliding routes leave.
+std::optional<Candidate> searchByFairness(const std::vector<TimedFlow>& flows, const Fabric& fabric, double slow) {
+  std::vector<TimedFlow> exchanges;
+  std::copy_if(flows.begin(), flows.end(), std::back_inserter(exchanges),
+               [](const TimedFlow& flow) { return flow.isExchange; });
+  std::optional<Candidate> found = PlacementSearch(exchanges, true, fabric, slow).run();
+  if (!found) return found;
+  const Misfit::Gain gain = Misfit(flows, false, fabric, slow).gainOf(found->moves);
+  double left = gain.before;
+  for (const auto& [round, ofRound] : gain.byRound) left -= ofRound;
+  return left < 2 * kSure ? found : std::nullopt;
+}
+
 }  // namespace
 
 Fabric fittedFabric(const Evidence& evidence) {
+  constexpr int kFewestNodes = 6;  // two flows between leaves fit either way
   Fabric listed(evidence);
-  if (listed.tiers().empty()) return listed;
+  if (listed.tiers().empty() || listed.size() < kFewestNodes) return listed;
   const double slow = 1 - evidence.criteria.tolerance;
   const FlowsByRail byRail(evidence, listed);
   for (const int rail : byRail.lanesToTry()) {
-    std::vector<TimedFlow> flows = byRail.on(rail);
-    Fabric::Moves moves = PlacementSearch(flows, false, listed, slow).run();
-    // Exchanges may also share fairly, which tells more. Over TCP, sends do not.
-    flows.erase(std::remove_if(flows.begin(), flows.end(), [](const TimedFlow& flow) { return !flow.isExchange; }),
-                flows.end());
-    if (moves.empty()) moves = PlacementSearch(flows, true, listed, slow).run();
-    if (!moves.empty()) return Fabric(evidence, moves);
+    const std::vector<TimedFlow> flows = byRail.on(rail);
+    std::optional<Candidate> found = PlacementSearch(flows, false, listed, slow).run();
+    if (!found) found = searchByFairness(flows, listed, slow);
+    if (!found) continue;
+    if (found->isPlaceOpen) found->moves.begin()->second = Fabric::kNowhere;
+    return Fabric(evidence, found->moves);
   }
   return listed;
 }

@@ -55,7 +55,9 @@ std::vector<Component> commonUplinksOf(const std::vector<LoneFlow>& flows, const
 
 // A slow cable gives the same speed each time. What other traffic leaves does not.
 bool mostWaver(const std::vector<LoneFlow>& flows) {
-  const auto wavers = [](const LoneFlow& flow) { return median(flow.soloSpeeds) < (1 - kRepeatability) * flow.best; };
+  const auto wavers = [](const LoneFlow& flow) {
+    return median(flow.soloSpeeds) < (1 - 2 * kRepeatability) * flow.best;
+  };
   return 2 * static_cast<size_t>(std::count_if(flows.begin(), flows.end(), wavers)) > flows.size();
 }
 

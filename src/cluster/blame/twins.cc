@@ -63,6 +63,8 @@ class TwinFinder {
     // A fault that comes and goes has no one level.
     if (!one.isSteady() || !other.isSteady())
       return isSameFault && other.score() > 0 && one.isSteady() == other.isSteady();
+    // Collisions on that cable leave each host another level.
+    if (mayShareCable) return isSameFault;
     return isSameFault && std::min(one.level, other.level) >= slow_ * std::max(one.level, other.level);
   }
 

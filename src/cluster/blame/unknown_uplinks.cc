@@ -45,7 +45,7 @@ std::pair<int, Load> worstOf(const std::map<int, Load>& loads) {
 int roundWithMostSlowRuns(const Flows& flows, int rail, double slow) {
   std::map<int, int> counts;
   for (const Meeting* flow : flows) {
-    if (!flow->hasExchanges()) continue;
+    if (loadOf(*flow, rail).asked == 0) continue;
     forRuns(*flow, rail, kAllTests,
             [&](const Run& run) { counts[flow->round] += run.share < slow * run.limit ? 1 : 0; });
   }

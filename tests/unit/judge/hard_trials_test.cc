@@ -18,6 +18,7 @@ struct Outcome {
   std::vector<int> blamed;
   Verdict verdict;
   size_t findings;
+  bool movesHost = false;
 };
 
 Outcome outcomeOf(const Case& each) {
@@ -26,6 +27,7 @@ Outcome outcomeOf(const Case& each) {
   Evidence evidence = trial.evidence();
   const Assessment assessment = trial.world.check(evidence);
   Outcome outcome{{}, assessment.blamedNodes(), assessment.verdict(), assessment.findings.size()};
+  for (const Finding& warning : assessment.warnings) outcome.movesHost |= warning.pattern == Pattern::Misplaced;
   for (const Fault& fault : trial.world.faults) {
     if (fault.isOfHost()) outcome.faulty.push_back(fault.target);
   }
@@ -56,6 +58,7 @@ TEST(HardTrials, BlameNoHealthyHost) {
            {"uneven", 8, 10400009, "leaf", "of two hosts with one fault, one is fitted for each direction apart"},
            {"misplaced", 17, 10500098, "uplinks", "another pair of the same retest fills its true uplinks"},
            {"scattered", 17, 10500099, "several", "it is behind one rail's weak uplinks, and never met a neighbour"},
+           {"ecmp", 64, 10700101, "cable", "one cable leaves the hosts behind it different speeds"},
            {"leaves4", 17, 10500088, "several", "a round that is held under load makes many hosts look faulty"}}) {
     SCOPED_TRACE(each.point);
     const Outcome outcome = outcomeOf(each);
@@ -131,6 +134,17 @@ TEST(HardTrials, Pass) {
            {"leaves2", 17, 10500210, "healthy, all pairs", "one host is in the fullest rounds"}}) {
     SCOPED_TRACE(each.point);
     EXPECT_EQ(outcomeOf(each).verdict, Verdict::Pass);
+  }
+}
+
+TEST(HardTrials, MoveNoHostOfARightTopology) {
+  for (const Case& each : std::vector<Case>{
+           {"static", 5, 10300114, "healthy", "two flows between leaves fit either way"},
+           {"static", 8, 10400520, "healthy, all pairs", "the few exchanges fit a move, and the sends show collisions"},
+           {"scattered", 17, 10500463, "all exchanges",
+            "exchanges are slow everywhere, whatever their leaves carry"}}) {
+    SCOPED_TRACE(each.point);
+    EXPECT_FALSE(outcomeOf(each).movesHost);
   }
 }
 
