@@ -155,13 +155,16 @@ void Contest::handOver(Theory& theory, const std::vector<const Theory*>& others)
     for (size_t place = 0; place < other.witnesses.size() && !other.isSteady(); ++place) {
       if (hasLikelierCause(*other.witnesses[place].meeting)) elsewhere -= other.witnesses[place].evidence;
     }
-    for (const Witness& own : theory.witnesses) {
-      const Witness* theirs = other.witnessIn(*own.meeting);
-      if (theirs == nullptr) continue;
-      if (!hasLikelierCause(*own.meeting)) elsewhere -= theirs->evidence;
-      const bool coversIt = (own.tests & ~other.testsOf(*own.meeting)) == 0;
-      if (coversIt && !isTaken[&own - theory.witnesses.data()])
-        here += own.evidence + std::log(other.duty / theory.duty) * (1 - std::exp(-own.evidence));
+    // One of the two may have thousands of witnesses.
+    for (const Witness& witness : (theory.witnesses.size() < other.witnesses.size() ? theory : other).witnesses) {
+      const Meeting& meeting = *witness.meeting;
+      const Witness* own = theory.witnessIn(meeting);
+      const Witness* theirs = other.witnessIn(meeting);
+      if (own == nullptr || theirs == nullptr) continue;
+      if (!hasLikelierCause(meeting)) elsewhere -= theirs->evidence;
+      const bool coversIt = (own->tests & ~other.testsOf(meeting)) == 0;
+      if (coversIt && !isTaken[own - theory.witnesses.data()])
+        here += own->evidence + std::log(other.duty / theory.duty) * (1 - std::exp(-own->evidence));
     }
     return here + std::min(0.0, elsewhere - other.cost);
   };

@@ -17,6 +17,7 @@ class Fitter {
     const bool hasEnough = takeLooks() >= (theory_.symptom == Symptom::Slow ? 2 : 1);
     if (!hasEnough && !theory_.slowsWholePart()) return;
     for (const Look& look : looks_) noteOwnLooks(look);
+    witnesses_.reserve(looks_.size());
     shareVotes();
     // A hidden part that is steady cannot be told from its host. A soak does not keep which pairs did well.
     const bool isPathOfSoak = (kind_ == PartKind::Pair || kind_ == PartKind::Uplinks) &&
@@ -171,19 +172,17 @@ class Fitter {
     // Far under a steady fault's level, something else is at work.
     const double floor = isSteady && !takesSlower ? slow_ * slow_ * level : 0;
     const double ofMiss = isSteady ? 0 : std::log(1 - duty);
-    std::map<std::pair<int, bool>, double> evidenceBySort;
+    evidenceBySort_.clear();
     witnesses_.clear();
     double sum = 0;
     for (size_t index = first; index < looks_.size(); ++index) {
       const Look& look = looks_[index];
       if (look.best > level) sum += look.vote * ofMiss;
       if (look.best > level || !look.isFresh || look.best < floor) continue;
-      const auto [known, isNew] = evidenceBySort.try_emplace({look.sort, look.runs > 1});
-      if (isNew) known->second = std::log(1 - duty + duty / chanceOf(look, level, floor));
       const bool isAllowed = mayFillUplinks(*look.meeting) && look.best >= scene_.allowedShare(look.meeting->distance);
       // The rounds of all pairs load the fabric each in its own way, so a dip in those has no peers.
       const bool counts = !isAllowed || (heedsAllowed && (isSteady || look.meeting->hasExchanges()));
-      witnesses_.push_back({look.meeting, look.tests, counts ? look.vote * known->second : 0});
+      witnesses_.push_back({look.meeting, look.tests, counts ? look.vote * evidenceOf(look, level, floor, duty) : 0});
       sum += witnesses_.back().evidence;
     }
     // One slow run is dropped at once, and a dip once the odds are long.
@@ -197,9 +196,16 @@ class Fitter {
     theory_.witnesses = witnesses_;
   }
 
-  double chanceOf(const Look& look, double level, double floor) {
-    if (theory_.symptom != Symptom::Slow) return kChanceOfFailure;
-    return scene_.background.chanceOf(look, level, floor, own_[look.sort]);
+  // It is the same for all looks of a sort, and a part has few sorts.
+  double evidenceOf(const Look& look, double level, double floor, double duty) {
+    const std::pair sort(look.sort, look.runs > 1);
+    for (const auto& [known, evidence] : evidenceBySort_) {
+      if (known == sort) return evidence;
+    }
+    const double chance = theory_.symptom == Symptom::Slow
+                              ? scene_.background.chanceOf(look, level, floor, own_[look.sort])
+                              : kChanceOfFailure;
+    return evidenceBySort_.emplace_back(sort, std::log(1 - duty + duty / chance)).second;
   }
 
   Theory& theory_;
@@ -207,8 +213,10 @@ class Fitter {
   const PartKind kind_ = theory_.part->kind;
   const double slow_ = scene_.observations.slow;
   std::vector<Look> looks_;
-  std::vector<Witness> witnesses_;  // of the form that is being tried
-  std::map<int, Tally> own_;        // by sort: those, and the other rails of the slow ones
+  std::map<int, Tally> own_;  // by sort: those, and the other rails of the slow ones
+  // Of the form that is being tried.
+  std::vector<Witness> witnesses_;
+  std::vector<std::pair<std::pair<int, bool>, double>> evidenceBySort_;
 };
 
 }  // namespace

@@ -28,11 +28,13 @@ class TwinFinder {
           std::any_of(theory.witnesses.begin(), theory.witnesses.end(), tells))
         measuredHosts_.insert(part.nodes[0]);
     }
-    for (const Theory* one : hosts_) {
-      const auto isOtherWay = [&](const Theory* other) {
-        return other->part == one->part && other->rail == one->rail && other->way != one->way && other->isSure();
-      };
-      if (std::any_of(hosts_.begin(), hosts_.end(), isOtherWay)) ofSeveralWays_.insert(one);
+    std::map<std::pair<const Part*, int>, std::set<Way>> sureWaysOfRail;
+    for (const Theory* host : hosts_) {
+      if (host->isSure()) sureWaysOfRail[{host->part, host->rail}].insert(host->way);
+    }
+    for (const Theory* host : hosts_) {
+      const std::set<Way>& ways = sureWaysOfRail[{host->part, host->rail}];
+      if (ways.size() > ways.count(host->way)) ofSeveralWays_.insert(host);
     }
   }
 
