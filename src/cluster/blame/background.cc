@@ -5,6 +5,7 @@
 namespace busbar::cluster::blame {
 namespace {
 
+constexpr int kTestsOfMeeting = 3;
 constexpr int kSpansOfTests = 3;  // the exchange; with one send; with both
 constexpr int kSortOfDips = 2 * kSpansOfTests;
 constexpr int kSortsOfCompany = kSortOfDips + 1;
@@ -111,6 +112,7 @@ double Background::chanceOf(const Look& look, double level, double floor, const 
   // Under load, nothing is a surprise until others have done better.
   const double prior = looksOfMeeting * kChanceOfRun;
   const double seen = look.meeting->isLoaded ? (asSlow + prior) / (all + prior) : asSlow / (all + looksOfMeeting);
+  if (look.isDip && look.runs == 1) return std::max(kTestsOfMeeting * kChanceOfRun, seen);
   if (look.isDip || observations_.origin == Observations::Origin::Soak) return std::max(kChanceOfDip, seen);
   return std::max(look.runs > 1 ? kChanceOfMeeting : kChanceOfRun, seen);
 }

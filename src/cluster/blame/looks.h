@@ -47,12 +47,13 @@ inline Look lookAt(Meeting& meeting, int rail, Tests tests, Symptom symptom, con
 // A fault that comes and goes may strike only one of a meeting's tests, but then on all rails at once. This is the
 // deepest such dip that nothing explains yet.
 inline std::optional<Look> dipOf(Meeting& meeting, const Observations& observations) {
-  if (observations.origin != Observations::Origin::Speeds || meeting.railCount() < 2) return std::nullopt;
+  if (observations.origin != Observations::Origin::Speeds) return std::nullopt;
   std::optional<Look> dip;
   for (const Test test : {kThere, kBack, kExchange}) {
     if (meeting.rails[0][test].share >= kDipShare) continue;
     const Look look = lookAt(meeting, kAllRails, 1U << test, Symptom::Slow, observations);
-    if ((look.isFresh || look.isUnderCollisions) && look.runs > 1 && look.best < (dip ? dip->best : kDipShare))
+    const bool isOfAllRails = look.runs >= std::min(2, meeting.railCount());
+    if ((look.isFresh || look.isUnderCollisions) && isOfAllRails && look.best < (dip ? dip->best : kDipShare))
       dip = look;
   }
   if (dip) dip->isDip = true;

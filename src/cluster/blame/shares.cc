@@ -94,14 +94,18 @@ class Shares {
   }
 
  private:
-  // The second highest of some speeds, so that no single figure sets the standard.
+  // A round, its slice, and whether it is the first of two sends.
+  using Moment = std::tuple<int, int, bool>;
+
+  // The highest speed outside the best moment. Receivers whose clocks start late seem fast, and one stall hits many.
   struct RunnerUp {
     double first = 0;
     double second = 0;
+    Moment momentOfFirst{};
 
-    void add(double speed) {
-      second = std::max(second, std::min(first, speed));
-      first = std::max(first, speed);
+    void add(double speed, const Moment& moment) {
+      if (moment != momentOfFirst) second = std::max(second, std::min(first, speed));
+      if (speed > first) std::tie(first, momentOfFirst) = std::tie(speed, moment);
     }
     double value() const { return second > 0 ? second : first; }
   };
@@ -163,10 +167,10 @@ class Shares {
         forRuns(meeting, rail, 1U << test, [&](const Run& run) {
           if (run.symptom == Symptom::Slow && send > best.sends.first) best.example = run.measurement;
         });
-        best.sends.add(send);
+        best.sends.add(send, {meeting.round, meeting.slice, test == meeting.firstSend()});
       }
       const double exchange = speedOf(meeting, rail, kExchangeOnly);
-      best.exchanges.add(exchange);
+      best.exchanges.add(exchange, {meeting.round, meeting.slice, false});
       best.hasQuietExchange |= exchange > 0 && !meeting.isLoaded;
     }
   }

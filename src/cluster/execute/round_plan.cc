@@ -22,6 +22,8 @@ std::vector<int> ranksOfTest(const Measurement& test, const std::vector<Node>& n
   return ranks;
 }
 
+bool isOneWay(const Measurement& test) { return test.scope == Scope::Rail || test.scope == Scope::Loop; }
+
 int placeAmong(const std::vector<int>& members, int rank) {
   return static_cast<int>(std::find(members.begin(), members.end(), rank) - members.begin());
 }
@@ -62,7 +64,7 @@ class RoundPlanner {
   std::vector<Task> tasksOf(const Measurement& test, const ProbePlan& probe) const {
     const uint64_t bytes = test.bytes > 0 ? test.bytes : method_.probeBytes;
     const bool exchanges = test.scope == Scope::Duplex || test.scope == Scope::Lone;
-    if (!exchanges && test.scope != Scope::Rail && test.scope != Scope::Loop) {
+    if (!exchanges && !isOneWay(test)) {
       return {probe.ranks.size(), Task{*test.test, 0, bytes}};
     }
     const CommunicatorPlan& communicator = plan_.communicators[probe.communicator];
@@ -118,7 +120,7 @@ RoundPlan planFor(const Round& round, const Evidence& evidence, const ProbeSetti
   const std::vector<Measurement>& tests = round.probes.at(0).tests;
   RoundPlan plan;
   plan.activity = titleOf(round);
-  for (const Measurement& test : tests) plan.tests.push_back({*test.test, test.scope == Scope::Duplex});
+  for (const Measurement& test : tests) plan.tests.push_back({*test.test, test.scope == Scope::Duplex, isOneWay(test)});
   plan.iterations = evidence.method.iterations;
   plan.fillsTime = settings.fillsTime;
   plan.holdSeconds = round.holdSeconds;

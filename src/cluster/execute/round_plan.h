@@ -29,8 +29,9 @@ struct ProbePlan {
 struct TestPlan {
   std::string name{};
   bool timesLatency = false;
+  bool isOneWay = false;
 
-  BUSBAR_FIELDS(name, timesLatency)
+  BUSBAR_FIELDS(name, timesLatency, isOneWay)
 };
 
 struct RoundPlan {

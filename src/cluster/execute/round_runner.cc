@@ -164,7 +164,9 @@ class RoundRunner {
       Order each{action};
       const Pace& pace = probe->paceOfTest[test];
       each.iterations = pace.iterations;
-      if (pace.secondsPerRepeat > 0) each.repeats = repeatsUntilNextReport(pace.secondsPerRepeat, secondsLeft_);
+      // A sender would run ahead into TCP's buffers, and its receiver would then time less than the link takes.
+      const bool keepsItsOwnPace = pace.secondsPerRepeat > 0 && !plan_.tests[test].isOneWay;
+      if (keepsItsOwnPace) each.repeats = repeatsUntilNextReport(pace.secondsPerRepeat, secondsLeft_);
       for (size_t member = 0; member < probe->plan.ranks.size(); ++member) {
         each.task = probe->plan.tasks[test][member];
         dispatch.orderOf(probe->plan.ranks[member]) = each;

@@ -183,6 +183,19 @@ TEST(RoundRunner, AHoldRepeatsInOneCommunicatorAndReportsABreakOnce) {
   EXPECT_EQ(job.count(0, Action::Connect), 1);
 }
 
+TEST(RoundRunner, InAHoldEverySendStartsTogetherWithItsReceiver) {
+  ScriptedJob job(2, 1);
+  job.run({{railProbe(0, 1, 0)}, 4});
+  std::map<std::string, int> mostRepeats;
+  for (const Order& order : job.orders[0]) {
+    if (order.action != Action::Run) continue;
+    int& most = mostRepeats[order.task.collective];
+    most = std::max(most, order.repeats);
+  }
+  EXPECT_EQ(mostRepeats["broadcast"], 1);
+  EXPECT_GT(mostRepeats["all_gather"], 1);
+}
+
 // The repeats of rail 0 in a hold of 4 s. Each takes 0.125 s, but for one of the slow ranks, which takes 7 s.
 size_t repeatsOfHold(int slowRepeat, const std::set<int>& slowRanks) {
   ScriptedJob job(2, 2);

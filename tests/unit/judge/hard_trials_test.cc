@@ -212,6 +212,28 @@ TEST(HardTrials, OneFastProbeSetsNoStandard) {
   EXPECT_EQ(check.verdict(), Verdict::Pass);
 }
 
+TEST(HardTrials, ProbesThatSeemFastAtOneMomentSetNoStandard) {
+  for (int step = 0; step < 6; ++step) {
+    std::set<float> moments;
+    CheckedWorld check(leafAndSpine(9, 1, 3, true));
+    check.run([&](Measurement& run) {
+      if (isLink(run)) moments.insert(run.startSeconds);
+      if (run.scope == Scope::Rail && static_cast<int>(moments.size()) == step + 1) slow(run, 1.6);
+    });
+    EXPECT_EQ(check.verdict(), Verdict::Pass) << step;
+  }
+}
+
+TEST(HardTrials, AHostWithOneNicThatDipsInOneTestOfEachRoundDoesNotPass) {
+  for (const bool givesTopology : {true, false}) {
+    int probes = 0;
+    CheckedWorld check(leafAndSpine(9, 1, 3, givesTopology));
+    check.run([&](Measurement& run) { slow(run, isLinkOf(run, 7) && ++probes % 3 == 0 ? 0.25 : 1); });
+    ASSERT_EQ(check.verdict(), Verdict::Fail) << givesTopology;
+    EXPECT_THAT(check.findings(), ElementsAre(StartsWith("host n7"))) << givesTopology;
+  }
+}
+
 TEST(HardTrials, TwoShortDipsOfOneHostDoNotPassHoweverManyGoodRunsFollow) {
   for (const bool givesTopology : {true, false}) {
     CheckedWorld check(leafAndSpine(6, 2, 3, givesTopology));
