@@ -85,13 +85,12 @@ bool mayBeBadLuck(const Bundle& bundle, const Table& table, int tier, const Scen
   constexpr double kMostDeviations = 4;
   constexpr size_t kFewestPeers = 4;
   constexpr double kDeviationOfFlow = 0.25;
-  if (routingOf(tier, kWholeTier, scene).routes == Routes::ArePooled) return false;
   if (bundle.rail == kAllRails && !hasLuckyFlows(tier, bundle.set, scene)) return false;
   const double slow = scene.observations.slow;
   if (carriesOneSum(table.at(bundle), slow)) return false;
   const double rails = bundle.rail == kAllRails ? scene.observations.rails : 1;
   const double flows = bestOf(table.at(bundle)).asked;
-  const Table others = tableOfPeers(bundle, tier, scene);
+  const Table others = tableOfPeers(bundle, table, tier, scene);
   std::vector<double> levels;
   for (const auto& [peer, loads] : others) {
     const bool isAsLoaded = 4 * bestOf(loads).asked >= 3 * flows / rails;

@@ -42,7 +42,7 @@ Routes routesOfAlikeFlows(const Reruns& reruns, const Scene& scene) {
 
 // A few flows may all collide alike, on one set of connections or under one load, and not on the next.
 Routing routingOfFewFlows(const Spread& ofExchanges, Routes bySpread, Routing byReruns, int tier, const Scene& scene) {
-  const int unlike = scene.fabric.tiers().empty() ? 0 : loadOfUnlikeFlows(tier, scene).value_or(0);
+  const int unlike = scene.fabric.tiers().empty() ? 0 : loadOfUnlikeFlows(tier, scene);
   // If one odd host is all that they differ by, only other pairs can tell.
   if (!ofExchanges.areAlike()) return {bySpread, unlike > 0 && !countOfParallelFlowsIfAlike(tier, scene) ? unlike : 0};
   if (unlike > 0 && !scene.observations.wasLoadRepeated(unlike)) return {Routes::Unknown, unlike};

@@ -11,7 +11,7 @@ bool isAllowed(const Theory& theory, const Analysis& analysis) {
   const auto isWithinRatio = [&](const Witness& witness) {
     const double allowed = analysis.scene.allowedShare(witness.meeting->distance);
     const double level = witness.meeting->isLoaded ? theory.level : witness.meeting->bestShare(theory.rail);
-    return witness.meeting->isExposed() && allowed < analysis.observations.slow && (level >= allowed || isOfSoak);
+    return witness.isExposed() && allowed < analysis.observations.slow && (level >= allowed || isOfSoak);
   };
   if (!isOfSoak && theory.followsOneHost() && !othersDipToo(theory, analysis)) return false;
   return theory.symptom == Symptom::Slow && !theory.isSteady() && theory.part->kind != PartKind::Host &&
@@ -31,11 +31,10 @@ bool isCollision(const Theory& theory, const Analysis& analysis) {
   constexpr double kLeastLevel = 0.25;  // four flows on a link
   const PartKind kind = theory.part->kind;
   const auto isBeside = [&](const Theory& other) { return other.part == theory.part && other.rail != theory.rail; };
-  const auto isExposed = [](const Witness& witness) { return witness.meeting->isExposed(); };
   const bool isOfPath = kind == PartKind::Route || kind == PartKind::Pair || theory.part->isShared();
   const bool isOfOneRail = theory.rail != kAllRails || analysis.observations.rails == 1;
   return analysis.uplinks.levelOfCollisions && isOfPath && theory.symptom == Symptom::Slow && isOfOneRail &&
-         theory.level >= kLeastLevel && std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isExposed) &&
+         theory.level >= kLeastLevel && theory.showedOnlyExposed() &&
          (!theory.isSure() || std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isBeside));
 }
 

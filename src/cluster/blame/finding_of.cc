@@ -59,20 +59,6 @@ void addFigures(Runs runs, const Evidence& evidence, Finding& finding) {
   }
 }
 
-// Sends show a fault of one direction best, and runs near its level show it without the load.
-Runs runsThatShow(const Theory& theory, double slow) {
-  std::map<std::pair<bool, bool>, Runs> byDrawback;
-  for (const Witness& witness : theory.witnesses) {
-    forRuns(*witness.meeting, theory.rail, theory.testsOf(*witness.meeting), [&](const Run& run) {
-      const bool isFarUnder = theory.isSteady() && run.share < slow * slow * theory.level;
-      const bool hasFigure = theory.symptom == Symptom::Slow || theory.symptom == Symptom::Transport;
-      const bool isExchange = hasFigure && run.measurement->scope != Scope::Rail;
-      if (run.symptom == theory.symptom) byDrawback[{isFarUnder, isExchange}].push_back(&run);
-    });
-  }
-  return byDrawback.begin()->second;
-}
-
 // Weak uplinks are given by what they leave a flow under load, whatever one flow gets alone. Empty if they had none.
 Runs loadedRunsOf(const Theory& uplinks) {
   Runs runs;
@@ -83,6 +69,25 @@ Runs loadedRunsOf(const Theory& uplinks) {
     });
   }
   return runs;
+}
+
+// Sends show a fault of one direction best, and runs near its level show it without the load.
+Runs runsThatShow(const Theory& theory, const Observations& observations) {
+  const bool isOfSpeed = theory.symptom == Symptom::Slow && observations.origin != Observations::Origin::Latencies;
+  if (theory.part->kind == PartKind::Uplinks && isOfSpeed && theory.isSteady()) {
+    if (Runs loaded = loadedRunsOf(theory); !loaded.empty()) return loaded;
+  }
+  const double slow = observations.slow;
+  std::map<std::pair<bool, bool>, Runs> byDrawback;
+  for (const Witness& witness : theory.witnesses) {
+    forRuns(*witness.meeting, theory.rail, theory.testsOf(*witness.meeting), [&](const Run& run) {
+      const bool isFarUnder = theory.isSteady() && run.share < slow * slow * theory.level;
+      const bool hasFigure = theory.symptom == Symptom::Slow || theory.symptom == Symptom::Transport;
+      const bool isExchange = hasFigure && run.measurement->scope != Scope::Rail;
+      if (run.symptom == theory.symptom) byDrawback[{isFarUnder, isExchange}].push_back(&run);
+    });
+  }
+  return byDrawback.begin()->second;
 }
 
 // Wrong data spares some runs, so its theories have no direction. The sends that were spoilt give it.
@@ -217,10 +222,7 @@ Finding findingOf(const Theory& theory, const Analysis& analysis, const Evidence
     finding.symptom = Symptom::Unsteady;
   } else {
     if (observations.origin == Observations::Origin::Latencies) finding.symptom = Symptom::Latency;
-    const bool areWeakUplinks =
-        theory.part->kind == PartKind::Uplinks && finding.symptom == Symptom::Slow && theory.isSteady();
-    const Runs loaded = areWeakUplinks ? loadedRunsOf(theory) : Runs();
-    addFigures(loaded.empty() ? runsThatShow(theory, observations.slow) : loaded, evidence, finding);
+    addFigures(runsThatShow(theory, observations), evidence, finding);
     addRails(theory.rail, analysis, finding.component);
     if (!finding.component.rails.empty() && finding.component.kind != ComponentKind::Spine)
       finding.component.direction =

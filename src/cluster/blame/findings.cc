@@ -126,9 +126,7 @@ class Reporter {
   // Where uplinks are few, routes collide or others share, a host's place decides how often it dips between leaves.
   // The topology may be wrong about that place, so it must dip both near and far.
   bool mayBeSoaksOwnLoad(const Theory& theory) const {
-    const auto isExposed = [](const Witness& witness) { return witness.meeting->isExposed(); };
-    return loadTells() && (std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isExposed) ||
-                           std::none_of(theory.witnesses.begin(), theory.witnesses.end(), isExposed));
+    return loadTells() && (theory.showedOnlyExposed() || theory.exposedWitnesses() == 0);
   }
 
   // Of a small leaf, the hosts' own theories may win. Between two leaves, only its own pair shows its latency.

@@ -19,20 +19,18 @@ double marginOverLoad(const Theory& host, const Scene& scene) {
   return margin;
 }
 
-bool isExposed(const Witness& witness) { return witness.meeting->isExposed(); }
-
 // A fault that strikes pairs all over the cluster. If it spares those inside a leaf, it does not explain the host's.
 double marginOverCluster(const Theory& host, const std::vector<const Theory*>& ofCluster) {
   double least = INFINITY;
   for (const Theory* wide : ofCluster) {
     if (wide->symptom != host.symptom || !wide->isOn(host.rail)) continue;
     const auto isOfOthersInLeaf = [&](const Witness& witness) {
-      return witness.meeting->isControl() && !isExposed(witness) && host.witnessIn(*witness.meeting) == nullptr;
+      return witness.meeting->isControl() && !witness.isExposed() && host.witnessIn(*witness.meeting) == nullptr;
     };
     const bool sparesLeaves = std::none_of(wide->witnesses.begin(), wide->witnesses.end(), isOfOthersInLeaf);
     double margin = -host.cost;
     for (const Witness& witness : host.witnesses)
-      margin += sparesLeaves && !isExposed(witness) ? witness.evidence : std::log(host.duty / wide->duty);
+      margin += sparesLeaves && !witness.isExposed() ? witness.evidence : std::log(host.duty / wide->duty);
     least = std::min(least, margin);
   }
   return least;
@@ -76,8 +74,7 @@ bool owesRunInOwnLeaf(const Theory& host, const Fabric& fabric) {
   const int node = host.part->nodes[0];
   const std::vector<int>& mates = fabric.localSets(host.part->route).setOf(node).nodes;
   const auto canMeet = [&](int mate) { return mate != node && fabric.canPair(node, mate, host.part->route); };
-  return std::any_of(mates.begin(), mates.end(), canMeet) &&
-         std::all_of(host.witnesses.begin(), host.witnesses.end(), isExposed);
+  return std::any_of(mates.begin(), mates.end(), canMeet) && host.showedOnlyExposed();
 }
 
 // Only another host of its leaf that did well can clear the leaf. Null if one did, or if the leaf is not known.
@@ -256,7 +253,7 @@ class Mishaps {
     if (asSlow.empty()) return INFINITY;
     double margin = kIndependentMeetings * std::log(record.looks / static_cast<double>(asSlow.size())) - host.cost;
     for (const Witness& witness : host.witnesses) {
-      if (!witness.meeting->isExposed()) margin += witness.evidence;
+      if (!witness.isExposed()) margin += witness.evidence;
     }
     return margin;
   }

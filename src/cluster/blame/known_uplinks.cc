@@ -18,26 +18,32 @@ class TierScale {
     for (int laggards = 0; laggards < kMostLaggards; ++laggards) {
       const Table table = tableOf(tier_, scene_);
       if (table.empty()) return;
-      const double ofAll = bestOf(table.at(kEverything)).level();
-      std::optional<Shortfall> worst = worstLaggardOf(table, tier_, scene_);
-      const bool isShortAlike = ofAll < allowed_ && (!worst || worst->score < 0);
-      if (worst && !isShortAlike && !mayBeBadLuck(bundleOf(*worst), table, tier_, scene_)) {
-        worst->mayBeTenants = varies(table.at(bundleOf(*worst)));
-        worst->isCongestion = changesInHold(table.at(bundleOf(*worst)));
-        accept(*worst);
-        continue;
-      }
+      routes_ = routingOf(tier_, kWholeTier, scene_).routes;
+      const Shortfall ofAll{tier_, kWholeTier, kAllRails, bestOf(table.at(kEverything)).level(), kSure};
+      const std::optional<Shortfall> worst = worstLaggardOf(table, tier_, scene_);
+      const bool isShortAlike = ofAll.level < allowed_ && (!worst || worst->score < 0);
+      if (worst && !isShortAlike && acceptsLaggard(*worst, table)) continue;
       if (acceptsUnluckiest(table)) continue;
-      if (isShortAlike ? eachDidWellOnce(table) : !worst && laggards == 0) return weighWorstLoad(table);
-      if (isShortAlike || worst) weighSpine({tier_, kWholeTier, kAllRails, ofAll, kSure}, scene_, faults_);
+      if (isShortAlike) return eachDidWellOnce(table) ? weighWorstLoad(table) : weighSpine(ofAll, scene_, faults_);
+      if (worst) return weighSpine(ofAll, scene_, faults_);
+      if (laggards == 0) weighWorstLoad(table);
       return;
     }
   }
 
  private:
+  bool acceptsLaggard(Shortfall laggard, const Table& table) {
+    const Bundle bundle = bundleOf(laggard);
+    if (routes_ != Routes::ArePooled && mayBeBadLuck(bundle, table, tier_, scene_)) return false;
+    laggard.mayBeTenants = varies(table.at(bundle));
+    laggard.isCongestion = changesInHold(table.at(bundle));
+    accept(laggard);
+    return true;
+  }
+
   // Returns whether one may well be weak, and so must not pass. More loads settle a lesser doubt.
   bool acceptsUnluckiest(const Table& table) {
-    if (routes() != Routes::Collide) return false;
+    if (routes_ != Routes::Collide) return false;
     const std::optional<Shortfall> found = leastLikeBadLuck(table, tier_, scene_);
     if (!found || found->score <= kWorthRetest) return false;
     if (found->score < -kCostOfDetail) {
@@ -48,14 +54,12 @@ class TierScale {
     return true;
   }
 
-  Routes routes() const { return routingOf(tier_, kWholeTier, scene_).routes; }
-
   bool passes(const Meeting& flow, int set) const {
     return switches_.indexOf(flow.nodes[0]) == set || switches_.indexOf(flow.nodes[1]) == set;
   }
 
   void weighWorstLoad(const Table& table) {
-    if (routes() != Routes::Collide) {
+    if (routes_ != Routes::Collide) {
       std::optional<Shortfall> worst = worstLoadOf(table, tier_, scene_);
       if (worst) worst = judgedByReruns(*worst, table, scene_);
       if (!worst) return;
@@ -100,7 +104,7 @@ class TierScale {
     for (const auto& [bundle, loads] : table) {
       if (bundle.set != kWholeTier && bundle.rail == kAllRails) bests += bestOf(loads);
     }
-    return bests.level() >= allowed_ && routes() == Routes::ArePooled;
+    return bests.level() >= allowed_ && routes_ == Routes::ArePooled;
   }
 
   // Two switches under one parent load only each other. The flows that go further may tell them apart.
@@ -129,6 +133,7 @@ class TierScale {
   const Partition& switches_;
   const double slow_ = scene_.observations.slow;
   const double allowed_ = scene_.allowedShare(tier_ + 1);
+  Routes routes_ = Routes::Unknown;  // of the flows that no laggard explains so far
 };
 
 }  // namespace

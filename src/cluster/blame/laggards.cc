@@ -66,7 +66,7 @@ class LaggardSearch {
 
   // Each round counts by how far outside the spread of its peers it is.
   double scoreOf(const Bundle& bundle) const {
-    const Table others = tableOfPeers(bundle, tier_, scene_);
+    const Table others = tableOfPeers(bundle, table_, tier_, scene_);
     Loads usual;
     for (const auto& [peer, loads] : others) {
       if (!bundle.isPeerOf(peer)) continue;

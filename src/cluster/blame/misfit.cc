@@ -75,7 +75,9 @@ Misfit::Gain Misfit::gainOf(const Fabric::Moves& moves) {
   Gain gain;
   for (const TimedFlow* flow : flows) {
     gain.before += listedCostOf(*flow);
-    gain.byRound[flow->round] += listedCostOf(*flow) - costOf(*flow);
+    const double ofFlow = listedCostOf(*flow) - costOf(*flow);
+    gain.total += ofFlow;
+    gain.byRound[flow->round] += ofFlow;
   }
   moves_.clear();
   changedLoads_.clear();

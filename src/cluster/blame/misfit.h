@@ -28,6 +28,7 @@ class Misfit {
   // What some moves take from the misfit of the two leaves that they concern.
   struct Gain {
     double before = 0;
+    double total = 0;
     std::map<int, double> byRound{};
   };
 

@@ -66,13 +66,13 @@ std::optional<int> countIfAlike(const std::vector<ParallelFlows>& sets, int left
 
 }  // namespace
 
-std::optional<int> loadOfUnlikeFlows(int tier, const Scene& scene) {
+int loadOfUnlikeFlows(int tier, const Scene& scene) {
   const Observations& observations = scene.observations;
-  std::optional<int> found;
+  int found = 0;
   for (const ParallelFlows& flows : setsOf(tier, scene)) {
     if (likenessOf(flows, kNobody, observations.slow) != Likeness::Differ) continue;
     found = observations.firstLike(flows[0].round);
-    if (!observations.wasLoadRepeated(*found)) break;
+    if (!observations.wasLoadRepeated(found)) break;
   }
   return found;
 }

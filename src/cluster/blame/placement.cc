@@ -64,11 +64,8 @@ class PlacementSearch {
     // Colliding routes and other tenants fit no topology, but some move always fits them a little better.
     constexpr double kLeastShareExplained = 0.7;
     const Misfit::Gain gain = misfit_.gainOf(moves);
-    Candidate candidate{moves};
-    for (const auto& [round, ofRound] : gain.byRound) {
-      candidate.gain += ofRound;
-      candidate.score += std::min(ofRound, -std::log(kChanceOfMeeting));
-    }
+    Candidate candidate{moves, gain.total};
+    for (const auto& [round, ofRound] : gain.byRound) candidate.score += std::min(ofRound, -std::log(kChanceOfMeeting));
     if (candidate.gain < kLeastShareExplained * gain.before) candidate.score = 0;
     if (moves.size() > 1) {
       candidate.gain -= kSure;
@@ -91,9 +88,7 @@ std::optional<Candidate> searchByFairness(const std::vector<TimedFlow>& flows, c
   std::optional<Candidate> found = PlacementSearch(exchanges, true, fabric, slow).run();
   if (!found) return found;
   const Misfit::Gain gain = Misfit(flows, false, fabric, slow).gainOf(found->moves);
-  double left = gain.before;
-  for (const auto& [round, ofRound] : gain.byRound) left -= ofRound;
-  return left < 2 * kSure ? found : std::nullopt;
+  return gain.before - gain.total < 2 * kSure ? found : std::nullopt;
 }
 
 }  // namespace

@@ -38,6 +38,18 @@ struct BestShares {
   double ofPairOf(const LoneFlow& flow) const { return byPairAndRound.at({flow.pair, flow.round}); }
 };
 
+// A flow that ran alone had the whole NIC, so it is due what the best such flow of like hosts reached on that rail.
+void raiseDuesOfSharedNics(std::vector<LoneFlow>& flows, double tolerance) {
+  std::map<int, LoneFlow> bestOfRail;
+  for (const LoneFlow& flow : flows) {
+    if (flow.sharesItsNic() && flow.best > bestOfRail[flow.rail].best) bestOfRail[flow.rail] = flow;
+  }
+  for (LoneFlow& flow : flows) {
+    const LoneFlow& best = bestOfRail[flow.rail];
+    if (flow.runs > 1 && std::abs(flow.due - best.due) < tolerance * best.due) flow.due = best.best;
+  }
+}
+
 // Of each leaf that all the flows pass.
 std::vector<Component> commonUplinksOf(const std::vector<LoneFlow>& flows, const Fabric& fabric) {
   const Partition& leaves = fabric.localSets(Route::Network);
@@ -133,18 +145,8 @@ LoneFlow ReachedSpeeds::flowOf(NodePair pair, int rail) const {
   return flow;
 }
 
-void raiseDuesOfSharedNics(std::vector<LoneFlow>& flows, double tolerance) {
-  std::map<int, LoneFlow> bestOfRail;
-  for (const LoneFlow& flow : flows) {
-    if (flow.sharesItsNic() && flow.best > bestOfRail[flow.rail].best) bestOfRail[flow.rail] = flow;
-  }
-  for (LoneFlow& flow : flows) {
-    const LoneFlow& best = bestOfRail[flow.rail];
-    if (flow.runs > 1 && std::abs(flow.due - best.due) < tolerance * best.due) flow.due = best.best;
-  }
-}
-
-std::vector<size_t> laggardsOf(const std::vector<LoneFlow>& flows, const Criteria& criteria) {
+std::vector<size_t> findLaggards(std::vector<LoneFlow>& flows, const Criteria& criteria) {
+  raiseDuesOfSharedNics(flows, criteria.tolerance);
   const BestShares best(flows);
   const bool noneIsFast = allLag(flows, criteria);
   std::vector<size_t> laggards;
@@ -176,14 +178,14 @@ void reportSlowRoutes(const Evidence& evidence, const Fabric& fabric, Assessment
     flow.best = std::max(flow.best, run.busbw());
     if (++flow.runs > 1) flow.soloSpeeds.push_back(run.busbw());
   }
-  raiseDuesOfSharedNics(flows, evidence.criteria.tolerance);
+  const std::vector<size_t> laggards = findLaggards(flows, evidence.criteria);
   // A lack of capacity that has been found already may slow them all.
   std::vector<Finding>& found = assessment.findings;
   if (std::any_of(found.begin(), found.end(), lacksCapacity) && allLag(flows, evidence.criteria)) return;
 
   std::vector<LoneFlow> slowOnes;
   const Measurement* ofSlowest = nullptr;
-  for (const size_t place : laggardsOf(flows, evidence.criteria)) {
+  for (const size_t place : laggards) {
     if (flows[place].runs < kRunsOfSlowFlow) continue;
     if (slowOnes.empty()) ofSlowest = firstRuns[place];
     slowOnes.push_back(flows[place]);

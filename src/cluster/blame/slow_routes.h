@@ -40,12 +40,9 @@ class ReachedSpeeds {
   std::map<std::pair<int, int>, double> byNodeAndRail_;
 };
 
-// A flow that ran alone had the whole NIC, so it is due what the best such flow of like hosts reached on that rail.
-void raiseDuesOfSharedNics(std::vector<LoneFlow>& flows, double tolerance);
-
-// The places of those that lag, the slowest first. What slows all rails of a pair alike, such as distance or a burst of
-// other traffic, is no one route, unless it slows all pairs.
-std::vector<size_t> laggardsOf(const std::vector<LoneFlow>& flows, const Criteria& criteria);
+// The places of those that lag, the slowest first, once the dues of shared NICs are raised. What slows all rails of a
+// pair alike, such as distance or a burst of other traffic, is no one route, unless it slows all pairs.
+std::vector<size_t> findLaggards(std::vector<LoneFlow>& flows, const Criteria& criteria);
 
 inline bool lacksCapacity(const Finding& finding) { return finding.oversubscription().has_value(); }
 // Also between two groups that no topology names.

@@ -34,12 +34,6 @@ RepeatedFlows repeatedFlowsOf(Tests tests, int tier, int set, const Scene& scene
   return groups;
 }
 
-// Of their differences from their means.
-double sumOfProducts(const std::vector<double>& one, const std::vector<double>& other) {
-  return std::inner_product(one.begin(), one.end(), other.begin(), 0.0) -
-         mean(one) * mean(other) * static_cast<double>(one.size());
-}
-
 }  // namespace
 
 Spread::Spread(Tests tests, int tier, int set, const Scene& scene, std::optional<int> load)

@@ -49,8 +49,8 @@ struct WhatIf {
 };
 Table tableOf(int tier, const Scene& scene, WhatIf change = {kEverything, 1});
 // A weak switch holds its partners back, so its flows are left out.
-inline Table tableOfPeers(const Bundle& bundle, int tier, const Scene& scene) {
-  return bundle.rail == kAllRails ? tableOf(tier, scene, {bundle, 0}) : tableOf(tier, scene);
+inline Table tableOfPeers(const Bundle& bundle, const Table& table, int tier, const Scene& scene) {
+  return bundle.rail == kAllRails ? tableOf(tier, scene, {bundle, 0}) : table;
 }
 
 }  // namespace busbar::cluster::blame

@@ -1,6 +1,7 @@
 #include "cluster/blame/theory.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace busbar::cluster::blame {
 namespace {
@@ -81,6 +82,10 @@ bool Theory::followsOneHost() const {
 bool Theory::showedOnIdleUplinks() const {
   return std::any_of(witnesses.begin(), witnesses.end(),
                      [](const Witness& witness) { return witness.meeting->areUplinksIdle; });
+}
+
+size_t Theory::exposedWitnesses() const {
+  return std::count_if(witnesses.begin(), witnesses.end(), std::mem_fn(&Witness::isExposed));
 }
 
 const Witness* Theory::witnessIn(const Meeting& meeting) const {

@@ -15,6 +15,8 @@ struct Witness {
   Meeting* meeting;
   Tests tests;
   double evidence;
+
+  bool isExposed() const { return meeting->isExposed(); }
 };
 
 struct Theory {
@@ -52,6 +54,8 @@ struct Theory {
   bool restsOnOnePair() const;
   bool followsOneHost() const;
   bool showedOnIdleUplinks() const;
+  size_t exposedWitnesses() const;
+  bool showedOnlyExposed() const { return exposedWitnesses() == witnesses.size(); }
   // Null if it is none.
   const Witness* witnessIn(const Meeting& meeting) const;
 };

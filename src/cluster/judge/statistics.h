@@ -25,13 +25,19 @@ inline double mean(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
+// Of their differences from their means.
+inline double sumOfProducts(const std::vector<double>& one, const std::vector<double>& other) {
+  const double centreOfOne = mean(one);
+  const double centreOfOther = mean(other);
+  double sum = 0;
+  for (size_t place = 0; place < one.size(); ++place)
+    sum += (one[place] - centreOfOne) * (other[place] - centreOfOther);
+  return sum;
+}
+
 // Of a sample; 0 for fewer than two figures.
 inline double varianceOf(const std::vector<double>& values) {
-  if (values.size() < 2) return 0;
-  const double centre = mean(values);
-  double squares = 0;
-  for (const double value : values) squares += (value - centre) * (value - centre);
-  return squares / static_cast<double>(values.size() - 1);
+  return values.size() < 2 ? 0 : sumOfProducts(values, values) / static_cast<double>(values.size() - 1);
 }
 
 // A mean that is built up one figure at a time.

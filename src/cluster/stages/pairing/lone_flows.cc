@@ -187,8 +187,7 @@ class SoloTurns {
   // With no other flow at all, as the topology may be wrong.
   Turn worstLaggard() const {
     std::vector<LoneFlow> flows = flows_;
-    blame::raiseDuesOfSharedNics(flows, criteria_.tolerance);
-    for (const size_t place : blame::laggardsOf(flows, criteria_)) {
+    for (const size_t place : blame::findLaggards(flows, criteria_)) {
       if (flows_[place].runs > 1 && flows_[place].runs < blame::kRunsOfSlowFlow) return {place};
     }
     return {};
