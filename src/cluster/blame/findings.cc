@@ -216,17 +216,17 @@ class Reporter {
     assessment_.warnings.push_back(warning);
   }
 
-  // Meetings in which all of several rails were, in some test, far slower than load allows.
-  std::map<int, int> deepDipsByNode() const {
+  // Meetings in which all rails were, in some test, far slower than load allows. Of one rail, that tells half as much.
+  std::map<int, double> deepDipsByNode() const {
     const double tolerated = std::min(kDipShare, 1 - evidence_.criteria.tolerance);
-    std::map<int, int> dips;
+    std::map<int, double> dips;
     for (const Meeting& meeting : analysis_.observations.meetings) {
       const double least = tolerated / (meeting.isLoaded ? evidence_.criteria.spineRatio() : 1);
       const auto dipped = [&](Test test) {
         return meeting.rails[0][test].ran() && bestSpeedOf(meeting, kAllRails, 1U << test) < least;
       };
-      if (meeting.railCount() < 2 || !(dipped(kThere) || dipped(kBack) || dipped(kExchange))) continue;
-      for (const int node : meeting.nodes) ++dips[node];
+      if (!dipped(kThere) && !dipped(kBack) && !dipped(kExchange)) continue;
+      for (const int node : meeting.nodes) dips[node] += meeting.railCount() > 1 ? 1 : 0.5;
     }
     return dips;
   }
@@ -252,7 +252,7 @@ class Reporter {
     if (!observations.jitters) return;
     // Those that the tolerance alone would have taken for slow.
     Gap excused{GapKind::Jitter};
-    const std::map<int, int> dips = deepDipsByNode();
+    const std::map<int, double> dips = deepDipsByNode();
     for (const int node : analysis_.scene.fabric.nodes()) {
       bool lags = dips.count(node) > 0 && dips.at(node) >= 2;
       for (int rail = 0; rail < observations.rails; ++rail) {
@@ -297,7 +297,8 @@ class Reporter {
     Finding warning{Symptom::Unsteady, {nodes.size() == 2 ? ComponentKind::Pair : ComponentKind::Group, nodes}};
     warning.pairs = {pairs.begin(), pairs.end()};
     describeDips(warning);
-    const bool isFinding = findings_.empty() && dipsAreCommon(*evidence_.soak, loadTells());
+    const double leastOfLoad = loadTells() ? kStallShare / evidence_.criteria.spineRatio() : kDipShare;
+    const bool isFinding = findings_.empty() && dipsAreCommon(*evidence_.soak, leastOfLoad);
     (isFinding ? assessment_.findings : assessment_.warnings).push_back(warning);
   }
 

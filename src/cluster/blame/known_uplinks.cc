@@ -75,7 +75,8 @@ class TierScale {
   void accept(const Shortfall& found) {
     if (found.score > kWorthRetest) faults_.shortfalls.push_back(toldFromOtherEnd(found));
     for (Meeting& flow : scene_.observations.meetings) {
-      if (flow.distance > tier_ && (found.set == kWholeTier || passes(flow, found.set)))
+      const bool maySlowIt = flow.isLoaded || found.score >= 0;
+      if (maySlowIt && flow.distance > tier_ && (found.set == kWholeTier || passes(flow, found.set)))
         scene_.observations.limit(flow, found.rail, kAllTests, Symptom::Slow);
     }
   }

@@ -54,7 +54,7 @@ std::vector<const Meeting*> unclearedMeetings(const Analysis& analysis) {
   return uncleared;
 }
 
-bool dipsAreCommon(const SoakLog& log, bool loadTells) {
+bool dipsAreCommon(const SoakLog& log, double leastOfLoad) {
   constexpr double kCommonShare = 0.1;
   constexpr double kFewestDips = 6;  // three, as both of a pair count each
   double meetings = 0;
@@ -62,7 +62,7 @@ bool dipsAreCommon(const SoakLog& log, bool loadTells) {
   for (const NodeSoak& node : log.nodes) {
     meetings += static_cast<double>(node.meetings);
     if (node.firstDips.empty()) continue;
-    const auto counts = [&](const Dip& dip) { return !loadTells || dip.share < kStallShare; };
+    const auto counts = [&](const Dip& dip) { return dip.share < leastOfLoad; };
     const auto counted = std::count_if(node.firstDips.begin(), node.firstDips.end(), counts);
     dips += static_cast<double>(node.dippedMeetings * counted) / static_cast<double>(node.firstDips.size());
   }

@@ -10,7 +10,7 @@ namespace busbar::cluster::blame {
 // others look slow.
 std::vector<const Meeting*> unclearedMeetings(const Analysis& analysis);
 
-// Whether a tenth of a soak's meetings dipped. If its own load may cause dips, only the deep ones count.
-bool dipsAreCommon(const SoakLog& log, bool loadTells);
+// Whether a tenth of a soak's meetings dipped under the least share that its own load may leave.
+bool dipsAreCommon(const SoakLog& log, double leastOfLoad);
 
 }  // namespace busbar::cluster::blame

@@ -27,7 +27,7 @@ inline Look lookAt(Meeting& meeting, int rail, Tests tests, Symptom symptom, con
   if (look.best >= observations.slow) return look;
   float unexplained = -1;
   int spoilt = 0;
-  bool onlyCollides = rail == kAllRails && meeting.railCount() > 1;
+  bool onlyCollides = rail == kAllRails && meeting.railCount() > 1 && meeting.levelOfCollisions > 0;
   forRuns(meeting, rail, tests, [&](const Run& run) {
     if (run.symptom != symptom && run.symptom != Symptom::Slow) return;
     look.best = std::max(look.best, run.symptom == symptom ? run.share : 1);
@@ -39,8 +39,9 @@ inline Look lookAt(Meeting& meeting, int rail, Tests tests, Symptom symptom, con
   // Wrong data spares some runs, so one in three is enough.
   if (spoilt > 0 && 3 * spoilt >= look.runs) look.best = 0;
   look.isFresh = look.best >= 0 && unexplained >= (1 - kRepeatability) * look.best;
-  // Collisions make rails differ, so they leave the best of several above their mean.
-  look.isUnderCollisions = onlyCollides && look.best >= 0 && look.best < observations.slow * meeting.levelOfCollisions;
+  // Collisions make rails differ, so they leave the best of several above their mean. Without load they make no dip.
+  const double leastBest = std::max(observations.slow * meeting.levelOfCollisions, meeting.isLoaded ? 0 : kDipShare);
+  look.isUnderCollisions = onlyCollides && look.best >= 0 && look.best < leastBest;
   return look;
 }
 

@@ -107,6 +107,9 @@ TEST(HardTrials, DoNotPass) {
            {"leaves4", 17, 10500045, "uplinks", "under a light load it carries as much as its one partner"},
            {"tiers", 17, 10500377, "half of the uplinks", "the same in a hold of its own flows"},
            {"tenants", 17, 10500405, "midway", "rails that trade places on a full link look like jitter"},
+           {"static", 8, 10400269, "flapping", "its dips without load are no deeper than collisions under load"},
+           {"uneven", 8, 10400357, "flapping", "a slight doubt about its uplinks would explain all its dips"},
+           {"onenic", 4, 10100130, "flapping", "its dips look like jitter, and it has only one rail"},
            {"racks", 2, 10000054, "flapping", "so do the dips of one of two nodes"},
            {"leaves2", 4, 10200099, "flapping", "a pair that runs alone is slower than the ratio allows"},
            {"rails1", 8, 10400261, "uplinks", "the round with the lowest mean is not the one with the slow flows"},
@@ -130,6 +133,7 @@ TEST(HardTrials, Pass) {
            {"onenic", 8, 10400016, "healthy", "a collision halves the only rail, and so all rails"},
            {"ecmp", 4, 10100092, "healthy", "most rails collide, and the few that do not are far ahead"},
            {"leaves1", 36, 10600055, "healthy, soak", "a few of one leaf's thousands of probes dip by chance"},
+           {"leaves4", 8, 10400415, "healthy, soak", "the soak fills the uplinks more than the survey did"},
            {"leaves2", 17, 10500213, "healthy, all pairs", "one leaf's last meetings are all second looks under load"},
            {"leaves2", 17, 10500210, "healthy, all pairs", "one host is in the fullest rounds"}}) {
     SCOPED_TRACE(each.point);
