@@ -110,16 +110,25 @@ void addRails(int rail, const Analysis& analysis, Component& component) {
 }
 
 void addTimes(const Theory& theory, Finding& finding) {
-  finding.runs = static_cast<int64_t>(theory.part->meetings.size());
-  finding.failures = static_cast<int64_t>(theory.witnesses.size());
-  std::set<double> seconds;
+  const auto firstRunOf = [](const Meeting& meeting) {
+    const Measurement* first = nullptr;
+    forRuns(meeting, kAllRails, kAllTests, [&](const Run& run) {
+      if (first == nullptr || run.measurement->startSeconds < first->startSeconds) first = run.measurement;
+    });
+    return first;
+  };
+  std::set<int> rounds;
+  for (const Meeting* meeting : theory.part->meetings) rounds.insert(firstRunOf(*meeting)->round);
+  std::map<int, double> startByRound;
   for (const Witness& witness : theory.witnesses) {
-    double start = INFINITY;
-    forRuns(*witness.meeting, theory.rail, kAllTests,
-            [&](const Run& run) { start = std::min<double>(start, run.measurement->startSeconds); });
-    if (seconds.size() < kMostDipsKept) seconds.insert(start);
+    const Measurement* first = firstRunOf(*witness.meeting);
+    startByRound.try_emplace(first->round, first->startSeconds);
   }
-  finding.seconds = {seconds.begin(), seconds.end()};
+  finding.runs = static_cast<int64_t>(rounds.size());
+  finding.failures = static_cast<int64_t>(startByRound.size());
+  for (const auto& [round, start] : startByRound) {
+    if (finding.seconds.size() < kMostDipsKept) finding.seconds.push_back(start);
+  }
 }
 
 // The hosts of one bad pair are as likely as each other.

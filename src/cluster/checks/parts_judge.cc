@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cluster/checks/check_kind.h"
 #include "cluster/checks/parts.h"
 #include "cluster/judge/fabric.h"
 #include "cluster/judge/lists.h"
@@ -64,7 +65,7 @@ class PartsJudge {
       if (measured_.empty()) check_.why = "no such probe ended well";
     }
     heedFindings(rules_.isAboutIt, assessment_, check_);
-    if (check_.holds()) noteClearedProbe();
+    if (check_.holds() || check_.why == kSeeFindings) noteOutlyingProbe();
   }
 
  private:
@@ -263,13 +264,16 @@ class PartsJudge {
     component.route = Route::Nvlink;
   }
 
-  void noteClearedProbe() {
+  // A part counts at its best, which hides one that dips or turns slow.
+  void noteOutlyingProbe() {
     if (parts_.worstRun() == nullptr || !evidence_.method.canRetest()) return;
     const double lowest = parts_.worstRun()->figure(parts_.metric()).value();
     const double worstPart = check_.figures->worst;
     if (std::min(lowest, worstPart) >= (1 - evidence_.criteria.tolerance) * std::max(lowest, worstPart)) return;
+    check_.why += "; one probe got " + figureText(lowest);
+    if (!check_.holds()) return;
     check_.figures->cleared = lowest;
-    check_.why += "; one probe got " + figureText(lowest) + ", but its hosts did better in others";
+    check_.why += ", but its hosts did better in others";
   }
 
   const Parts& parts_;

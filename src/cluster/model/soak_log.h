@@ -72,8 +72,9 @@ struct SoakLog {
   std::vector<GpuInterval> gpuIntervals{};
   std::map<GpuId, GpuSoak> gpus{};
 
-  // What links reach while the GPUs compute, by route, rail and distance. Only a soak that is running needs it.
-  std::map<std::tuple<Route, int, int>, double> usualBesideCompute{};
+  // Only a soak that is running has these.
+  std::map<std::tuple<Route, int, int>, double> usualBesideCompute{};  // of links, by route, rail and distance
+  std::map<int, int> movedHosts{};                                     // as Fabric::Moves
 };
 
 }  // namespace busbar::cluster

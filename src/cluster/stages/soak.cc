@@ -40,8 +40,13 @@ Round roundInsideNode(int node, const Evidence& evidence) {
   return {{allReduceInside(node, gpus)}};
 }
 
+// It is fitted once, as the links idle meanwhile.
+Fabric fabricOfRunningSoak(const Evidence& evidence) {
+  return evidence.soak ? Fabric(evidence, evidence.soak->movedHosts) : blame::fittedFabric(evidence);
+}
+
 std::vector<Round> plan(const Evidence& evidence) {
-  const Fabric fabric = blame::fittedFabric(evidence);
+  const Fabric fabric = fabricOfRunningSoak(evidence);
   const double soaked = evidence.soak ? evidence.soak->seconds : 0;
   if (fabric.size() == 0 || soaked >= evidence.method.soakSeconds) return {};
   Round round = fabric.size() == 1 ? roundInsideNode(fabric.nodes()[0], evidence)
@@ -56,7 +61,9 @@ std::vector<Round> plan(const Evidence& evidence) {
 
 void summarise(const std::vector<Measurement>& ofLinks, const std::vector<GpuRun>& ofGpus, Evidence& evidence) {
   const double seconds = holdSecondsOf(evidence.method);
-  foldIntoSoak(ofLinks, seconds, !ofGpus.empty(), blame::fittedFabric(evidence), evidence);
+  const Fabric fabric = fabricOfRunningSoak(evidence);
+  foldIntoSoak(ofLinks, seconds, !ofGpus.empty(), fabric, evidence);
+  evidence.soak->movedHosts = fabric.moves();
   foldGpusIntoSoak(ofGpus, ofLinks, seconds, evidence);
 }
 
