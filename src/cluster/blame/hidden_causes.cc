@@ -56,7 +56,12 @@ bool mayCollideWithItself(const Theory& host, const Analysis& analysis) {
   const auto isBeside = [&](const Theory& other) {
     return other.part == host.part && other.symptom == Symptom::Slow && other.rail != host.rail && other.isSteady();
   };
-  return (host.way == Way::Receive && analysis.uplinks.levelOfCollisions) ||
+  // A collision takes two flows, so it did not slow a rail whose neighbours were fast while its pair ran alone.
+  const auto wasOnlyOneSlow = [&](const Witness& witness) {
+    return witness.meeting->isControl() && analysis.observations.slowRailsOf(*witness.meeting) == 1;
+  };
+  const bool showedAlone = std::count_if(host.witnesses.begin(), host.witnesses.end(), wasOnlyOneSlow) >= 2;
+  return (host.way == Way::Receive && analysis.uplinks.levelOfCollisions && !showedAlone) ||
          std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isBeside);
 }
 
