@@ -45,7 +45,9 @@ Routing routingOfFewFlows(const Spread& ofExchanges, Routes bySpread, Routing by
   const int unlike = scene.fabric.tiers().empty() ? 0 : loadOfUnlikeFlows(tier, scene);
   // If one odd host is all that they differ by, only other pairs can tell.
   if (!ofExchanges.areAlike()) return {bySpread, unlike > 0 && !countOfParallelFlowsIfAlike(tier, scene) ? unlike : 0};
-  if (unlike > 0 && !scene.observations.wasLoadRepeated(unlike)) return {Routes::Unknown, unlike};
+  // Flows also trade places on the one cable where they collide, so that load must tell first.
+  if (unlike > 0 && Spread(kExchangeOnly, tier, kWholeTier, scene, unlike).routes() == Routes::Unknown)
+    return {Routes::Unknown, unlike};
   return byReruns;
 }
 

@@ -163,6 +163,8 @@ TEST(HardTrials, GiveAWeakSwitchOneFinding) {
 
 TEST(HardTrials, NameTheHost) {
   for (const Case& each : std::vector<Case>{
+           {"ecmp", 17, 10500051, "slow hosts",
+            "routes collide, but not on the only slow rail of a pair that runs alone"},
            {"leaves2", 4, 10200021, "slow hosts", "its only neighbour must clear the leaf, with room for one pair"},
            {"ecmp", 17, 10500270, "midway", "routes collide, but it stays slow with partner after partner"},
            {"leaves2", 8, 10400149, "slow hosts", "single rails of others get small parts of the full uplinks"},

@@ -30,6 +30,22 @@ TEST(Switches, WithoutATopologyAWeakUplinkIsTheGroupBehindIt) {
   }
 }
 
+TEST(Switches, FlowsThatTradePlacesWhereTheyCollideAreNoPooledSpine) {
+  std::set<int> luckyRounds;
+  std::set<std::pair<int, std::vector<int>>> haveRun;
+  CheckedWorld check(leafAndSpine(8, 1, 4, true));
+  check.run([&](Measurement& run) {
+    if (!isLink(run) || run.nodes[0] / 4 == run.nodes[1] / 4) return;
+    // Fixed routes, on which only the load that pairs n1 with n6 has two flows that do not collide.
+    if (involves(run, 1) && involves(run, 6)) luckyRounds.insert(run.round);
+    if (luckyRounds.count(run.round) > 0 && (involves(run, 1) || involves(run, 2))) return;
+    const bool isRepeat = !haveRun.insert({run.round * (run.scope == Scope::Rail ? 1 : -1), run.nodes}).second;
+    slow(run, isRepeat ? 0.45 : 0.5);
+  });
+  EXPECT_EQ(check.verdict(), Verdict::Pass);
+  EXPECT_THAT(check.warnings(), Contains(HasSubstr("routes collide")));
+}
+
 TEST(Switches, AnUplinkAndANicAtOnceAreTwoFindings) {
   for (const bool givesTopology : {true, false}) {
     for (const int host : {1, 7, 16}) {
