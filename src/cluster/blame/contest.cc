@@ -46,6 +46,10 @@ bool Contest::mustWait(const Theory& theory, Pass pass) const {
   if (part.kind == PartKind::Cluster && !theory.isSteady()) return pass != Pass::Any;
   // One that is unlikely must not take the runs of a likely one that was beaten.
   if (pass != Pass::SteadyAndSure) return pass == Pass::Unbeaten && theory.score() <= 0;
+  // The uplinks would otherwise take a host's dips for congestion.
+  const bool isSureDip = part.kind == PartKind::Host && !theory.isSteady() && theory.slowsWholePart() &&
+                         theory.level < kDipShare && theory.isSure();
+  if (isSureDip && !scene_.fabric.tiers().empty() && !theory.showedOnlyUnderLoad()) return false;
   // Retests choose their pairs, which can make a wide part look as if it had turned slow.
   const bool isLate = part.nodes.size() != 1 && theory.since > part.meetings[0]->round;
   // What only one pair shows may be all that shows of a weak uplink, if no topology says where those are.

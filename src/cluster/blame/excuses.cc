@@ -48,6 +48,22 @@ bool isEchoOfHost(const Theory& theory, const Analysis& analysis) {
   });
 }
 
+// Where many hosts are slow, some have too few fast partners for a theory of their own. Theirs is no congestion.
+bool isEchoOfManyHosts(const Theory& theory, const Analysis& analysis) {
+  constexpr double kNearlyAll = 0.9;
+  if (theory.part->kind != PartKind::Cluster || theory.isSteady() || theory.symptom != Symptom::Slow) return false;
+  const auto isSlowHost = [](const Theory& host) {
+    return host.part->kind == PartKind::Host && host.symptom == Symptom::Slow && host.isSteady() && host.isSure();
+  };
+  const auto hasHostNeverFast = [&](const Witness& witness) {
+    const auto didWell = [&](int node) { return analysis.background.didWell(node, Route::Network, theory.rail); };
+    return !didWell(witness.meeting->nodes[0]) || !didWell(witness.meeting->nodes[1]);
+  };
+  const auto explained = std::count_if(theory.witnesses.begin(), theory.witnesses.end(), hasHostNeverFast);
+  return static_cast<double>(explained) >= kNearlyAll * static_cast<double>(theory.witnesses.size()) &&
+         std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isSlowHost);
+}
+
 // The sure and steady faults of a leaf or its uplinks, or of a host that is alone under its leaf.
 bool isOfSwitch(const Theory& theory, const Analysis& analysis) {
   const Part& part = *theory.part;
@@ -76,7 +92,8 @@ bool isEchoOfSwitch(const Theory& theory, const Analysis& analysis) {
 }  // namespace
 
 bool isEcho(const Theory& theory, const Analysis& analysis) {
-  return isCollision(theory, analysis) || isEchoOfHost(theory, analysis) || isEchoOfSwitch(theory, analysis);
+  return isCollision(theory, analysis) || isEchoOfHost(theory, analysis) || isEchoOfManyHosts(theory, analysis) ||
+         isEchoOfSwitch(theory, analysis);
 }
 
 bool isEcho(const Shortfall& shortfall, const Analysis& analysis) {
@@ -118,7 +135,8 @@ bool isOnlyLoad(const Theory& theory, const Analysis& analysis) {
 
 bool othersDipToo(const Theory& theory, const Analysis& analysis) {
   return std::any_of(analysis.accepted.begin(), analysis.accepted.end(), [&](const Theory& other) {
-    return other.part->isShared() && other.part != theory.part && !other.isSteady() && other.score() > 0;
+    const bool isAsWide = other.slowsWholePart() || !theory.slowsWholePart();
+    return other.part->isShared() && other.part != theory.part && !other.isSteady() && other.score() > 0 && isAsWide;
   });
 }
 

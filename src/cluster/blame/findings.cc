@@ -59,12 +59,16 @@ void merge(Finding& known, const Finding& next) {
 }
 
 // Good runs make a fault that comes and goes less likely, but cannot clear a host of it.
-bool dippedTwice(const Theory& theory) {
-  constexpr double kLeastOdds = 40;  // against a healthy host dipping so, in like company
-  const auto isClear = [&](const Witness& witness) { return std::expm1(witness.evidence) > kLeastOdds * theory.duty; };
+bool keptDipping(const Theory& theory) {
+  constexpr double kClearOdds = 40;  // against a healthy host dipping so, in like company
+  double dips = 0;
+  for (const Witness& witness : theory.witnesses) {
+    const double odds = std::expm1(witness.evidence) / theory.duty;
+    // Chance slows a single run more often, so that takes three.
+    if (odds > kClearOdds / 2) dips += odds > kClearOdds ? 1 : 0.7;
+  }
   const bool isOfOneHost = theory.part->kind == PartKind::Host || theory.part->kind == PartKind::Hidden;
-  return isOfOneHost && theory.slowsWholePart() && theory.level < kDipShare &&
-         std::count_if(theory.witnesses.begin(), theory.witnesses.end(), isClear) >= 2;
+  return isOfOneHost && theory.slowsWholePart() && theory.level < kDipShare && dips >= 2;
 }
 
 // A host that fails with several partners, and works with the others, has bad paths.
@@ -167,7 +171,7 @@ class Reporter {
       const bool isPlainlySlow = theory.isSteady() && theory.part->kind != PartKind::Pair &&
                                  theory.level < (1 - kRepeatability) * analysis_.observations.slow;
       const bool isOpen = !isOnlyLoad(theory, analysis_) &&
-                          (dippedTwice(theory) || theory.score() > (isPlainlySlow ? kWorthRetest : 0));
+                          (keptDipping(theory) || theory.score() > (isPlainlySlow ? kWorthRetest : 0));
       isInDoubt_ |= isOpen;
       if (isOpen && theory.part->nodes.size() <= 2)
         suspects_.insert(theory.part->nodes.begin(), theory.part->nodes.end());

@@ -50,14 +50,16 @@ inline Look lookAt(Meeting& meeting, int rail, Tests tests, Symptom symptom, con
 inline std::optional<Look> dipOf(Meeting& meeting, const Observations& observations) {
   if (observations.origin != Observations::Origin::Speeds) return std::nullopt;
   std::optional<Look> dip;
+  int runs = 0;
   for (const Test test : {kThere, kBack, kExchange}) {
     if (meeting.rails[0][test].share >= kDipShare) continue;
     const Look look = lookAt(meeting, kAllRails, 1U << test, Symptom::Slow, observations);
     const bool isOfAllRails = look.runs >= std::min(2, meeting.railCount());
-    if ((look.isFresh || look.isUnderCollisions) && isOfAllRails && look.best < (dip ? dip->best : kDipShare))
-      dip = look;
+    if (!(look.isFresh || look.isUnderCollisions) || !isOfAllRails || look.best >= kDipShare) continue;
+    runs += look.runs;
+    if (!dip || look.best < dip->best) dip = look;
   }
-  if (dip) dip->isDip = true;
+  if (dip) std::tie(dip->isDip, dip->runs) = std::pair(true, runs);
   return dip;
 }
 

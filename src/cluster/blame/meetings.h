@@ -61,12 +61,6 @@ struct Meeting {
     const std::vector<int>& planned = rails[0][kExchange].measurement->nodes;
     return {planned[0], planned[1]};
   }
-  Test firstSend() const {
-    const auto& [there, back, exchange] = rails[0];
-    const bool isBack =
-        back.ran() && (!there.ran() || back.measurement->startSeconds < there.measurement->startSeconds);
-    return isBack ? kBack : kThere;
-  }
   // To uplinks, and so to load and other tenants.
   bool isExposed() const { return distance != Fabric::kSameLeaf; }
   // Whether its repeats can differ only by jitter, as far as the topology can tell.

@@ -94,18 +94,14 @@ class Shares {
   }
 
  private:
-  // A round, its slice, and whether it is the first of two sends.
-  using Moment = std::tuple<int, int, bool>;
-
-  // The highest speed outside the best moment. Receivers whose clocks start late seem fast, and one stall hits many.
+  // The second highest of some speeds, so that no single figure sets the standard.
   struct RunnerUp {
     double first = 0;
     double second = 0;
-    Moment momentOfFirst{};
 
-    void add(double speed, const Moment& moment) {
-      if (moment != momentOfFirst) second = std::max(second, std::min(first, speed));
-      if (speed > first) std::tie(first, momentOfFirst) = std::tie(speed, moment);
+    void add(double speed) {
+      second = std::max(second, std::min(first, speed));
+      first = std::max(first, speed);
     }
     double value() const { return second > 0 ? second : first; }
   };
@@ -113,6 +109,7 @@ class Shares {
   struct Best {
     RunnerUp sends{};
     RunnerUp exchanges{};
+    std::vector<double> sendsOverTcp{};
     double send = 0;
     double exchange = 0;
     bool hasQuietExchange = false;
@@ -167,10 +164,11 @@ class Shares {
         forRuns(meeting, rail, 1U << test, [&](const Run& run) {
           if (run.symptom == Symptom::Slow && send > best.sends.first) best.example = run.measurement;
         });
-        best.sends.add(send, {meeting.round, meeting.slice, test == meeting.firstSend()});
+        best.sends.add(send);
+        if (leadOverTcp_ && send > 0) best.sendsOverTcp.push_back(send);
       }
       const double exchange = speedOf(meeting, rail, kExchangeOnly);
-      best.exchanges.add(exchange, {meeting.round, meeting.slice, false});
+      best.exchanges.add(exchange);
       best.hasQuietExchange |= exchange > 0 && !meeting.isLoaded;
     }
   }
@@ -179,6 +177,9 @@ class Shares {
     constexpr double kLeastShareOfExchange = 0.8;  // of a send, until a run without load shows better
     constexpr double kShortestOperationSeconds = 50e-6;
     best.send = std::max(best.sends.value(), best.exchanges.value());
+    // A receiver whose clock starts late finds data in TCP's buffers, and seems fast. An exchange waits for both ends.
+    if (!best.sendsOverTcp.empty())
+      best.send = std::min(best.send, std::max(best.exchanges.first, upperQuartile(best.sendsOverTcp)));
     best.exchange = std::min(best.exchanges.first, best.send);
     if (!best.hasQuietExchange && best.exchange > 0 && best.exchange < kLeastShareOfExchange * best.send) {
       best.exchange = kLeastShareOfExchange * best.send;

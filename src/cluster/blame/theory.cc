@@ -84,6 +84,10 @@ bool Theory::showedOnIdleUplinks() const {
                      [](const Witness& witness) { return witness.meeting->areUplinksIdle; });
 }
 
+bool Theory::showedOnlyUnderLoad() const {
+  return std::all_of(witnesses.begin(), witnesses.end(), [](const Witness& one) { return one.meeting->isLoaded; });
+}
+
 size_t Theory::exposedWitnesses() const {
   return std::count_if(witnesses.begin(), witnesses.end(), std::mem_fn(&Witness::isExposed));
 }

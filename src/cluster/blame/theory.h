@@ -54,6 +54,7 @@ struct Theory {
   bool restsOnOnePair() const;
   bool followsOneHost() const;
   bool showedOnIdleUplinks() const;
+  bool showedOnlyUnderLoad() const;
   size_t exposedWitnesses() const;
   bool showedOnlyExposed() const { return exposedWitnesses() == witnesses.size(); }
   // Null if it is none.

@@ -12,6 +12,35 @@ constexpr double kShareAlikeOnOneRail = 0.02;
 // Hosts are taken to be alike by chance if that is at least this likely.
 constexpr double kPlausibleChance = 0.03;
 
+// Weak uplinks that were only seen under load may leave one host all that they carried then.
+Theory asMetByOneHost(const Part& uplinks, int rail) {
+  Theory theory{&uplinks, Symptom::Slow, rail};
+  std::map<std::pair<int, int>, double> carriedByMoment;
+  for (const Meeting* flow : uplinks.meetings) {
+    RunningMean ofRails;
+    forRuns(*flow, rail, kExchangeOnly, [&](const Run& run) { ofRails.add(run.share); });
+    theory.level = std::max(theory.level, carriedByMoment[{flow->round, flow->slice}] += ofRails.value());
+  }
+  return theory;
+}
+
+std::vector<Theory> weakUplinksAsMetByOneHost(const Analysis& analysis) {
+  std::vector<Theory> theories;
+  for (const Theory& theory : analysis.accepted) {
+    if (theory.part->kind == PartKind::Uplinks && theory.symptom == Symptom::Slow && theory.score() > 0)
+      theories.push_back(asMetByOneHost(*theory.part, theory.rail));
+  }
+  for (const Shortfall& weak : analysis.uplinks.shortfalls) {
+    if (weak.set == kWholeTier) continue;
+    const int member = analysis.scene.fabric.tiers()[weak.tier].sets()[weak.set].nodes[0];
+    for (const Part& part : analysis.parts) {
+      if (part.kind == PartKind::Uplinks && part.nearest == weak.tier + 1 && part.has(member))
+        theories.push_back(asMetByOneHost(part, weak.rail));
+    }
+  }
+  return theories;
+}
+
 class TwinFinder {
  public:
   explicit TwinFinder(const Analysis& analysis) : analysis_(analysis), fabric_(analysis.scene.fabric) {
@@ -28,6 +57,7 @@ class TwinFinder {
           std::any_of(theory.witnesses.begin(), theory.witnesses.end(), tells))
         measuredHosts_.insert(part.nodes[0]);
     }
+    for (const Theory& uplinks : ofWeakUplinks_) ofSwitches_.push_back(&uplinks);
     std::map<std::pair<const Part*, int>, std::set<Way>> sureWaysOfRail;
     for (const Theory* host : hosts_) {
       if (host->isSure()) sureWaysOfRail[{host->part, host->rail}].insert(host->way);
@@ -141,6 +171,7 @@ class TwinFinder {
   const Analysis& analysis_;
   const Fabric& fabric_;
   const double slow_ = analysis_.observations.slow;
+  const std::vector<Theory> ofWeakUplinks_ = weakUplinksAsMetByOneHost(analysis_);
   std::vector<const Theory*> hosts_;
   std::vector<const Theory*> ofSwitches_;
   std::set<const Theory*> ofSeveralWays_;

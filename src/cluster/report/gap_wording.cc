@@ -39,7 +39,9 @@ std::string describe(const Gap& gap, const Evidence& evidence) {
     case GapKind::UplinksAtFullLoad:
       return "the full load of the uplinks above " + hosts + ", as too few hosts are under other leaves";
     case GapKind::Unconfirmed:
-      return "whether these are slow, as too few runs show it: " + these;
+      return "whether these are slow, as too few runs show it: " + these +
+             (gap.scope == Scope::Rail && evidence.method.canRetest() && !evidence.soak ? "; --soak 1m gives them more"
+                                                                                        : "");
     case GapKind::Jitter:
       return "whether these are slow, as repeats of one probe differ widely: " + these +
              "; stop other work, or raise -b, -n or --tolerance";

@@ -19,6 +19,7 @@ struct Outcome {
   Verdict verdict;
   size_t findings;
   bool movesHost = false;
+  bool findsCongestion = false;
 };
 
 Outcome outcomeOf(const Case& each) {
@@ -28,6 +29,7 @@ Outcome outcomeOf(const Case& each) {
   const Assessment assessment = trial.world.check(evidence);
   Outcome outcome{{}, assessment.blamedNodes(), assessment.verdict(), assessment.findings.size()};
   for (const Finding& warning : assessment.warnings) outcome.movesHost |= warning.pattern == Pattern::Misplaced;
+  for (const Finding& finding : assessment.findings) outcome.findsCongestion |= finding.pattern == Pattern::Congestion;
   for (const Fault& fault : trial.world.faults) {
     if (fault.isOfHost()) outcome.faulty.push_back(fault.target);
   }
@@ -152,6 +154,17 @@ TEST(HardTrials, MoveNoHostOfARightTopology) {
   }
 }
 
+TEST(HardTrials, CallNoFaultOfHostsCongestion) {
+  for (const Case& each :
+       std::vector<Case>{{"flat", 17, 10500190, "most hosts", "some slow hosts meet too few fast ones"},
+                         {"leaves1", 4, 10200038, "flapping", "the host's dips are most of what its uplinks lose"}}) {
+    SCOPED_TRACE(each.point);
+    const Outcome outcome = outcomeOf(each);
+    EXPECT_EQ(outcome.verdict, Verdict::Fail);
+    EXPECT_FALSE(outcome.findsCongestion);
+  }
+}
+
 TEST(HardTrials, GiveAWeakSwitchOneFinding) {
   for (const Case& each : std::vector<Case>{
            {"rails1", 4, 10200037, "leaf", "between two leaves, the spine seems weak too"},
@@ -218,15 +231,17 @@ TEST(HardTrials, OneFastProbeSetsNoStandard) {
   EXPECT_EQ(check.verdict(), Verdict::Pass);
 }
 
-TEST(HardTrials, ProbesThatSeemFastAtOneMomentSetNoStandard) {
-  for (int step = 0; step < 6; ++step) {
-    std::set<float> moments;
+TEST(HardTrials, OverTcpSendsThatSeemFastSetNoStandardAndHideNoSlowHost) {
+  for (const int slowHost : {-1, 4}) {
+    int sends = 0;
     CheckedWorld check(leafAndSpine(9, 1, 3, true));
     check.run([&](Measurement& run) {
-      if (isLink(run)) moments.insert(run.startSeconds);
-      if (run.scope == Scope::Rail && static_cast<int>(moments.size()) == step + 1) slow(run, 1.6);
+      if (isLink(run)) run.transport = Transport{"NET/Socket", Medium::Tcp};
+      if (isLinkOf(run, slowHost)) return slow(run, 0.75);
+      if (run.scope == Scope::Rail && ++sends % 8 == 0) slow(run, 1.6);
     });
-    EXPECT_EQ(check.verdict(), Verdict::Pass) << step;
+    EXPECT_EQ(check.findings().size(), slowHost < 0 ? 0U : 1U);
+    EXPECT_EQ(check.blamed(), slowHost < 0 ? std::vector<int>() : std::vector{slowHost});
   }
 }
 
@@ -238,6 +253,13 @@ TEST(HardTrials, AHostWithOneNicThatDipsInOneTestOfEachRoundDoesNotPass) {
     ASSERT_EQ(check.verdict(), Verdict::Fail) << givesTopology;
     EXPECT_THAT(check.findings(), ElementsAre(StartsWith("host n7"))) << givesTopology;
   }
+}
+
+TEST(HardTrials, AHostWithOneNicThatWasSlowInTwoWholeMeetingsDoesNotPass) {
+  CheckedWorld check(leafAndSpine(8, 1, 4, true, 2));
+  check.evidence.criteria.oversubscription = 2;
+  check.run([](Measurement& run) { slow(run, isLinkOf(run, 2) && (run.round == 1 || run.round == 4) ? 0.5 : 1); });
+  EXPECT_NE(check.verdict(), Verdict::Pass);
 }
 
 TEST(HardTrials, TwoShortDipsOfOneHostDoNotPassHoweverManyGoodRunsFollow) {

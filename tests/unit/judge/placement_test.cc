@@ -92,4 +92,20 @@ TEST(Placement, ALeafIsNamedThoughOneHostThatIsListedThereIsSpared) {
   EXPECT_THAT(check.blamed(), IsEmpty());
 }
 
+TEST(Placement, AHostAsSlowAsAllThatWeakUplinksCarryIsNotBlamed) {
+  CheckedWorld check(leafAndSpine(9, 1, 3, true));
+  check.with({Place::Uplink, 1, Fault::kEveryRail, 0.25});
+  check.evidence.nodes[4].location.switches[0] = "leaf0";
+  check.run();
+  // Without the runs in which one pair had those uplinks to itself, or n4 met its true neighbours.
+  std::deque<Measurement>& runs = check.evidence.measurements;
+  const auto isRetestOfLeaf = [](const Measurement& run) {
+    return run.round > 4 && (involves(run, 3) || involves(run, 5));
+  };
+  runs.erase(std::remove_if(runs.begin(), runs.end(), isRetestOfLeaf), runs.end());
+  check.assessment = assess(check.evidence);
+  EXPECT_THAT(check.findings(), Contains(StartsWith("host n4 or the uplinks of leaf1")));
+  EXPECT_THAT(check.blamed(), IsEmpty());
+}
+
 }  // namespace busbar::cluster::test::placement

@@ -291,9 +291,7 @@ class RetestPlanner {
     }
     // What showed only under load, in a wide part, needs that load again.
     const bool isWide = part.kind != PartKind::Leaf && part.kind != PartKind::Pair && part.nodes.size() != 1;
-    const auto isLoaded = [](const blame::Witness& witness) { return witness.meeting->isLoaded; };
-    if (!theory.isSure() && isWide && !theory.isSteady() &&
-        std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isLoaded)) {
+    if (!theory.isSure() && isWide && !theory.isSteady() && theory.showedOnlyUnderLoad()) {
       loads_.push_back({0, blame::kWholeTier, kAllRails, theory.level, 0, theory.witnesses[0].meeting->round});
       return false;
     }
