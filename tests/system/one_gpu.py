@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, run, start_job
+from harness import TIMEOUT_SECONDS, BUILD, run, start_job
 
 VARIABLES = {
     "CUDA_VISIBLE_DEVICES": 0,
@@ -53,8 +53,8 @@ def start_nodes(size, line, env=lambda rank: {}):
     return start_job(size, on_nccl(line), lambda rank: {**VARIABLES, **env(rank)})
 
 
-def run_nodes(size, line, env=lambda rank: {}):
-    return [process.wait() for process in start_nodes(size, line, env)]
+def run_nodes(size, line, env=lambda rank: {}, timeout=TIMEOUT_SECONDS):
+    return [process.wait(timeout) for process in start_nodes(size, line, env)]
 
 
 def bad_nic(fault):

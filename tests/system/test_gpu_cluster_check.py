@@ -33,7 +33,8 @@ def test_four_nodes_complete_every_stage():
 def test_a_node_with_a_bad_nic_is_named(fault, kind):
     nic = bad_nic(fault)
     # A pair that has the GPU to itself is seven times as fast as one that takes turns with another.
-    results = run_nodes(4, f"{CHECK} --tolerance 95", lambda rank: nic if rank == 2 else {})
+    # Without a topology it takes three holds to tell a slow NIC from other tenants, and so two minutes.
+    results = run_nodes(4, f"{CHECK} --tolerance 95", lambda rank: nic if rank == 2 else {}, timeout=240)
     print(results[0].out)
     assert [result.code for result in results] == [7] * 4
     assert [(found["kind"], found["direction"]) for found in record()["findings"]] == [(kind, "send")]

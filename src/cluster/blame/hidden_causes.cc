@@ -50,19 +50,27 @@ bool followsPartners(const Theory& host, const Scene& scene) {
   return !fast.empty() && std::none_of(fast.begin(), fast.end(), [&](int partner) { return bad.count(partner) > 0; });
 }
 
+// A collision takes two flows, so it did not slow the only slow one of a round without load.
+bool wasOnlySlowFlow(const Witness& witness, const Observations& observations) {
+  if (!witness.meeting->isControl()) return false;
+  int slowRails = 0;
+  for (const Meeting& other : observations.meetings) {
+    if (other.round == witness.meeting->round && other.slice == witness.meeting->slice)
+      slowRails += observations.slowRailsOf(other);
+  }
+  return slowRails == 1;
+}
+
 // Routes that are fixed by the destination can put several of a host's rails on one uplink, whoever sends to it.
 bool mayCollideWithItself(const Theory& host, const Analysis& analysis) {
   if (host.symptom != Symptom::Slow || host.way == Way::Both || host.rail == kAllRails) return false;
   const auto isBeside = [&](const Theory& other) {
     return other.part == host.part && other.symptom == Symptom::Slow && other.rail != host.rail && other.isSteady();
   };
-  // A collision takes two flows, so it did not slow a rail whose neighbours were fast while its pair ran alone.
-  const auto wasOnlyOneSlow = [&](const Witness& witness) {
-    return witness.meeting->isControl() && analysis.observations.slowRailsOf(*witness.meeting) == 1;
-  };
-  const bool showedAlone = std::count_if(host.witnesses.begin(), host.witnesses.end(), wasOnlyOneSlow) >= 2;
-  return (host.way == Way::Receive && analysis.uplinks.levelOfCollisions && !showedAlone) ||
-         std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isBeside);
+  if (std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isBeside)) return true;
+  const auto wasAlone = [&](const Witness& witness) { return wasOnlySlowFlow(witness, analysis.observations); };
+  return host.way == Way::Receive && analysis.uplinks.levelOfCollisions &&
+         std::count_if(host.witnesses.begin(), host.witnesses.end(), wasAlone) < 2;
 }
 
 // A dead spine can hang so many probes that some host is in nothing else.

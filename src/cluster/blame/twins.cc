@@ -57,7 +57,6 @@ class TwinFinder {
           std::any_of(theory.witnesses.begin(), theory.witnesses.end(), tells))
         measuredHosts_.insert(part.nodes[0]);
     }
-    for (const Theory& uplinks : ofWeakUplinks_) ofSwitches_.push_back(&uplinks);
     std::map<std::pair<const Part*, int>, std::set<Way>> sureWaysOfRail;
     for (const Theory* host : hosts_) {
       if (host->isSure()) sureWaysOfRail[{host->part, host->rail}].insert(host->way);
@@ -107,6 +106,10 @@ class TwinFinder {
       // Latency does not come and go. Where it seems to, some paths that the topology does not show are late.
       const bool areLateAlike = analysis_.observations.origin == Observations::Origin::Latencies && !leaf->isSteady();
       if ((areAlike(host, *leaf) || areLateAlike) && alike.size() < kMostMisplaced) host.twinLeaf = leaf->part;
+    }
+    for (const Theory& weak : ofWeakUplinks_) {
+      const bool wouldExplainMore = own.nodes.size() > 1 && !weak.part->has(host.part->nodes[0]);
+      if (wouldExplainMore && areAlike(host, weak) && alike.size() < kMostMisplaced) host.twinLeaf = weak.part;
     }
     // Or its leaf is at fault, and the one healthy host that is listed there is misplaced.
     std::vector<int> mates;

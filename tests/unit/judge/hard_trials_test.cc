@@ -41,6 +41,7 @@ TEST(HardTrials, BlameNoHealthyHost) {
            {"scattered", 4, 10200167, "leaf", "the peers are just over the floor, and one host just under it"},
            {"static", 5, 10300211, "healthy", "a rail collides with its neighbour on every way out of the leaf"},
            {"static", 8, 10400411, "uplinks", "the same without a topology"},
+           {"static", 64, 10700010, "several", "two pairs of one light round collide with each other"},
            {"static", 255, 10800028, "cable", "one cable slows what some hosts send and what others receive"},
            {"ecmp", 17, 10500165, "uplinks", "a host shares its fault on some rails only"},
            {"scattered", 17, 10500543, "spine", "a dead spine hangs every probe of some hosts"},
