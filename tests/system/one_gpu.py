@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import TIMEOUT_SECONDS, BUILD, run, start_job
+from harness import BUILD, TIMEOUT_SECONDS, run, start_job
 
 VARIABLES = {
     "CUDA_VISIBLE_DEVICES": 0,

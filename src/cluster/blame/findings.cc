@@ -60,15 +60,14 @@ void merge(Finding& known, const Finding& next) {
 
 // Good runs make a fault that comes and goes less likely, but cannot clear a host of it.
 bool keptDipping(const Theory& theory) {
-  constexpr double kClearOdds = 40;  // against a healthy host dipping so, in like company
-  double dips = 0;
-  for (const Witness& witness : theory.witnesses) {
-    const double odds = std::expm1(witness.evidence) / theory.duty;
-    // Chance slows a single run more often, so that takes three.
-    if (odds > kClearOdds / 2) dips += odds > kClearOdds ? 1 : 0.7;
-  }
+  // By the odds against a healthy host dipping so, in like company. Those of a single run are shorter.
+  const auto dipsBeyond = [&](double odds) {
+    return std::count_if(theory.witnesses.begin(), theory.witnesses.end(),
+                         [&](const Witness& witness) { return std::expm1(witness.evidence) > odds * theory.duty; });
+  };
   const bool isOfOneHost = theory.part->kind == PartKind::Host || theory.part->kind == PartKind::Hidden;
-  return isOfOneHost && theory.slowsWholePart() && theory.level < kDipShare && dips >= 2;
+  return isOfOneHost && theory.slowsWholePart() && theory.level < kDipShare &&
+         (dipsBeyond(40) >= 2 || dipsBeyond(20) >= 3);
 }
 
 // A host that fails with several partners, and works with the others, has bad paths.

@@ -207,6 +207,18 @@ bool mayBeUnknownFabric(const Theory& host, const Analysis& analysis) {
          mayBeBehindWeakUplinks(host, analysis) || (host.symptom == Symptom::Hang && areHangsEverywhere(analysis));
 }
 
+// Whether it has been fast, but only with the hosts of one other leaf.
+bool wasFastOnlyUnderAnotherLeaf(const Theory& host, const Scene& scene) {
+  const int node = host.part->nodes[0];
+  const Partition& leaves = scene.fabric.localSets(host.part->route);
+  std::set<int> fastLeaves;
+  for (const Meeting* meeting : host.part->meetings) {
+    if (bestSpeedOf(*meeting, host.rail, host.testsOf(*meeting)) >= scene.observations.slow)
+      fastLeaves.insert(leaves.indexOf(meeting->partnerOf(node)));
+  }
+  return fastLeaves.size() == 1 && *fastLeaves.begin() != leaves.indexOf(node);
+}
+
 // A host that is listed under the wrong leaf passes uplinks on the way to its supposed neighbours.
 bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
   const Observations& observations = analysis.observations;
@@ -227,7 +239,7 @@ bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
   const bool dependsOnLoad = host.symptom == Symptom::Slow && (!host.isFromStart() || host.way == Way::Exchange);
   if (hasBadUplinks && dependsOnLoad && !host.showedOnIdleUplinks()) return true;
   const bool mayBePaths = hasBadUplinks ? !host.isFromStart() : host.symptom == Symptom::Hang && !host.isSteady();
-  return mayBePaths && followsPartners(host, analysis.scene);
+  return (mayBePaths || wasFastOnlyUnderAnotherLeaf(host, analysis.scene)) && followsPartners(host, analysis.scene);
 }
 
 bool mayBeFabric(const Theory& host, const Analysis& analysis) {

@@ -45,6 +45,19 @@ inline Look lookAt(Meeting& meeting, int rail, Tests tests, Symptom symptom, con
   return look;
 }
 
+// Without load, the second of two exchanges tells as much as the first.
+inline std::optional<Look> dipOfRepeat(Meeting& meeting) {
+  if (meeting.isLoaded || !meeting.wasRepeated()) return std::nullopt;
+  Look look{&meeting, kAllRails, kExchangeOnly};
+  look.isFresh = look.isDip = true;
+  forRuns(meeting, kAllRails, kExchangeOnly, [&](const Run& run) {
+    look.best = std::max(look.best, run.share * run.again);
+    look.isFresh &= run.limit == 1 && run.symptom == Symptom::Slow;
+    ++look.runs;
+  });
+  return look.isFresh && look.best < kDipShare ? std::optional(look) : std::nullopt;
+}
+
 // A fault that comes and goes may strike only one of a meeting's tests, but then on all rails at once. This is the
 // deepest such dip that nothing explains yet.
 inline std::optional<Look> dipOf(Meeting& meeting, const Observations& observations) {
@@ -59,7 +72,9 @@ inline std::optional<Look> dipOf(Meeting& meeting, const Observations& observati
     runs += look.runs;
     if (!dip || look.best < dip->best) dip = look;
   }
-  if (dip) std::tie(dip->isDip, dip->runs) = std::pair(true, runs);
+  if (!dip) return dipOfRepeat(meeting);
+  dip->isDip = true;
+  dip->runs = runs;
   return dip;
 }
 

@@ -109,7 +109,7 @@ class Shares {
   struct Best {
     RunnerUp sends{};
     RunnerUp exchanges{};
-    std::vector<double> sendsOverTcp{};
+    std::map<std::pair<int, bool>, std::vector<double>> sendsOverTcp{};  // by node, and whether it sent
     double send = 0;
     double exchange = 0;
     bool hasQuietExchange = false;
@@ -165,7 +165,9 @@ class Shares {
           if (run.symptom == Symptom::Slow && send > best.sends.first) best.example = run.measurement;
         });
         best.sends.add(send);
-        if (leadOverTcp_ && send > 0) best.sendsOverTcp.push_back(send);
+        if (!leadOverTcp_ || send == 0) continue;
+        best.sendsOverTcp[{meeting.nodes[test], true}].push_back(send);
+        best.sendsOverTcp[{meeting.nodes[1 - test], false}].push_back(send);
       }
       const double exchange = speedOf(meeting, rail, kExchangeOnly);
       best.exchanges.add(exchange);
@@ -173,13 +175,23 @@ class Shares {
     }
   }
 
+  // A receiver whose clock starts late finds data in TCP's buffers, and seems fast. That spares exchanges, which wait
+  // for both ends, and does not strike many sends, or one host's again and again.
+  static double mostCredibleOverTcp(const Best& best) {
+    double most = best.exchanges.first;
+    std::vector<double> all;
+    for (const auto& [end, sends] : best.sendsOverTcp) {
+      if (sends.size() > 1) most = std::max(most, quantile(sends, 0.25));
+      all.insert(all.end(), sends.begin(), sends.end());
+    }
+    return std::max(most, upperQuartile(all));
+  }
+
   void settle(Best& best) {
     constexpr double kLeastShareOfExchange = 0.8;  // of a send, until a run without load shows better
     constexpr double kShortestOperationSeconds = 50e-6;
     best.send = std::max(best.sends.value(), best.exchanges.value());
-    // A receiver whose clock starts late finds data in TCP's buffers, and seems fast. An exchange waits for both ends.
-    if (!best.sendsOverTcp.empty())
-      best.send = std::min(best.send, std::max(best.exchanges.first, upperQuartile(best.sendsOverTcp)));
+    if (!best.sendsOverTcp.empty()) best.send = std::min(best.send, mostCredibleOverTcp(best));
     best.exchange = std::min(best.exchanges.first, best.send);
     if (!best.hasQuietExchange && best.exchange > 0 && best.exchange < kLeastShareOfExchange * best.send) {
       best.exchange = kLeastShareOfExchange * best.send;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cluster/blame/analysis.h"
+#include "cluster/judge/statistics.h"
 
 namespace busbar::cluster::blame {
 namespace {
@@ -19,8 +20,9 @@ Theory asMetByOneHost(const Part& uplinks, int rail) {
   for (const Meeting* flow : uplinks.meetings) {
     RunningMean ofRails;
     forRuns(*flow, rail, kExchangeOnly, [&](const Run& run) { ofRails.add(run.share); });
-    theory.level = std::max(theory.level, carriedByMoment[{flow->round, flow->slice}] += ofRails.value());
+    carriedByMoment[{flow->round, flow->slice}] += ofRails.value();
   }
+  for (const auto& [moment, carried] : carriedByMoment) theory.level = std::max(theory.level, carried);
   return theory;
 }
 
@@ -110,6 +112,14 @@ class TwinFinder {
     for (const Theory& weak : ofWeakUplinks_) {
       const bool wouldExplainMore = own.nodes.size() > 1 && !weak.part->has(host.part->nodes[0]);
       if (wouldExplainMore && areAlike(host, weak) && alike.size() < kMostMisplaced) host.twinLeaf = weak.part;
+    }
+    // The fault of a host that cannot be told from its leaf may be that leaf's.
+    for (const Theory* other : hosts_) {
+      const bool mayBeItsLeaf =
+          other->margin <= 0 && !other->rivals.empty() && other->rivals[0]->kind == PartKind::Leaf;
+      if (mayBeItsLeaf && host.margin > 0 && alike.count(other->part->nodes[0]) > 0 && alike.size() < kMostMisplaced &&
+          !other->rivals[0]->has(host.part->nodes[0]))
+        host.twinLeaf = other->rivals[0];
     }
     // Or its leaf is at fault, and the one healthy host that is listed there is misplaced.
     std::vector<int> mates;

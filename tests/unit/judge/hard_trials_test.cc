@@ -177,6 +177,7 @@ TEST(HardTrials, GiveAWeakSwitchOneFinding) {
 
 TEST(HardTrials, NameTheHost) {
   for (const Case& each : std::vector<Case>{
+           {"misplaced", 8, 10200001, "midway", "it was fast only with a host that is listed under another leaf"},
            {"ecmp", 17, 10500051, "slow hosts",
             "routes collide, but not on the only slow rail of a pair that runs alone"},
            {"leaves2", 4, 10200021, "slow hosts", "its only neighbour must clear the leaf, with room for one pair"},
@@ -260,6 +261,24 @@ TEST(HardTrials, AHostWithOneNicThatWasSlowInTwoWholeMeetingsDoesNotPass) {
   CheckedWorld check(leafAndSpine(8, 1, 4, true, 2));
   check.evidence.criteria.oversubscription = 2;
   check.run([](Measurement& run) { slow(run, isLinkOf(run, 2) && (run.round == 1 || run.round == 4) ? 0.5 : 1); });
+  EXPECT_NE(check.verdict(), Verdict::Pass);
+}
+
+TEST(HardTrials, OverTcpOneHostThatAlwaysSendsFasterSetsTheStandard) {
+  const CheckedWorld check = CheckedWorld(4, 1).run([](Measurement& run) {
+    if (isLink(run)) run.transport = Transport{"NET/Socket", Medium::Tcp};
+    if (isLink(run) && (run.scope == Scope::Duplex || run.nodes[0] != 3)) slow(run, 0.7);
+  });
+  EXPECT_NE(check.verdict(), Verdict::Pass);
+}
+
+TEST(HardTrials, DipsInTheSecondExchangeOfARetestCount) {
+  std::set<int> roundsWithExchange;
+  const CheckedWorld check = CheckedWorld(5, 1).run([&](Measurement& run) {
+    const bool isRepeat =
+        run.scope == Scope::Duplex && involves(run, 4) && !roundsWithExchange.insert(run.round).second;
+    slow(run, isLinkOf(run, 4) && (run.round == 4 || isRepeat) ? 0.5 : 1);
+  });
   EXPECT_NE(check.verdict(), Verdict::Pass);
 }
 

@@ -108,4 +108,16 @@ TEST(Placement, AHostAsSlowAsAllThatWeakUplinksCarryIsNotBlamed) {
   EXPECT_THAT(check.blamed(), IsEmpty());
 }
 
+TEST(Placement, NeitherHostOfAWeakLeafIsBlamedIfOneOfThemIsListedElsewhere) {
+  for (const int leafSize : {3, 4}) {
+    for (const int misplaced : {leafSize, leafSize + 1}) {
+      CheckedWorld check(leafAndSpine(leafSize + 2, 1, leafSize, true));
+      check.evidence.nodes[misplaced].location.switches[0] = "leaf0";
+      check.with({Place::Uplink, 1, Fault::kEveryRail, 0.7 / leafSize}).run();
+      EXPECT_NE(check.verdict(), Verdict::Pass);
+      EXPECT_THAT(check.blamed(), IsEmpty()) << leafSize << " " << misplaced;
+    }
+  }
+}
+
 }  // namespace busbar::cluster::test::placement

@@ -279,6 +279,18 @@ class RetestPlanner {
     return hasMate && theory.isSure() && theory.isSteady() && !theory.isFromStart() && !theory.showedOnIdleUplinks();
   }
 
+  // A host that turned slow is so with its first partner too. One that is only misplaced is fast with it again.
+  bool revisitFirstPartner(const Theory& theory) {
+    const Part& part = *theory.part;
+    const Meeting& first = *part.meetings[0];
+    const bool turnedSlow =
+        part.kind == PartKind::Host && theory.isSure() && theory.isSteady() && !theory.isFromStart();
+    const auto isAgain = [&](const blame::Witness& witness) { return witness.meeting->nodes == first.nodes; };
+    return turnedSlow && theory.margin <= 0 && first.distance > Fabric::kSameLeaf &&
+           std::none_of(theory.witnesses.begin(), theory.witnesses.end(), isAgain) &&
+           chooser_.add(first.nodes[0], first.nodes[1], part.route);
+  }
+
   // Returns whether the round should be held, as only time tells a steady fault from one that comes and goes.
   bool retest(const Theory& theory) {
     constexpr double kAmpleScore = 4;  // times what is sure
@@ -289,6 +301,7 @@ class RetestPlanner {
       chooser_.keepLeafPairsApart();
       if (chooser_.separate(part, nullptr, theory)) return false;
     }
+    if (revisitFirstPartner(theory)) return false;
     // What showed only under load, in a wide part, needs that load again.
     const bool isWide = part.kind != PartKind::Leaf && part.kind != PartKind::Pair && part.nodes.size() != 1;
     if (!theory.isSure() && isWide && !theory.isSteady() && theory.showedOnlyUnderLoad()) {
