@@ -165,6 +165,13 @@ class Fitter {
     return theory_.way != Way::Exchange && (kind_ == PartKind::Host || kind_ == PartKind::Leaf);
   }
 
+  // One hiccup slows all the pairs of a round, so it takes another round to show that the cluster has turned slow.
+  bool mayBeOneStall() const {
+    return kind_ == PartKind::Cluster && theory_.symptom == Symptom::Slow &&
+           scene_.observations.origin == Observations::Origin::Speeds && !witnesses_.empty() &&
+           witnesses_.front().meeting->round == witnesses_.back().meeting->round;
+  }
+
   // The fault strikes a share `duty` of the looks from `first` on.
   void tryForm(size_t first, double level, double duty, double cost, bool takesSlower = false) {
     const bool isSteady = duty == 1;
@@ -185,6 +192,7 @@ class Fitter {
       witnesses_.push_back({look.meeting, look.tests, counts ? look.vote * evidenceOf(look, level, floor, duty) : 0});
       sum += witnesses_.back().evidence;
     }
+    if (mayBeOneStall()) sum = std::min(sum, cost);
     // One slow run is dropped at once, and a dip once the odds are long.
     const bool isWorthKeeping = isSteady ? sum > 1.001 * kOneRun : sum - cost > kWorthRetest;
     if (!isWorthKeeping || sum - cost <= theory_.score()) return;

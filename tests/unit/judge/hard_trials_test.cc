@@ -282,6 +282,24 @@ TEST(HardTrials, DipsInTheSecondExchangeOfARetestCount) {
   EXPECT_NE(check.verdict(), Verdict::Pass);
 }
 
+TEST(HardTrials, OneStallOfAllPairsPassesInWhicheverRoundAndALastingOneFails) {
+  for (const int gpus : {1, 8}) {
+    for (int round = 1; round <= 4; ++round) {
+      const auto verdictIfSlowUntil = [&](int last) {
+        return CheckedWorld(leafAndSpine(9, gpus, 3, true))
+            .run([&](Measurement& run) {
+              slow(run, run.scope == Scope::Duplex && run.round >= round && run.round <= last ? 0.65 : 1);
+            })
+            .verdict();
+      };
+      EXPECT_EQ(verdictIfSlowUntil(round), Verdict::Pass) << gpus << " " << round;
+      if (round > 1) {
+        EXPECT_EQ(verdictIfSlowUntil(12), Verdict::Fail) << gpus << " " << round;
+      }
+    }
+  }
+}
+
 TEST(HardTrials, TwoShortDipsOfOneHostDoNotPassHoweverManyGoodRunsFollow) {
   for (const bool givesTopology : {true, false}) {
     CheckedWorld check(leafAndSpine(6, 2, 3, givesTopology));
