@@ -161,8 +161,10 @@ bool isLikeLongBurst(const Theory& host, const Analysis& analysis) {
   const std::vector<Shortfall>& shortfalls = analysis.uplinks.shortfalls;
   const auto isCongestion = [](const Shortfall& shortfall) { return shortfall.isCongestion; };
   const auto isBurstElsewhere = [&](const Theory& other) {
+    // The check's own load can slow one rail in one test.
+    const bool mayBeLoad = analysis.observations.rails == 1 && other.showedOnlyUnderLoad() && other.score() < 0;
     return other.slowsWholePart() && !other.isSteady() && other.part->nodes != host.part->nodes &&
-           other.part->kind != PartKind::Pair && other.evidence > kOneRun;
+           other.part->kind != PartKind::Pair && other.evidence > kOneRun && !mayBeLoad;
   };
   // Bursts may have passed for collisions, which do not slow all rails of a pair.
   const auto isUnderCollisions = [&](const Meeting& meeting) {
@@ -178,13 +180,16 @@ bool isLikeLongBurst(const Theory& host, const Analysis& analysis) {
           std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isBurstElsewhere));
 }
 
-// It may be behind them and never have met another host there: if they are of its rail, or if it only seems to have
-// turned a little slower, though it was never fast.
+// It may be behind them and never have met another host there: if they are of its rail, if few partners have shown its
+// fault, or if it only seems to have turned a little slower, though it was never fast.
 bool mayBeBehindWeakUplinks(const Theory& host, const Analysis& analysis) {
+  std::set<int> partners;
+  for (const Witness& witness : host.witnesses) partners.insert(witness.meeting->partnerOf(host.part->nodes[0]));
+  const bool hasFewPartners = static_cast<int>(partners.size()) < std::min(3, analysis.scene.fabric.size() - 1);
   const bool driftsDown = !host.isFromStart() && host.level > kDipShare &&
                           !analysis.background.didWell(host.part->nodes[0], host.part->route, host.rail);
   const auto mayExplain = [&](const Shortfall& weak) {
-    return weak.score >= kSure && (driftsDown || (weak.rail == host.rail && host.rail != kAllRails));
+    return weak.score >= kSure && (hasFewPartners || driftsDown || (weak.rail == host.rail && host.rail != kAllRails));
   };
   const std::vector<Shortfall>& shortfalls = analysis.uplinks.shortfalls;
   return host.symptom == Symptom::Slow && std::any_of(shortfalls.begin(), shortfalls.end(), mayExplain);
