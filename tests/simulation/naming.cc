@@ -30,9 +30,10 @@ bool hasRailsOf(const Component& part, const Fault& fault, const Design& design)
 bool hasMembersOf(const Component& part, int tier, int number, const Floorplan& floorplan) {
   const std::set<int> members = setOf(floorplan.membersOf(tier, number));
   std::set<int> listed = members;
-  if (const std::optional<int> node = floorplan.misplacedNode(); node && tier == kLeafTier) {
-    listed.erase(*node);
-    if (floorplan.listedLeafOf(*node) == number) listed.insert(*node);
+  for (const int node : floorplan.misplacedNodes()) {
+    if (tier != kLeafTier) break;
+    listed.erase(node);
+    if (floorplan.listedLeafOf(node) == number) listed.insert(node);
   }
   return setOf(part.nodes) == members || setOf(part.nodes) == listed;
 }

@@ -40,7 +40,7 @@ class Scorer {
     std::optional<bool> blamesStandIn;
     for (int node = 0; node < design_.nodes; ++node) {
       if (!truth_.isHealthy(node)) continue;
-      if (!design_.givesTopology && truth_.standsForSwitch(node)) {
+      if (!truth_.isPlaceKnown(node) && truth_.standsForSwitch(node)) {
         blamesStandIn = blamesStandIn.value_or(false) || isBlamed(node);
       } else {
         blamesHealthy |= isBlamed(node);
@@ -109,7 +109,7 @@ class Scorer {
     if (truth_.contradictsTopology()) note(Measure::WrongTopologyNamed, saysMisplaced);
     note(Measure::FalseCause, (saysCongestion && !design_.hasTenants()) ||
                                   (saysCollisions && design_.routing == Routing::Adaptive) ||
-                                  (saysMisplaced && !design_.misplacesHost));
+                                  (saysMisplaced && !design_.misplacesHost()));
   }
 
   void scoreEffort(const Evidence& evidence) {
@@ -119,7 +119,7 @@ class Scorer {
     if (evidence.method.soakSeconds > 0) return;
     const History& history = world_.history();
     if (history.secondsInHangs > 0) score_.secondsWithHangs = history.seconds;
-    if (world_.faults.empty() && !design_.hasTenants() && !design_.misplacesHost && !hasUndeclaredRatio()) {
+    if (world_.faults.empty() && !design_.hasTenants() && !design_.misplacesHost() && !hasUndeclaredRatio()) {
       score_.secondsIfHealthy = history.seconds;
       note(Measure::SlowIfHealthy, score_.secondsIfHealthy >= kMostSecondsIfHealthy);
     } else {

@@ -29,6 +29,14 @@ int Truth::healthyPartnersOf(const Fault& fault) const {
 
 bool Truth::isLone(int node) const { return world_.membersOf(world_.leafOf(node)).size() == 1; }
 
+bool Truth::isPlaceKnown(int node) const {
+  const Floorplan& floorplan = world_.floorplan();
+  for (int other = 0; other < design_.nodes && isLone(node); ++other) {
+    if (other != node && floorplan.listedLeafOf(other) == floorplan.listedLeafOf(node)) return false;
+  }
+  return design_.givesTopology;
+}
+
 bool Truth::standsForSwitch(int node) const {
   for (const Fault& fault : world_.faults) {
     const bool isOfItsLeaf = fault.isOfLeaf() && fault.target == world_.leafOf(node);
@@ -85,7 +93,7 @@ std::optional<int> Truth::loneHostOf(const Fault& fault) const {
   if (!isOfNics(fault) && !isOfWholeLeaf) return std::nullopt;
   const int node = isOfWholeLeaf ? world_.membersOf(fault.target).front() : fault.target;
   const int otherHealthy = healthyHosts_ - (isHealthy(node) ? 1 : 0);
-  if (!isLone(node) || otherHealthy < 2 || fault.isOfImage) return std::nullopt;
+  if (!isLone(node) || !isPlaceKnown(node) || otherHealthy < 2 || fault.isOfImage) return std::nullopt;
   return node;
 }
 
@@ -113,14 +121,15 @@ bool Truth::metCollisions() const {
   return hasNoOtherLoss && world_.history().leastShareOfLoad < 1 - Criteria{}.tolerance;
 }
 
-// The misplaced host shares the fault of a leaf that it is not listed under.
+// A misplaced host shares the fault of a leaf that it is not listed under.
 bool Truth::contradictsTopology() const {
-  const std::optional<int> node = world_.floorplan().misplacedNode();
-  if (!node || !isHealthy(*node)) return false;
-  return std::any_of(world_.faults.begin(), world_.faults.end(), [&](const Fault& fault) {
-    const bool isOfWholeLeaf = fault.place == Place::Leaf || fault.place == Place::Uplink;
-    return isOfWholeLeaf && fault.target == world_.leafOf(*node) && wasMet(fault);
-  });
+  for (const int node : world_.floorplan().misplacedNodes()) {
+    for (const Fault& fault : world_.faults) {
+      const bool isOfWholeLeaf = fault.place == Place::Leaf || fault.place == Place::Uplink;
+      if (isHealthy(node) && isOfWholeLeaf && fault.target == world_.leafOf(node) && wasMet(fault)) return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace busbar::cluster::test

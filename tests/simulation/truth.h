@@ -14,6 +14,9 @@ class Truth {
   bool isLone(int node) const;
   // No probe can tell this healthy host from a bad leaf, cable or route that only it uses.
   bool standsForSwitch(int node) const;
+  // A topology does not tell if it lists a lone host with others. Its probes are then those of a bad host in a good
+  // leaf.
+  bool isPlaceKnown(int node) const;
 
   bool wasMet(const Fault& fault) const;
   // It is so mild that only peers could show it, and there are none.

@@ -25,6 +25,9 @@ enum class Routing {
 // How many of a leaf's hosts are in the job.
 enum class Spread { Even, Uneven, Scattered };
 
+// How the topology lists the hosts.
+enum class Listing { Right, OneMisplaced, TwoSwapped };
+
 // Other jobs on the same leaves. Each leaf's time is cut into spells, and some of those are bursts.
 struct Tenants {
   double burstChance = 0;
@@ -51,9 +54,10 @@ struct Design {
   int queuePairs = 4;       // of a transfer
   double unfairness = 0.5;  // flows on a full link get up to this much more or less than their part, anew in each test
   Tenants tenants{};
-  bool misplacesHost = false;  // the topology lists one host under the wrong leaf
+  Listing listing = Listing::Right;
 
   bool hasTenants() const { return tenants.burstChance > 0; }
+  bool misplacesHost() const { return listing != Listing::Right; }
   double pathRatio() const { return oversubscription * podOversubscription; }
 };
 

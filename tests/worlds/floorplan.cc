@@ -33,9 +33,14 @@ Floorplan::Floorplan(const Design& design, Random& random) {
     leafOf_.push_back(leafOfPlace[place]);
     for (const int tier : {kLeafTier, kPodTier}) members_[tier][switchOf(tier, node)].push_back(node);
   }
-  if (!design.misplacesHost) return;
-  misplacedNode_ = random.below(design.nodes);
-  wrongLeaf_ = (leafOf_[*misplacedNode_] + 1 + random.below(leaves - 1)) % leaves;
+  listedLeafOf_ = leafOf_;
+  if (!design.misplacesHost()) return;
+  const int node = misplacedNodes_.emplace_back(random.below(design.nodes));
+  listedLeafOf_[node] = (leafOf_[node] + 1 + random.below(leaves - 1)) % leaves;
+  if (design.listing != Listing::TwoSwapped) return;
+  const std::vector<int>& others = members_[kLeafTier][listedLeafOf_[node]];
+  const int other = misplacedNodes_.emplace_back(others[random.below(static_cast<int>(others.size()))]);
+  listedLeafOf_[other] = leafOf_[node];
 }
 
 int Floorplan::tiersBetween(int one, int other) const {

@@ -1,8 +1,6 @@
 // Which switches each node hangs from.
 #pragma once
 
-#include <optional>
-
 #include "tests/worlds/design.h"
 #include "tests/worlds/random.h"
 
@@ -22,15 +20,15 @@ class Floorplan {
   // How many tiers of uplinks lie between two nodes.
   int tiersBetween(int one, int other) const;
 
-  std::optional<int> misplacedNode() const { return misplacedNode_; }
+  const std::vector<int>& misplacedNodes() const { return misplacedNodes_; }
   // What the topology says.
-  int listedLeafOf(int node) const { return node == misplacedNode_ ? wrongLeaf_ : leafOf_[node]; }
+  int listedLeafOf(int node) const { return listedLeafOf_[node]; }
 
  private:
   std::vector<int> leafOf_;
   std::vector<std::vector<int>> members_[2];
-  std::optional<int> misplacedNode_;
-  int wrongLeaf_ = 0;
+  std::vector<int> misplacedNodes_;
+  std::vector<int> listedLeafOf_;
 };
 
 }  // namespace busbar::cluster::test

@@ -103,8 +103,20 @@ Design withTenants(int nodes, Random& random) {
 Design wrongTopology(int nodes, Random& random) {
   Design design = eitherWiring(random.among({1, 1, 2}), nodes, random);
   design.leafSize = std::max(design.leafSize, 4);
-  design.givesTopology = design.misplacesHost = true;
+  design.givesTopology = true;
+  design.listing = Listing::OneMisplaced;
   return design;
+}
+
+// As in the labs of real TCP: a leaf may have no other host to vouch for it, and a host no other rail.
+Design wrongAboutSmallLeaves(int nodes, Random& random) {
+  Design design = eitherWiring(random.among({1, 1, 2}), nodes, random);
+  design.spread = Spread::Uneven;
+  design.leafSize = 4;
+  design.gpus = random.among({1, 2, 8});
+  design.givesTopology = true;
+  design.listing = random.among({Listing::OneMisplaced, Listing::OneMisplaced, Listing::TwoSwapped});
+  return routed(design, random.among({Routing::Adaptive, Routing::Adaptive, Routing::Adaptive, Routing::Ecmp}), random);
 }
 
 }  // namespace
@@ -126,6 +138,7 @@ const std::vector<WorldKind>& worldKinds() {
       {"tenants", "scattered, with tenants", 2, withTenants},
       {"misplaced", "a wrong topology", 8, wrongTopology},
       {"onenic", "one NIC in each node", 4, oneNic},
+      {"jumbled", "a wrong topology of small leaves", 5, wrongAboutSmallLeaves},
   };
   return kinds;
 }

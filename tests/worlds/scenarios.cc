@@ -16,6 +16,7 @@ bool hasLeaves(const World& world) { return world.leaves() > (meetsOnlyAcross(wo
 bool hasSpines(const World& world) { return hasLeaves(world) && world.clos().spines() > 1; }
 bool hasFixedRoutes(const World& world) { return hasSpines(world) && world.design().routing != Routing::Adaptive; }
 bool hasPods(const World& world) { return world.floorplan().switches(kPodTier) > 1; }
+bool isJumbled(const World& world) { return world.design().misplacesHost() && world.design().spread == Spread::Uneven; }
 bool hasLineRate(const World& world) { return testsNetwork(world) && world.design().hasInventory; }
 bool hasRoomForSeveral(const World& world) { return world.design().nodes >= 8; }
 bool hasPeers(const World& world) { return testsNetwork(world) && world.design().nodes >= 3; }
@@ -59,8 +60,8 @@ void addHostFault(World& world, Random& random, Effect effect = Effect::Slow, in
 
 // A wrong topology does most harm where the misplaced host's real leaf is the bad one.
 int leafFor(const World& world, Random& random) {
-  const std::optional<int> misplaced = world.floorplan().misplacedNode();
-  return misplaced && random.below(3) > 0 ? world.leafOf(*misplaced) : random.below(world.leaves());
+  const std::vector<int>& misplaced = world.floorplan().misplacedNodes();
+  return !misplaced.empty() && random.below(3) > 0 ? world.leafOf(misplaced[0]) : random.below(world.leaves());
 }
 
 Fault switchFaultAt(Place place, const World& world, Random& random) {
@@ -107,6 +108,11 @@ void plantSwitch(World& world, Random& random) {
 
 void plantHalfOfUplinks(World& world, Random& random) {
   world.faults.push_back({Place::Uplink, random.below(world.leaves()), Fault::kEveryRail, 0.5});
+}
+
+// They carry less than one NIC, so a host that is listed elsewhere seems slow with all its supposed neighbours.
+void plantThinUplinks(World& world, Random& random) {
+  world.faults.push_back({Place::Uplink, leafFor(world, random), Fault::kEveryRail, random.uniform(0.05, 0.25)});
 }
 
 void plantSeveral(World& world, Random& random) {
@@ -162,6 +168,7 @@ constexpr Scenario kScenarios[] = {
     {"leaf", 5, hasLeaves, plantSwitch<Place::Leaf>},
     {"uplinks", 5, hasLeaves, plantSwitch<Place::Uplink>},
     {"half of the uplinks", 4, hasPods, plantHalfOfUplinks},
+    {"thin uplinks", 5, isJumbled, plantThinUplinks},
     {"pod's uplinks", 4, hasPods, plantSwitch<Place::PodUplink>},
     {"cable", 4, hasFixedRoutes, plantSwitch<Place::Cable>},
     {"spine", 2, hasSpines, plantSwitch<Place::Spine>},

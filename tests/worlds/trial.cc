@@ -32,10 +32,11 @@ std::string describeDesign(const Trial& trial, const Evidence& evidence) {
   if (design.hasTenants())
     parts.push_back(format("bursts of %g s, %.0f%%", design.tenants.spellSeconds, 100 * design.tenants.burstChance));
   parts.emplace_back(design.givesTopology ? "topology" : "no topology");
-  if (const std::optional<int> node = world.floorplan().misplacedNode()) {
-    parts.push_back(format("%s of leaf%d listed under leaf%d", evidence.nodes[*node].name.c_str(), world.leafOf(*node),
-                           world.floorplan().listedLeafOf(*node)));
+  for (const int node : world.floorplan().misplacedNodes()) {
+    parts.push_back(format("%s of leaf%d listed under leaf%d", evidence.nodes[node].name.c_str(), world.leafOf(node),
+                           world.floorplan().listedLeafOf(node)));
   }
+  if (design.spread == Spread::Uneven) parts.push_back(counted(design.gpus, "GPU"));
   if (design.isShuffled) parts.emplace_back("shuffled");
   if (!design.hasInventory) parts.emplace_back("no inventory");
   if (!design.canAvoidNvlink) parts.emplace_back("NVLink unavoidable");

@@ -153,7 +153,7 @@ class Fitter {
   }
 
   bool mayFillUplinks(const Meeting& meeting) const {
-    if (meeting.isLoaded || (scene_.observations.capsEachFlow && meeting.isExposed())) return true;
+    if (meeting.isLoaded || (scene_.observations.capOfEachFlow && meeting.isExposed())) return true;
     const Part& part = *theory_.part;
     return kind_ == PartKind::Uplinks &&
            static_cast<double>(part.nodes.size()) < scene_.criteria.ratioUpTo(part.nearest - 1);

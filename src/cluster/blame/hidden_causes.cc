@@ -103,6 +103,20 @@ const Part* unclearedLeafOf(const Theory& host, const Analysis& analysis) {
   });
 }
 
+// If no flow between leaves has been faster, it may be misplaced. A pair that has those uplinks to itself tells.
+const Part* uplinksAsSlowAs(const Theory& host, const Analysis& analysis) {
+  const Observations& observations = analysis.observations;
+  const std::optional<double>& cap = observations.capOfEachFlow;
+  if (!cap || host.symptom != Symptom::Slow || !observations.areAlike(host.level, *cap)) return nullptr;
+  const auto isOfProvenHosts = [](const Meeting* meeting) { return meeting->showsHealthyHosts(kAllRails); };
+  for (const Part& part : analysis.parts) {
+    if (part.kind == PartKind::Uplinks && part.route == host.part->route && part.has(host.part->nodes[0]) &&
+        std::any_of(part.meetings.begin(), part.meetings.end(), isOfProvenHosts))
+      return &part;
+  }
+  return nullptr;
+}
+
 // NICs each keep their own speed. Flows that share one link divide it anew each time, and their sum stays.
 bool railsTradePlaces(const Theory& host, const Analysis& analysis) {
   constexpr double kMostChangeOfNic = 0.1;
@@ -224,6 +238,22 @@ bool wasFastOnlyUnderAnotherLeaf(const Theory& host, const Scene& scene) {
   return fastLeaves.size() == 1 && *fastLeaves.begin() != leaves.indexOf(node);
 }
 
+// A slow NIC keeps its speed. On its way to supposed neighbours, a misplaced host at times meets a collision.
+bool sinksInsideLeaf(const Theory& host, const Analysis& analysis) {
+  const double slow = analysis.observations.slow;
+  std::set<int> rounds;
+  for (const Meeting* meeting : host.part->meetings) {
+    const int partner = meeting->partnerOf(host.part->nodes[0]);
+    if (meeting->isExposed() || !analysis.background.didWell(partner, meeting->route, host.rail)) continue;
+    for (const Test test : {kThere, kBack, kExchange}) {
+      const double due = (host.testsOf(*meeting) >> test & 1) != 0 ? host.level : 1;
+      const float best = bestSpeedOf(*meeting, host.rail, 1U << test);
+      if (best > 0 && best < slow * slow * due) rounds.insert(meeting->round);
+    }
+  }
+  return host.symptom == Symptom::Slow && host.isFromStart() && rounds.size() >= 2;
+}
+
 // A host that is listed under the wrong leaf passes uplinks on the way to its supposed neighbours.
 bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
   const Observations& observations = analysis.observations;
@@ -243,6 +273,9 @@ bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
   // Other pairs of the same round may have filled those.
   const bool dependsOnLoad = host.symptom == Symptom::Slow && (!host.isFromStart() || host.way == Way::Exchange);
   if (hasBadUplinks && dependsOnLoad && !host.showedOnIdleUplinks()) return true;
+  const bool routesCollide = analysis.uplinks.levelOfCollisions.has_value();
+  if (routesCollide && host.symptom == Symptom::Slow && host.way == Way::Exchange) return true;
+  if ((routesCollide || hasBadUplinks) && sinksInsideLeaf(host, analysis)) return true;
   const bool mayBePaths = hasBadUplinks ? !host.isFromStart() : host.symptom == Symptom::Hang && !host.isSteady();
   return (mayBePaths || wasFastOnlyUnderAnotherLeaf(host, analysis.scene)) && followsPartners(host, analysis.scene);
 }
@@ -339,9 +372,10 @@ void weighHiddenCauses(Analysis& analysis) {
     host.margin = std::min({host.margin, marginOverLoad(host, scene), marginOverCluster(host, ofCluster)});
     if (host.symptom == Symptom::WrongData) continue;
     if (mayBeFabric(host, analysis)) host.margin = std::min(host.margin, 0.0);
-    if (const Part* leaf = unclearedLeafOf(host, analysis)) {
+    for (const Part* rival : {uplinksAsSlowAs(host, analysis), unclearedLeafOf(host, analysis)}) {
+      if (rival == nullptr) continue;
       host.margin = std::min(host.margin, 0.0);
-      host.rivals = {leaf};
+      host.rivals = {rival};
     }
     if (host.symptom == Symptom::Slow && part.route == Route::Network)
       host.margin = std::min(host.margin, mishaps.marginOver(host));

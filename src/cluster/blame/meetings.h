@@ -112,9 +112,12 @@ struct Observations {
   bool probesAreTooSmall = false;  // to measure a link rather than the hosts' cores
   bool waitsForCores = false;      // as pings over TCP do at times, so that only a part that was never prompt is late
   bool railsMayShareRoute = true;  // as they do if they share a NIC, and so an address
-  bool capsEachFlow = false;       // no run between leaves was ever fast, as where each uplink is slower than a NIC
   bool knowsExchangeRate = true;   // false if all exchanges were slow, and none ran without load
 
+  // The best share between leaves, if even that was slow, as where each uplink is slower than a NIC.
+  std::optional<double> capOfEachFlow{};
+
+  bool areAlike(double share, double other) const { return std::min(share, other) >= slow * std::max(share, other); }
   Meeting& add(std::array<int, 2> nodes, Route route, int railCount, const Fabric& fabric);
   int firstLike(int round) const { return firstLikeRound.count(round) > 0 ? firstLikeRound.at(round) : 0; }
   // Whether the pairs of that first round have ever run twice on their connections.

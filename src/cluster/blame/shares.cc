@@ -58,12 +58,12 @@ std::set<int> roundsThatTradePlaces(const Observations& observations) {
   return rounds;
 }
 
-bool noneIsFastBetweenLeaves(const Observations& observations) {
+std::optional<double> capBetweenLeaves(const Observations& observations) {
   float best = -1;
   for (const Meeting& meeting : observations.meetings) {
     if (meeting.distance > Fabric::kSameLeaf) best = std::max(best, meeting.bestShare(kAllRails));
   }
-  return best > 0 && best < observations.slow;
+  return best > 0 && best < observations.slow ? std::optional<double>(best) : std::nullopt;
 }
 
 class Shares {
@@ -90,7 +90,7 @@ class Shares {
     observations_.slow = 1 - evidence_.criteria.tolerance;
     raiseToFloor();
     allowForJitter();
-    observations_.capsEachFlow = noneIsFastBetweenLeaves(observations_);
+    observations_.capOfEachFlow = capBetweenLeaves(observations_);
   }
 
  private:

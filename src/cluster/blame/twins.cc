@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cluster/blame/analysis.h"
+#include "cluster/blame/switch_loads.h"
 #include "cluster/judge/statistics.h"
 
 namespace busbar::cluster::blame {
@@ -13,34 +14,38 @@ constexpr double kShareAlikeOnOneRail = 0.02;
 // Hosts are taken to be alike by chance if that is at least this likely.
 constexpr double kPlausibleChance = 0.03;
 
-// Weak uplinks that were only seen under load may leave one host all that they carried then.
-Theory asMetByOneHost(const Part& uplinks, int rail) {
-  Theory theory{&uplinks, Symptom::Slow, rail};
-  std::map<std::pair<int, int>, double> carriedByMoment;
-  for (const Meeting* flow : uplinks.meetings) {
-    RunningMean ofRails;
-    forRuns(*flow, rail, kExchangeOnly, [&](const Run& run) { ofRails.add(run.share); });
-    carriedByMoment[{flow->round, flow->slice}] += ofRails.value();
-  }
-  for (const auto& [moment, carried] : carriedByMoment) theory.level = std::max(theory.level, carried);
-  return theory;
+struct WeakUplinks {
+  const Part* part;
+  int rail;
+  std::map<Moment, double> carried{};  // in flows at full speed
+};
+
+// In the mean of its rails.
+double shareOfExchanges(const Meeting& flow, int rail) {
+  RunningMean ofRails;
+  forRuns(flow, rail, kExchangeOnly, [&](const Run& run) { ofRails.add(run.share); });
+  return ofRails.value();
 }
 
-std::vector<Theory> weakUplinksAsMetByOneHost(const Analysis& analysis) {
-  std::vector<Theory> theories;
+std::vector<WeakUplinks> weakUplinksOf(const Analysis& analysis) {
+  std::vector<WeakUplinks> all;
   for (const Theory& theory : analysis.accepted) {
     if (theory.part->kind == PartKind::Uplinks && theory.symptom == Symptom::Slow && theory.score() > 0)
-      theories.push_back(asMetByOneHost(*theory.part, theory.rail));
+      all.push_back({theory.part, theory.rail});
   }
   for (const Shortfall& weak : analysis.uplinks.shortfalls) {
     if (weak.set == kWholeTier) continue;
     const int member = analysis.scene.fabric.tiers()[weak.tier].sets()[weak.set].nodes[0];
     for (const Part& part : analysis.parts) {
       if (part.kind == PartKind::Uplinks && part.nearest == weak.tier + 1 && part.has(member))
-        theories.push_back(asMetByOneHost(part, weak.rail));
+        all.push_back({&part, weak.rail});
     }
   }
-  return theories;
+  for (WeakUplinks& weak : all) {
+    for (const Meeting* flow : weak.part->meetings)
+      weak.carried[{flow->round, flow->slice}] += shareOfExchanges(*flow, weak.rail);
+  }
+  return all;
 }
 
 class TwinFinder {
@@ -76,7 +81,7 @@ class TwinFinder {
     for (const Theory* other : hosts_) {
       if (other->part != host.part && areAlike(host, *other)) alike.insert(other->part->nodes[0]);
     }
-    if (sets.has(node)) return findInTopology(host, sets.setOf(node), alike);
+    if (sets.has(node)) return findInTopology(host, sets, alike);
     addThoseNeverFaster(host, alike);
     if (!alike.empty() && !areAlikeByChance(host, alike)) host.twins = {alike.begin(), alike.end()};
   }
@@ -98,42 +103,72 @@ class TwinFinder {
       return isSameFault && other.score() > 0 && one.isSteady() == other.isSteady();
     // Collisions on that cable leave each host another level.
     if (mayShareCable) return isSameFault;
-    return isSameFault && std::min(one.level, other.level) >= slow_ * std::max(one.level, other.level);
+    return isSameFault && analysis_.observations.areAlike(one.level, other.level);
   }
 
-  void findInTopology(Theory& host, const NodeSet& own, const std::set<int>& alike) const {
-    // The topology may have it under the wrong leaf. Of many hosts with that fault, not all can be misplaced.
+  // The topology may have it under the wrong leaf. Of many hosts with that fault, not all can be misplaced.
+  void findInTopology(Theory& host, const Partition& leaves, const std::set<int>& alike) const {
     constexpr size_t kMostMisplaced = 3;
-    for (const Theory* leaf : ofSwitches_) {
-      // Latency does not come and go. Where it seems to, some paths that the topology does not show are late.
-      const bool areLateAlike = analysis_.observations.origin == Observations::Origin::Latencies && !leaf->isSteady();
-      if ((areAlike(host, *leaf) || areLateAlike) && alike.size() < kMostMisplaced) host.twinLeaf = leaf->part;
+    const int node = host.part->nodes[0];
+    if (alike.size() < kMostMisplaced) host.twinLeaf = otherLeafWithFaultOf(host, leaves.setOf(node), alike);
+    const auto isElsewhere = [&](int other) { return !leaves.together(node, other); };
+    const auto elsewhere = static_cast<size_t>(std::count_if(alike.begin(), alike.end(), isElsewhere));
+    const double shareElsewhere = static_cast<double>(elsewhere) / fabric_.size();
+    // Or its leaf is at fault, and the one healthy host that is listed there is misplaced.
+    const bool areFewElsewhere = elsewhere <= 1 || std::pow(shareElsewhere, 2) < kPlausibleChance;
+    if (!alike.empty() && (elsewhere < alike.size() || elsewhere == 1) && areFewElsewhere &&
+        sparesOneAtMost(host, leaves.setOf(node), alike))
+      host.twins = {alike.begin(), alike.end()};
+    // Or the two were swapped.
+    const auto isWithFirst = [&](int other) { return leaves.together(other, *alike.begin()); };
+    if (elsewhere > 0 && leaves.has(*alike.begin()) && std::all_of(alike.begin(), alike.end(), isWithFirst) &&
+        sparesOneAtMost(host, leaves.setOf(*alike.begin()), alike))
+      host.twins = {alike.begin(), alike.end()};
+    // A fault that many other leaves have too, as from one image, is no rare one.
+    if (elsewhere >= kMostMisplaced && host.margin > 0 && wasBadBesideProvenHost(host))
+      host.margin += std::max(0.0, kCostOfPart + std::log(shareElsewhere));
+  }
+
+  bool sparesOneAtMost(const Theory& host, const NodeSet& leaf, const std::set<int>& alike) const {
+    const auto isSpared = [&](int mate) { return !host.part->has(mate) && alike.count(mate) == 0; };
+    const auto didWell = [&](int mate) { return analysis_.background.didWell(mate, host.part->route, host.rail); };
+    return std::count_if(leaf.nodes.begin(), leaf.nodes.end(), isSpared) <= 1 ||
+           std::count_if(leaf.nodes.begin(), leaf.nodes.end(), didWell) <= 1;
+  }
+
+  // If it is, it gets alone what they carry with its own flow among the others.
+  bool mayBeBehind(const WeakUplinks& weak, const Theory& host) const {
+    if (host.symptom != Symptom::Slow || !host.isSteady() || host.rail != weak.rail) return false;
+    std::map<Moment, double> carried = weak.carried;
+    for (const Meeting* own : host.part->meetings) {
+      const auto atThatTime = carried.find({own->round, own->slice});
+      if (atThatTime != carried.end() && !weak.part->has(own->partnerOf(host.part->nodes[0])))
+        atThatTime->second += shareOfExchanges(*own, weak.rail);
     }
-    for (const Theory& weak : ofWeakUplinks_) {
-      const bool wouldExplainMore = own.nodes.size() > 1 && !weak.part->has(host.part->nodes[0]);
-      if (wouldExplainMore && areAlike(host, weak) && alike.size() < kMostMisplaced) host.twinLeaf = weak.part;
-    }
+    double most = 0;
+    for (const auto& [moment, sum] : carried) most = std::max(most, sum);
+    return analysis_.observations.areAlike(most, host.level);
+  }
+
+  // Null if there is none.
+  const Part* otherLeafWithFaultOf(const Theory& host, const NodeSet& own, const std::set<int>& alike) const {
+    const int node = host.part->nodes[0];
     // The fault of a host that cannot be told from its leaf may be that leaf's.
     for (const Theory* other : hosts_) {
       const bool mayBeItsLeaf =
           other->margin <= 0 && !other->rivals.empty() && other->rivals[0]->kind == PartKind::Leaf;
-      if (mayBeItsLeaf && host.margin > 0 && alike.count(other->part->nodes[0]) > 0 && alike.size() < kMostMisplaced &&
-          !other->rivals[0]->has(host.part->nodes[0]))
-        host.twinLeaf = other->rivals[0];
+      if (mayBeItsLeaf && host.margin > 0 && alike.count(other->part->nodes[0]) > 0 && !other->rivals[0]->has(node))
+        return other->rivals[0];
     }
-    // Or its leaf is at fault, and the one healthy host that is listed there is misplaced.
-    std::vector<int> mates;
-    std::copy_if(own.nodes.begin(), own.nodes.end(), std::back_inserter(mates),
-                 [&](int mate) { return alike.count(mate) > 0; });
-    const double shareElsewhere = static_cast<double>(alike.size() - mates.size()) / fabric_.size();
-    const auto didWell = [&](int mate) { return analysis_.background.didWell(mate, host.part->route, host.rail); };
-    const bool isAllButOne = !mates.empty() && (mates.size() + 2 >= own.nodes.size() ||
-                                                std::count_if(own.nodes.begin(), own.nodes.end(), didWell) <= 1);
-    if (isAllButOne && (alike.size() - mates.size() <= 1 || std::pow(shareElsewhere, 2) < kPlausibleChance))
-      host.twins = {alike.begin(), alike.end()};
-    // A fault that many other leaves have too, as from one image, is no rare one.
-    if (alike.size() - mates.size() >= kMostMisplaced && host.margin > 0 && wasBadBesideProvenHost(host))
-      host.margin += std::max(0.0, kCostOfPart + std::log(shareElsewhere));
+    for (const WeakUplinks& weak : weakUplinks_) {
+      if (own.nodes.size() > 1 && !weak.part->has(node) && mayBeBehind(weak, host)) return weak.part;
+    }
+    for (const Theory* leaf : ofSwitches_) {
+      // Latency does not come and go. Where it seems to, some paths that the topology does not show are late.
+      const bool areLateAlike = analysis_.observations.origin == Observations::Origin::Latencies && !leaf->isSteady();
+      if (areAlike(host, *leaf) || areLateAlike) return leaf->part;
+    }
+    return nullptr;
   }
 
   bool wasBadBesideProvenHost(const Theory& host) const {
@@ -184,7 +219,7 @@ class TwinFinder {
   const Analysis& analysis_;
   const Fabric& fabric_;
   const double slow_ = analysis_.observations.slow;
-  const std::vector<Theory> ofWeakUplinks_ = weakUplinksAsMetByOneHost(analysis_);
+  const std::vector<WeakUplinks> weakUplinks_ = weakUplinksOf(analysis_);
   std::vector<const Theory*> hosts_;
   std::vector<const Theory*> ofSwitches_;
   std::set<const Theory*> ofSeveralWays_;
@@ -193,10 +228,10 @@ class TwinFinder {
 };
 
 // If the fabric may be why some of a host's rails are slow, it may be why the others are.
-void doubtSingleRails(std::vector<Theory>& accepted) {
+void doubtSingleRails(std::vector<Theory>& accepted, bool hasTopology) {
   std::set<std::pair<const Part*, Symptom>> inDoubt;
   for (const Theory& theory : accepted) {
-    if (theory.isSure() && theory.isSteady() && (theory.margin <= 0 || theory.mayShareSwitch()))
+    if (theory.isSure() && theory.isSteady() && ((theory.margin <= 0 && !hasTopology) || theory.mayShareSwitch()))
       inDoubt.emplace(theory.part, theory.symptom);
   }
   for (Theory& theory : accepted) {
@@ -227,7 +262,7 @@ void findTwins(Analysis& analysis) {
       other.twinLeaf = shared.twinLeaf;
     }
   }
-  if (analysis.scene.fabric.tiers().empty()) doubtSingleRails(analysis.accepted);
+  doubtSingleRails(analysis.accepted, !analysis.scene.fabric.tiers().empty());
 }
 
 }  // namespace busbar::cluster::blame

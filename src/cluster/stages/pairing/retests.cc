@@ -115,6 +115,7 @@ class RetestPlanner {
       (mayEndInBlame(theory) && !mayWait ? first : last).push_back(&theory);
     }
     std::stable_sort(first.begin(), first.end(), [](const Theory* a, const Theory* b) { return a->level < b->level; });
+    shareOutProvenMates();
     bool holds = false;
     for (const Theory* theory : first) holds |= retest(*theory) && chooser_.canHoldLatest();
     visitUnjudged();
@@ -215,6 +216,29 @@ class RetestPlanner {
   void visit(int node, Route route) {
     const Part host{PartKind::Host, route, {node}};
     chooser_.separate(host, nullptr, Theory{&host});
+  }
+
+  // Where many hosts are slow, the few proven ones of a leaf are needed first by those that have met none of them.
+  void shareOutProvenMates() {
+    constexpr size_t kMany = 4;
+    const auto isProven = [&](int node) { return speeds_.background.hasFastRail(node, Route::Network); };
+    std::set<int> waiting;
+    std::remove_copy_if(fabric_.nodes().begin(), fabric_.nodes().end(), std::inserter(waiting, waiting.end()),
+                        isProven);
+    if (waiting.size() < kMany) return;
+    for (const Meeting& meeting : meetings_) {
+      for (const int node : meeting.nodes) {
+        if (meeting.route == Route::Network && meeting.isControl() && isProven(meeting.partnerOf(node)))
+          waiting.erase(node);
+      }
+    }
+    const Partition& leaves = fabric_.localSets(Route::Network);
+    for (const int node : waiting) {
+      if (!leaves.has(node)) continue;
+      for (const int mate : leaves.setOf(node).nodes) {
+        if (isProven(mate) && chooser_.add(node, mate, Route::Network)) break;
+      }
+    }
   }
 
   void visitUnjudged() {
