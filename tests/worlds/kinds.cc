@@ -119,6 +119,13 @@ Design wrongAboutSmallLeaves(int nodes, Random& random) {
   return routed(design, random.among({Routing::Adaptive, Routing::Adaptive, Routing::Adaptive, Routing::Ecmp}), random);
 }
 
+// A cloud gives a job what is free, and seldom has adaptive routing.
+Design unevenAndHashed(int nodes, Random& random) {
+  Design design = unevenLeaves(nodes, random);
+  design.gpus = random.among({1, 2, 4, 8});
+  return routed(design, Routing::Ecmp, random);
+}
+
 }  // namespace
 
 const std::vector<WorldKind>& worldKinds() {
@@ -139,6 +146,7 @@ const std::vector<WorldKind>& worldKinds() {
       {"misplaced", "a wrong topology", 8, wrongTopology},
       {"onenic", "one NIC in each node", 4, oneNic},
       {"jumbled", "a wrong topology of small leaves", 5, wrongAboutSmallLeaves},
+      {"cloud", "uneven leaves, with ECMP", 3, unevenAndHashed},
   };
   return kinds;
 }

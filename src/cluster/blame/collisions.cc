@@ -69,6 +69,13 @@ Routing routingOf(int tier, int set, const Scene& scene, std::optional<int> load
   return hasFewFlows(scene) ? routingOfFewFlows(ofExchanges, routes, byReruns, tier, scene) : Routing{routes};
 }
 
+Routing settledRoutingOf(int tier, int set, const Scene& scene) {
+  const Routing routing = routingOf(tier, set, scene);
+  if (routing.routes != Routes::ArePooled || scene.observations.origin != Observations::Origin::Speeds) return routing;
+  const Reruns reruns = rerunsOf(tier, scene);
+  return {routesOfAlikeFlows(reruns, scene), reruns.latestRound};
+}
+
 bool hasLuckyFlows(int tier, int set, const Scene& scene) {
   std::vector<double> shares;
   for (const Meeting& flow : scene.observations.meetings) {
@@ -100,9 +107,10 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
       hasFewFlows(scene) ? found.level / std::max(1 - reruns.changeOfSums, kHashedShare) : found.level;
   const bool mayCollide = observations.origin == Observations::Origin::Speeds &&
                           levelWithLuck > kHashedShare * declared && hasLuckyFlows(found.tier, kWholeTier, scene);
-  Routing routing = mayCollide ? routingOf(found.tier, kWholeTier, scene) : Routing{Routes::ArePooled};
-  if (mayCollide && found.rail == kAllRails && routing.routes == Routes::ArePooled)
-    routing = {routesOfAlikeFlows(reruns, scene), reruns.latestRound};
+  Routing routing{Routes::ArePooled};
+  if (mayCollide)
+    routing = found.rail == kAllRails ? settledRoutingOf(found.tier, kWholeTier, scene)
+                                      : routingOf(found.tier, kWholeTier, scene);
   if (routing.roundToRepeat > 0) found.roundToRepeat = routing.roundToRepeat;
   found.isCongestion = found.rail == kAllRails && reruns.comeAndGo;
   const Routes routes = routing.routes;
@@ -110,7 +118,7 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
   // Collisions spare no rail.
   const bool collides = routes == Routes::Collide && (found.rail == kAllRails || spread.shareThatDiffers() > 0.5);
   if (collides) {
-    faults.levelOfCollisions = std::min(found.level / declared, faults.levelOfCollisions.value_or(1));
+    faults.noteCollisions(found.level / declared);
     found.rail = kAllRails;
   } else {
     faults.shortfalls.push_back(found);

@@ -22,6 +22,8 @@ class TierScale {
       const Shortfall ofAll{tier_, kWholeTier, kAllRails, bestOf(table.at(kEverything)).level(), kSure};
       const std::optional<Shortfall> worst = worstLaggardOf(table, tier_, scene_);
       const bool isShortAlike = ofAll.level < allowed_ && (!worst || worst->score < 0);
+      // What is left of one in doubt is its flows without load, and those are for the theories.
+      if (worst && judged_.count(bundleOf(*worst)) > 0) return;
       if (worst && !isShortAlike && acceptsLaggard(*worst, table)) continue;
       if (acceptsUnluckiest(table)) continue;
       if (isShortAlike) return eachDidWellOnce(table) ? weighWorstLoad(table) : weighSpine(ofAll, scene_, faults_);
@@ -35,10 +37,31 @@ class TierScale {
   bool acceptsLaggard(Shortfall laggard, const Table& table) {
     const Bundle bundle = bundleOf(laggard);
     if (routes_ != Routes::ArePooled && mayBeBadLuck(bundle, table, tier_, scene_)) return false;
+    if (mayLoseMostToCollisions(laggard, table)) {
+      const Routing routing = settledRoutingOf(tier_, laggard.set, scene_);
+      if (routing.routes == Routes::Collide) {
+        faults_.noteCollisions(laggard.level / declared_);
+        laggard.score = -INFINITY;
+      } else if (routing.routes == Routes::Unknown) {
+        laggard.score = std::min(laggard.score, 0.0);
+        laggard.roundToRepeat = routing.roundToRepeat;
+      }
+    }
     laggard.mayBeTenants = varies(table.at(bundle));
     laggard.isCongestion = changesInHold(table.at(bundle));
     accept(laggard);
     return true;
+  }
+
+  // Collisions grow with the load, so a switch that carries about as much as any other has no peer to be held to.
+  bool mayLoseMostToCollisions(const Shortfall& laggard, const Table& table) const {
+    const Bundle own = bundleOf(laggard);
+    const auto carriedMore = [&](const auto& other) {
+      return own.isPeerOf(other.first) &&
+             std::sqrt(slow_) * bestOf(other.second).carried > bestOf(table.at(own)).carried;
+    };
+    return laggard.rail == kAllRails && laggard.level > kEvenlyHashedShare * declared_ &&
+           std::none_of(table.begin(), table.end(), carriedMore);
   }
 
   // Returns whether one may well be weak, and so must not pass. More loads settle a lesser doubt.
@@ -73,6 +96,7 @@ class TierScale {
   }
 
   void accept(const Shortfall& found) {
+    judged_.insert(bundleOf(found));
     if (found.score > kWorthRetest) faults_.shortfalls.push_back(toldFromOtherEnd(found));
     for (Meeting& flow : scene_.observations.meetings) {
       const bool maySlowIt = flow.isLoaded || found.score >= 0;
@@ -134,6 +158,8 @@ class TierScale {
   const Partition& switches_;
   const double slow_ = scene_.observations.slow;
   const double allowed_ = scene_.allowedShare(tier_ + 1);
+  const double declared_ = scene_.declaredShare(tier_ + 1);
+  std::set<Bundle> judged_;
   Routes routes_ = Routes::Unknown;  // of the flows that no laggard explains so far
 };
 

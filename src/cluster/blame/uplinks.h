@@ -24,6 +24,8 @@ struct UplinkFaults {
   std::vector<Shortfall> shortfalls{};
   std::optional<double> levelOfCollisions{};  // the share that they leave of what the declared ratio allows
   std::optional<int> tierToLoad{};            // again, as one of its switches has been unlucky
+
+  void noteCollisions(double level) { levelOfCollisions = std::min(level, levelOfCollisions.value_or(1)); }
 };
 
 // What uplinks carried, in flows at full speed.
@@ -62,5 +64,7 @@ struct Routing {
 };
 // On the uplinks of one switch, or of the whole tier; under any load, or only that of one round and its reruns.
 Routing routingOf(int tier, int set, const Scene& scene, std::optional<int> load = {});
+// The same, but flows that are alike must stay so on new connections to count as pooled.
+Routing settledRoutingOf(int tier, int set, const Scene& scene);
 
 }  // namespace busbar::cluster::blame
