@@ -1,6 +1,7 @@
 #include "cluster/blame/analysis.h"
 
 #include "cluster/blame/contest.h"
+#include "cluster/blame/hidden_causes.h"
 
 namespace busbar::cluster::blame {
 namespace {
@@ -41,7 +42,7 @@ std::vector<int> Analysis::unjudged(Route route) const {
   // A host is accounted for once it has been slow with a proven partner.
   std::vector<bool> isAccountedFor(background.lanes());
   for (const Theory& theory : accepted) {
-    if (!theory.isSteady() || !theory.isSure() || theory.part->route != route) continue;
+    if (!theory.isSureAndSteady() || theory.part->route != route) continue;
     const bool needsPartner = theory.part->nodes.size() > 1 && theory.part->kind != PartKind::Pair;
     for (const Witness& witness : theory.witnesses) {
       for (const int node : witness.meeting->nodes) {

@@ -22,8 +22,6 @@ class Analysis {
   UplinkFaults uplinks;
 };
 
-// Narrows the margin of each accepted host by the causes that have no theory of their own.
-void weighHiddenCauses(Analysis& analysis);
 // Notes which of the accepted hosts may be behind one switch.
 void findTwins(Analysis& analysis);
 

@@ -25,10 +25,9 @@ Contest::Contest(std::deque<Theory> theories, const Scene& scene, std::vector<Th
       byWitness_(scene.observations.meetings.size()),
       hasCulprit_(byWitness_.size()) {
   for (Theory& theory : theories_) {
-    const PartKind kind = theory.part->kind;
-    if (kind == PartKind::Cluster && !theory.isSteady()) continue;  // a last resort, and nobody's rival
+    if (theory.part->kind == PartKind::Cluster && !theory.isSteady()) continue;  // a last resort, and nobody's rival
     for (const Witness& witness : theory.witnesses) byWitness_[witness.meeting->index].push_back(&theory);
-    if (kind != PartKind::Host || !theory.isSteady() || !theory.isSure()) continue;
+    if (!theory.isCulprit()) continue;
     for (const Meeting* meeting : theory.part->meetings) {
       if (meeting->round >= theory.since) hasCulprit_[meeting->index] = true;
     }
@@ -47,8 +46,7 @@ bool Contest::mustWait(const Theory& theory, Pass pass) const {
   // One that is unlikely must not take the runs of a likely one that was beaten.
   if (pass != Pass::SteadyAndSure) return pass == Pass::Unbeaten && theory.score() <= 0;
   // The uplinks would otherwise take a host's dips for congestion.
-  const bool isSureDip = part.kind == PartKind::Host && !theory.isSteady() && theory.slowsWholePart() &&
-                         theory.level < kDipShare && theory.isSure();
+  const bool isSureDip = part.kind == PartKind::Host && !theory.isSteady() && theory.isAsDeepAsDip() && theory.isSure();
   if (isSureDip && !scene_.fabric.tiers().empty() && !theory.showedOnlyUnderLoad()) return false;
   // Retests choose their pairs, which can make a wide part look as if it had turned slow.
   const bool isLate = part.nodes.size() != 1 && theory.since > part.meetings[0]->round;
@@ -170,6 +168,9 @@ void Contest::handOver(Theory& theory, const std::vector<const Theory*>& others)
       if (coversIt && !isTaken[own - theory.witnesses.data()])
         here += own->evidence + std::log(other.duty / theory.duty) * (1 - std::exp(-own->evidence));
     }
+    // Dips in any test do not say why it is always the same direction that is slow.
+    const bool isOneWay = theory.way == Way::Send || theory.way == Way::Receive;
+    if (isOneWay && theory.isSteady() && other.way == Way::Both && !other.isSteady()) here -= kCostOfDetail;
     return here + std::min(0.0, elsewhere - other.cost);
   };
 

@@ -52,9 +52,7 @@ bool isEchoOfHost(const Theory& theory, const Analysis& analysis) {
 bool isEchoOfManyHosts(const Theory& theory, const Analysis& analysis) {
   constexpr double kNearlyAll = 0.9;
   if (theory.part->kind != PartKind::Cluster || theory.isSteady() || theory.symptom != Symptom::Slow) return false;
-  const auto isSlowHost = [](const Theory& host) {
-    return host.part->kind == PartKind::Host && host.symptom == Symptom::Slow && host.isSteady() && host.isSure();
-  };
+  const auto isSlowHost = [](const Theory& host) { return host.isCulprit() && host.symptom == Symptom::Slow; };
   const auto hasHostNeverFast = [&](const Witness& witness) {
     const auto didWell = [&](int node) { return analysis.background.didWell(node, Route::Network, theory.rail); };
     return !didWell(witness.meeting->nodes[0]) || !didWell(witness.meeting->nodes[1]);
@@ -70,7 +68,7 @@ bool isOfSwitch(const Theory& theory, const Analysis& analysis) {
   const Partition& leaves = analysis.scene.fabric.localSets(part.route);
   const bool isLoneHost =
       part.kind == PartKind::Host && leaves.has(part.nodes[0]) && leaves.setOf(part.nodes[0]).nodes.size() == 1;
-  return theory.isSure() && theory.isSteady() && theory.symptom == Symptom::Slow && !isCollision(theory, analysis) &&
+  return theory.isSureAndSteady() && theory.symptom == Symptom::Slow && !isCollision(theory, analysis) &&
          (isLoneHost || part.kind == PartKind::Leaf || part.kind == PartKind::Uplinks);
 }
 

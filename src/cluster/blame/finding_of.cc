@@ -182,8 +182,7 @@ void nameSlowGroup(const Shortfall& shortfall, const Analysis& analysis, const E
   const Observations& observations = analysis.observations;
   std::set<int> faulty;
   for (const Theory& theory : analysis.accepted) {
-    if (theory.part->kind == PartKind::Host && theory.isSteady() && theory.isSure())
-      faulty.insert(theory.part->nodes[0]);
+    if (theory.isCulprit()) faulty.insert(theory.part->nodes[0]);
   }
   std::vector<Flow> flows;
   Runs slowRuns;

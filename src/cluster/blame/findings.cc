@@ -60,14 +60,15 @@ void merge(Finding& known, const Finding& next) {
 
 // Good runs make a fault that comes and goes less likely, but cannot clear a host of it.
 bool keptDipping(const Theory& theory) {
-  // By the odds against a healthy host dipping so, in like company. Those of a single run are shorter.
+  // Against a healthy host dipping so, in like company. Those of a single run are only the shorter.
+  constexpr double kLongOdds = 40;
+  constexpr double kShorterOdds = 20;
   const auto dipsBeyond = [&](double odds) {
     return std::count_if(theory.witnesses.begin(), theory.witnesses.end(),
                          [&](const Witness& witness) { return std::expm1(witness.evidence) > odds * theory.duty; });
   };
-  const bool isOfOneHost = theory.part->kind == PartKind::Host || theory.part->kind == PartKind::Hidden;
-  return isOfOneHost && theory.slowsWholePart() && theory.level < kDipShare &&
-         (dipsBeyond(40) >= 2 || dipsBeyond(20) >= 3);
+  return theory.isOfOneHost() && theory.isAsDeepAsDip() &&
+         (dipsBeyond(kLongOdds) >= 2 || dipsBeyond(kShorterOdds) >= 3);
 }
 
 // A host that fails with several partners, and works with the others, has bad paths.

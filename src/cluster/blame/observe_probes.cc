@@ -147,6 +147,7 @@ Observations observeSpeeds(const Evidence& evidence, const Fabric& fabric) {
 // Every switch adds to the latency, so peers are at the same distance. Pings run on idle links.
 Observations observeLatencies(const Evidence& evidence, const Fabric& fabric) {
   constexpr double kSlowShare = 1.0 / 3;
+  constexpr double kMostRiseByTier = 1.5;
   Observations observations{Observations::Origin::Latencies, kSlowShare};
   MeetingFinder finder(evidence, fabric, observations);
   // By route and distance, and then by link, so that the retests of a late host do not outvote the rest.
@@ -168,7 +169,12 @@ Observations observeLatencies(const Evidence& evidence, const Fabric& fabric) {
   for (const auto& [like, byLink] : leastLatencies) {
     std::vector<double> figures;
     for (const auto& [link, least] : byLink) figures.push_back(least);
-    peers[like] = quantile(figures, observations.waitsForCores ? 0.25 : 0.05);
+    double usual = quantile(figures, observations.waitsForCores ? 0.25 : 0.05);
+    // All pairs at one distance may pass it, so nearer ones count too.
+    const auto nearer = peers.find({like.first, like.second - 1});
+    if (nearer != peers.end() && like.second > Fabric::kSameLeaf && !observations.waitsForCores)
+      usual = std::min(usual, kMostRiseByTier * nearer->second);
+    peers[like] = usual;
   }
   for (Meeting& meeting : observations.meetings) {
     forRuns(meeting, kAllRails, kExchangeOnly, [&](Run& run) {

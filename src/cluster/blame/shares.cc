@@ -190,7 +190,8 @@ class Shares {
   void settle(Best& best) {
     constexpr double kLeastShareOfExchange = 0.8;  // of a send, until a run without load shows better
     constexpr double kShortestOperationSeconds = 50e-6;
-    best.send = std::max(best.sends.value(), best.exchanges.value());
+    best.send =
+        std::max({best.sends.value(), best.exchanges.value(), std::min(best.sends.first, best.exchanges.first)});
     if (!best.sendsOverTcp.empty()) best.send = std::min(best.send, mostCredibleOverTcp(best));
     best.exchange = std::min(best.exchanges.first, best.send);
     if (!best.hasQuietExchange && best.exchange > 0 && best.exchange < kLeastShareOfExchange * best.send) {

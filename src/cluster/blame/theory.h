@@ -45,9 +45,13 @@ struct Theory {
   bool isSteady() const { return duty == 1; }
   bool isFromStart() const { return isSteady() && since <= part->meetings[0]->round; }
   bool isSure() const { return score() >= kSure; }
+  bool isSureAndSteady() const { return isSure() && isSteady(); }
+  bool isCulprit() const { return part->kind == PartKind::Host && isSureAndSteady(); }
   bool isSettled() const { return isSure() && margin >= kSure; }
   bool mayShareSwitch() const { return !twins.empty() || twinLeaf != nullptr; }
   bool slowsWholePart() const { return symptom == Symptom::Slow && rail == kAllRails && way == Way::Both; }
+  bool isAsDeepAsDip() const { return slowsWholePart() && level < kDipShare; }
+  bool isOfOneHost() const { return part->kind == PartKind::Host || part->kind == PartKind::Hidden; }
   bool isOn(int someRail) const { return rail == kAllRails || rail == someRail; }
   // Those of the meeting's tests that pass the part.
   Tests testsOf(const Meeting& meeting) const;

@@ -231,7 +231,7 @@ class TwinFinder {
 void doubtSingleRails(std::vector<Theory>& accepted, bool hasTopology) {
   std::set<std::pair<const Part*, Symptom>> inDoubt;
   for (const Theory& theory : accepted) {
-    if (theory.isSure() && theory.isSteady() && ((theory.margin <= 0 && !hasTopology) || theory.mayShareSwitch()))
+    if (theory.isSureAndSteady() && ((theory.margin <= 0 && !hasTopology) || theory.mayShareSwitch()))
       inDoubt.emplace(theory.part, theory.symptom);
   }
   for (Theory& theory : accepted) {

@@ -64,8 +64,10 @@ class PartsJudge {
       leaveUnjudged(unmeasured_, "figures lack for ", evidence_, check_);
       if (measured_.empty()) check_.why = "no such probe ended well";
     }
+    const bool hadFailed = check_.result == Result::Failed;
     heedFindings(rules_.isAboutIt, assessment_, check_);
-    if (check_.holds() || check_.why == kSeeFindings) noteOutlyingProbe();
+    const bool failsByFindings = check_.result == Result::Failed && !hadFailed;
+    if (check_.holds() || failsByFindings) noteOutlyingProbe();
   }
 
  private:

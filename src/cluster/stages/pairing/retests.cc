@@ -300,15 +300,14 @@ class RetestPlanner {
     const Partition& leaves = fabric_.localSets(part.route);
     const bool hasMate =
         part.kind == PartKind::Host && leaves.has(part.nodes[0]) && leaves.setOf(part.nodes[0]).nodes.size() > 1;
-    return hasMate && theory.isSure() && theory.isSteady() && !theory.isFromStart() && !theory.showedOnIdleUplinks();
+    return hasMate && theory.isSureAndSteady() && !theory.isFromStart() && !theory.showedOnIdleUplinks();
   }
 
   // A host that turned slow is so with its first partner too. One that is only misplaced is fast with it again.
   bool revisitFirstPartner(const Theory& theory) {
     const Part& part = *theory.part;
     const Meeting& first = *part.meetings[0];
-    const bool turnedSlow =
-        part.kind == PartKind::Host && theory.isSure() && theory.isSteady() && !theory.isFromStart();
+    const bool turnedSlow = theory.isCulprit() && !theory.isFromStart();
     const auto isAgain = [&](const blame::Witness& witness) { return witness.meeting->nodes == first.nodes; };
     return turnedSlow && theory.margin <= 0 && first.distance > Fabric::kSameLeaf &&
            std::none_of(theory.witnesses.begin(), theory.witnesses.end(), isAgain) &&
@@ -349,9 +348,8 @@ class RetestPlanner {
     // More of the same would not tell it from the route to it, and each hang takes its time.
     const bool hasOnlyRouteLeft = theory.rivals.size() == 1 && theory.rivals[0]->kind == PartKind::Route;
     if (hasOnlyRouteLeft && !isPlanned && theory.score() >= kAmpleScore * blame::kSure) return false;
-    const bool isOfOneHost = part.kind == PartKind::Host || part.kind == PartKind::Hidden;
     if (!isPlanned && holdWithLastPartner(theory)) return true;
-    if (isOfOneHost || (!isPlanned && (!theory.isSure() || theory.mayBeTenants)))
+    if (theory.isOfOneHost() || (!isPlanned && (!theory.isSure() || theory.mayBeTenants)))
       isPlanned |= chooser_.separate(part, nullptr, theory);
     return theory.mayBeTenants && isPlanned && (theory.isSure() || theory.slowsWholePart());
   }

@@ -1,0 +1,22 @@
+// Causes that no part stands for, and that can make a healthy host look bad.
+#pragma once
+
+#include "cluster/blame/analysis.h"
+
+namespace busbar::cluster::blame {
+
+// Narrows the margin of each accepted host by them.
+void weighHiddenCauses(Analysis& analysis);
+
+// For a host whose leaf is not known.
+bool mayBeUnknownFabric(const Theory& host, const Analysis& analysis);
+// For one whose leaf is.
+bool mayBeMisplaced(const Theory& host, const Analysis& analysis);
+// Null unless no flow between leaves has been faster than the host. A pair that has those uplinks to itself tells.
+const Part* uplinksAsSlowAs(const Theory& host, const Analysis& analysis);
+
+std::set<int> fastPartnersOf(const Theory& host, const Scene& scene);
+// A host that does well with some partners and badly with others, but never both with the same, has bad paths.
+bool followsPartners(const Theory& host, const std::set<int>& fastPartners);
+
+}  // namespace busbar::cluster::blame

@@ -1,0 +1,74 @@
+// A host that is listed under the wrong leaf passes uplinks on the way to its supposed neighbours.
+#include <algorithm>
+
+#include "cluster/blame/hidden_causes.h"
+
+namespace busbar::cluster::blame {
+namespace {
+
+bool areUnderOneOtherLeaf(const std::set<int>& partners, const Theory& host, const Fabric& fabric) {
+  const Partition& leaves = fabric.localSets(host.part->route);
+  std::set<int> theirs;
+  for (const int partner : partners) theirs.insert(leaves.indexOf(partner));
+  return theirs.size() == 1 && *theirs.begin() != leaves.indexOf(host.part->nodes[0]);
+}
+
+// A slow NIC keeps its speed. On its way to supposed neighbours, a misplaced host at times meets a collision.
+bool sinksInsideLeaf(const Theory& host, const Analysis& analysis) {
+  const double slow = analysis.observations.slow;
+  std::set<int> rounds;
+  for (const Meeting* meeting : host.part->meetings) {
+    const int partner = meeting->partnerOf(host.part->nodes[0]);
+    if (meeting->isExposed() || !analysis.background.didWell(partner, meeting->route, host.rail)) continue;
+    for (const Test test : {kThere, kBack, kExchange}) {
+      const double due = (host.testsOf(*meeting) >> test & 1) != 0 ? host.level : 1;
+      const float best = bestSpeedOf(*meeting, host.rail, 1U << test);
+      if (best > 0 && best < slow * slow * due) rounds.insert(meeting->round);
+    }
+  }
+  return host.symptom == Symptom::Slow && host.isFromStart() && rounds.size() >= 2;
+}
+
+}  // namespace
+
+bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
+  const Observations& observations = analysis.observations;
+  const auto isQuietRetest = [](const Witness& witness) {
+    return witness.meeting->isControl() && witness.meeting->wasRepeated();
+  };
+  if (host.symptom == Symptom::Slow && host.way == Way::Exchange &&
+      (!host.isFromStart() || std::none_of(host.witnesses.begin(), host.witnesses.end(), isQuietRetest)))
+    return true;
+  // Rails that share an uplink are a little slow by turns.
+  if (observations.origin == Observations::Origin::Speeds && !host.isSteady() && host.rail != kAllRails &&
+      host.level > observations.slow * observations.slow)
+    return true;
+  const auto isOfUplinks = [](const Theory& other) { return other.part->kind == PartKind::Uplinks && other.isSure(); };
+  const bool hasBadUplinks = !analysis.uplinks.shortfalls.empty() ||
+                             std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isOfUplinks);
+  // Other pairs of the same round may have filled those.
+  const bool dependsOnLoad = host.symptom == Symptom::Slow && (!host.isFromStart() || host.way == Way::Exchange);
+  if (hasBadUplinks && dependsOnLoad && !host.showedOnIdleUplinks()) return true;
+  const bool routesCollide = analysis.uplinks.levelOfCollisions.has_value();
+  if (routesCollide && host.symptom == Symptom::Slow && host.way == Way::Exchange) return true;
+  if ((routesCollide || hasBadUplinks) && sinksInsideLeaf(host, analysis)) return true;
+  const bool mayBePaths = hasBadUplinks ? !host.isFromStart() : host.symptom == Symptom::Hang && !host.isSteady();
+  const std::set<int> fastPartners = fastPartnersOf(host, analysis.scene);
+  return (mayBePaths || areUnderOneOtherLeaf(fastPartners, host, analysis.scene.fabric)) &&
+         followsPartners(host, fastPartners);
+}
+
+const Part* uplinksAsSlowAs(const Theory& host, const Analysis& analysis) {
+  const Observations& observations = analysis.observations;
+  const std::optional<double>& cap = observations.capOfEachFlow;
+  if (!cap || host.symptom != Symptom::Slow || !observations.areAlike(host.level, *cap)) return nullptr;
+  const auto isOfProvenHosts = [](const Meeting* meeting) { return meeting->showsHealthyHosts(kAllRails); };
+  for (const Part& part : analysis.parts) {
+    if (part.kind == PartKind::Uplinks && part.route == host.part->route && part.has(host.part->nodes[0]) &&
+        std::any_of(part.meetings.begin(), part.meetings.end(), isOfProvenHosts))
+      return &part;
+  }
+  return nullptr;
+}
+
+}  // namespace busbar::cluster::blame
