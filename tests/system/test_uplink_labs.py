@@ -98,6 +98,16 @@ def test_a_host_that_the_topology_misplaces_is_judged_under_its_weak_leaf(new_la
     assert "host n5: the topology seems to be wrong" in result.out
 
 
+def test_a_swap_in_the_topology_excludes_neither_host_behind_a_thin_uplink(new_lab):
+    lab = with_uplinks(new_lab(8, per_leaf=2), oversubscription=1)
+    lab.network.shape_uplink(1, RATE // 2)
+    option = lab.topology()
+    listed = Path("topology.conf")
+    listed.write_text(listed.read_text().replace("n[2-3]", "n[2,4]").replace("n[4-5]", "n[3,5]"))
+    assert_verdict(lab.check(option), "FAIL", 7)
+    assert not any(blamed for _, _, blamed in findings())
+
+
 def test_a_lone_host_behind_a_weak_uplink_is_named_with_its_leaf_and_not_excluded(new_lab):
     lab = new_lab(5, per_leaf=1)
     lab.network.shape_uplink(2, RATE // 3)

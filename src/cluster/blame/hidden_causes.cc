@@ -36,12 +36,22 @@ double marginOverCluster(const Theory& host, const std::vector<const Theory*>& o
   return least;
 }
 
-// Whether it was bad only through uplinks, though it can meet a host of its own leaf.
-bool owesRunInOwnLeaf(const Theory& host, const Fabric& fabric) {
+// Whether it was bad only through uplinks, though it can meet a host of its own leaf. Dips with a host that has a
+// finding of its own do not count, as that one may be misplaced.
+bool owesRunInOwnLeaf(const Theory& host, const Analysis& analysis) {
+  const Fabric& fabric = analysis.scene.fabric;
   const int node = host.part->nodes[0];
   const std::vector<int>& mates = fabric.localSets(host.part->route).setOf(node).nodes;
   const auto canMeet = [&](int mate) { return mate != node && fabric.canPair(node, mate, host.part->route); };
-  return std::any_of(mates.begin(), mates.end(), canMeet) && host.showedOnlyExposed();
+  const auto counts = [&](const Witness& witness) {
+    const auto isOfPartner = [&](const Theory& other) {
+      return other.isCulprit() && other.part->has(witness.meeting->partnerOf(node));
+    };
+    return !witness.isExposed() &&
+           (host.isSteady() || std::none_of(analysis.accepted.begin(), analysis.accepted.end(), isOfPartner));
+  };
+  return std::any_of(mates.begin(), mates.end(), canMeet) &&
+         std::none_of(host.witnesses.begin(), host.witnesses.end(), counts);
 }
 
 // Only another host of its leaf that did well can clear the leaf. Null if one did, or if the leaf is not known.
@@ -64,7 +74,7 @@ bool mayBeFabric(const Theory& host, const Analysis& analysis) {
   // Logs do not say when they ran, so one spell of congestion may have met the same host again and again.
   if (origin == Observations::Origin::Logs && isOfSpeed && !host.isSteady()) return true;
   if (!fabric.localSets(host.part->route).has(host.part->nodes[0])) return mayBeUnknownFabric(host, analysis);
-  if (origin == Observations::Origin::Speeds && isOfSpeed && owesRunInOwnLeaf(host, fabric)) return true;
+  if (origin == Observations::Origin::Speeds && isOfSpeed && owesRunInOwnLeaf(host, analysis)) return true;
   return mayBeMisplaced(host, analysis);
 }
 

@@ -128,6 +128,16 @@ void addRepeat(const Measurement& repeat, Symptom symptom, Run& run) {
   }
 }
 
+using LatencyByLink = std::map<std::array<int, 3>, double>;  // two nodes and a rail
+
+bool haveCommonHost(const LatencyByLink& links) {
+  const auto isInAll = [&](int node) {
+    return std::all_of(links.begin(), links.end(),
+                       [&](const auto& link) { return link.first[0] == node || link.first[1] == node; });
+  };
+  return isInAll(links.begin()->first[0]) || isInAll(links.begin()->first[1]);
+}
+
 }  // namespace
 
 Observations observeSpeeds(const Evidence& evidence, const Fabric& fabric) {
@@ -151,7 +161,7 @@ Observations observeLatencies(const Evidence& evidence, const Fabric& fabric) {
   Observations observations{Observations::Origin::Latencies, kSlowShare};
   MeetingFinder finder(evidence, fabric, observations);
   // By route and distance, and then by link, so that the retests of a late host do not outvote the rest.
-  std::map<std::pair<Route, int>, std::map<std::array<int, 3>, double>> leastLatencies;
+  std::map<std::pair<Route, int>, LatencyByLink> leastLatencies;
   for (const Measurement& run : evidence.measurements) {
     const std::optional<double> latency = run.figure(Metric::Latency);
     if (run.scope != Scope::Duplex || !latency || run.isFromSoak()) continue;
@@ -170,9 +180,9 @@ Observations observeLatencies(const Evidence& evidence, const Fabric& fabric) {
     std::vector<double> figures;
     for (const auto& [link, least] : byLink) figures.push_back(least);
     double usual = quantile(figures, observations.waitsForCores ? 0.25 : 0.05);
-    // All pairs at one distance may pass it, so nearer ones count too.
+    // One host is no peer of itself, so if it is in all pairs at that distance, the nearer ones count.
     const auto nearer = peers.find({like.first, like.second - 1});
-    if (nearer != peers.end() && like.second > Fabric::kSameLeaf && !observations.waitsForCores)
+    if (nearer != peers.end() && !observations.waitsForCores && haveCommonHost(byLink))
       usual = std::min(usual, kMostRiseByTier * nearer->second);
     peers[like] = usual;
   }

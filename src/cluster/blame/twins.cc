@@ -2,8 +2,7 @@
 #include <algorithm>
 
 #include "cluster/blame/analysis.h"
-#include "cluster/blame/switch_loads.h"
-#include "cluster/judge/statistics.h"
+#include "cluster/blame/shared_uplinks.h"
 
 namespace busbar::cluster::blame {
 namespace {
@@ -14,38 +13,8 @@ constexpr double kShareAlikeOnOneRail = 0.02;
 // Hosts are taken to be alike by chance if that is at least this likely.
 constexpr double kPlausibleChance = 0.03;
 
-struct WeakUplinks {
-  const Part* part;
-  int rail;
-  std::map<Moment, double> carried{};  // in flows at full speed
-};
-
-// In the mean of its rails.
-double shareOfExchanges(const Meeting& flow, int rail) {
-  RunningMean ofRails;
-  forRuns(flow, rail, kExchangeOnly, [&](const Run& run) { ofRails.add(run.share); });
-  return ofRails.value();
-}
-
-std::vector<WeakUplinks> weakUplinksOf(const Analysis& analysis) {
-  std::vector<WeakUplinks> all;
-  for (const Theory& theory : analysis.accepted) {
-    if (theory.part->kind == PartKind::Uplinks && theory.symptom == Symptom::Slow && theory.score() > 0)
-      all.push_back({theory.part, theory.rail});
-  }
-  for (const Shortfall& weak : analysis.uplinks.shortfalls) {
-    if (weak.set == kWholeTier) continue;
-    const int member = analysis.scene.fabric.tiers()[weak.tier].sets()[weak.set].nodes[0];
-    for (const Part& part : analysis.parts) {
-      if (part.kind == PartKind::Uplinks && part.nearest == weak.tier + 1 && part.has(member))
-        all.push_back({&part, weak.rail});
-    }
-  }
-  for (WeakUplinks& weak : all) {
-    for (const Meeting* flow : weak.part->meetings)
-      weak.carried[{flow->round, flow->slice}] += shareOfExchanges(*flow, weak.rail);
-  }
-  return all;
+bool mayBeItsLeaf(const Theory& host) {
+  return host.margin <= 0 && !host.rivals.empty() && host.rivals[0]->kind == PartKind::Leaf;
 }
 
 class TwinFinder {
@@ -58,12 +27,16 @@ class TwinFinder {
       if (isOfSwitches && theory.isSure()) ofSwitches_.push_back(&theory);
       if (part.kind != PartKind::Host) continue;
       hosts_.push_back(&theory);
+      if (!fabric_.tiers().empty()) inOwnLeaf_.emplace(&theory, Exchanges::inOwnLeafOf(theory));
       if (theory.isSure() && theory.margin > 0) faultyHosts_.insert(part.nodes[0]);
       const auto tells = [](const Witness& witness) { return witness.evidence > kOneRun; };
       if (theory.isSure() && theory.way != Way::Exchange &&
           std::any_of(theory.witnesses.begin(), theory.witnesses.end(), tells))
         measuredHosts_.insert(part.nodes[0]);
     }
+    // One switch says more than the whole cluster.
+    std::stable_partition(ofSwitches_.begin(), ofSwitches_.end(),
+                          [](const Theory* one) { return one->part->kind != PartKind::Cluster; });
     std::map<std::pair<const Part*, int>, std::set<Way>> sureWaysOfRail;
     for (const Theory* host : hosts_) {
       if (host->isSure()) sureWaysOfRail[{host->part, host->rail}].insert(host->way);
@@ -103,7 +76,14 @@ class TwinFinder {
       return isSameFault && other.score() > 0 && one.isSteady() == other.isSteady();
     // Collisions on that cable leave each host another level.
     if (mayShareCable) return isSameFault;
-    return isSameFault && analysis_.observations.areAlike(one.level, other.level);
+    return isSameFault && (analysis_.observations.areAlike(one.level, other.level) || mayDivideUplink(one, other));
+  }
+
+  // Of two hosts behind one thin uplink, one that never ran without the other seems the slower.
+  bool mayDivideUplink(const Theory& one, const Theory& other) const {
+    return inOwnLeaf_.count(&other) > 0 &&
+           inOwnLeaf_.at(&one).divideWith(inOwnLeaf_.at(&other), std::max(one.level, other.level),
+                                          analysis_.observations);
   }
 
   // The topology may have it under the wrong leaf. Of many hosts with that fault, not all can be misplaced.
@@ -111,19 +91,19 @@ class TwinFinder {
     constexpr size_t kMostMisplaced = 3;
     const int node = host.part->nodes[0];
     if (alike.size() < kMostMisplaced) host.twinLeaf = otherLeafWithFaultOf(host, leaves.setOf(node), alike);
-    const auto isElsewhere = [&](int other) { return !leaves.together(node, other); };
-    const auto elsewhere = static_cast<size_t>(std::count_if(alike.begin(), alike.end(), isElsewhere));
+    std::map<int, size_t> alikeByLeaf{{leaves.indexOf(node), 0}};
+    for (const int other : alike) ++alikeByLeaf[leaves.indexOf(other)];
+    const size_t elsewhere = alike.size() - alikeByLeaf[leaves.indexOf(node)]++;
     const double shareElsewhere = static_cast<double>(elsewhere) / fabric_.size();
-    // Or its leaf is at fault, and the one healthy host that is listed there is misplaced.
-    const bool areFewElsewhere = elsewhere <= 1 || std::pow(shareElsewhere, 2) < kPlausibleChance;
-    if (!alike.empty() && (elsewhere < alike.size() || elsewhere == 1) && areFewElsewhere &&
-        sparesOneAtMost(host, leaves.setOf(node), alike))
-      host.twins = {alike.begin(), alike.end()};
-    // Or the two were swapped.
-    const auto isWithFirst = [&](int other) { return leaves.together(other, *alike.begin()); };
-    if (elsewhere > 0 && leaves.has(*alike.begin()) && std::all_of(alike.begin(), alike.end(), isWithFirst) &&
-        sparesOneAtMost(host, leaves.setOf(*alike.begin()), alike))
-      host.twins = {alike.begin(), alike.end()};
+    // Or they are the hosts of one bad leaf, and one of them was swapped with the healthy host that is listed there.
+    for (const auto& [leaf, inside] : alikeByLeaf) {
+      if (inside == 1 && leaf == leaves.indexOf(node) && mayBeItsLeaf(host)) continue;  // its finding says so
+      const size_t outside = alike.size() + 1 - inside;
+      const bool restIsChance = leaf == leaves.indexOf(node) && std::pow(shareElsewhere, 2) < kPlausibleChance;
+      const bool areMostInside = (!alike.empty() && outside <= (inside > 2 ? 2 : 1)) || (inside > 1 && restIsChance);
+      if (leaf >= 0 && areMostInside && sparesOneAtMost(host, leaves.sets()[leaf], alike))
+        host.twins = {alike.begin(), alike.end()};
+    }
     // A fault that many other leaves have too, as from one image, is no rare one.
     if (elsewhere >= kMostMisplaced && host.margin > 0 && wasBadBesideProvenHost(host))
       host.margin += std::max(0.0, kCostOfPart + std::log(shareElsewhere));
@@ -136,32 +116,18 @@ class TwinFinder {
            std::count_if(leaf.nodes.begin(), leaf.nodes.end(), didWell) <= 1;
   }
 
-  // If it is, it gets alone what they carry with its own flow among the others.
-  bool mayBeBehind(const WeakUplinks& weak, const Theory& host) const {
-    if (host.symptom != Symptom::Slow || !host.isSteady() || host.rail != weak.rail) return false;
-    std::map<Moment, double> carried = weak.carried;
-    for (const Meeting* own : host.part->meetings) {
-      const auto atThatTime = carried.find({own->round, own->slice});
-      if (atThatTime != carried.end() && !weak.part->has(own->partnerOf(host.part->nodes[0])))
-        atThatTime->second += shareOfExchanges(*own, weak.rail);
-    }
-    double most = 0;
-    for (const auto& [moment, sum] : carried) most = std::max(most, sum);
-    return analysis_.observations.areAlike(most, host.level);
-  }
-
   // Null if there is none.
   const Part* otherLeafWithFaultOf(const Theory& host, const NodeSet& own, const std::set<int>& alike) const {
     const int node = host.part->nodes[0];
     // The fault of a host that cannot be told from its leaf may be that leaf's.
     for (const Theory* other : hosts_) {
-      const bool mayBeItsLeaf =
-          other->margin <= 0 && !other->rivals.empty() && other->rivals[0]->kind == PartKind::Leaf;
-      if (mayBeItsLeaf && host.margin > 0 && alike.count(other->part->nodes[0]) > 0 && !other->rivals[0]->has(node))
+      if (mayBeItsLeaf(*other) && host.margin > 0 && alike.count(other->part->nodes[0]) > 0 &&
+          !other->rivals[0]->has(node))
         return other->rivals[0];
     }
     for (const WeakUplinks& weak : weakUplinks_) {
-      if (own.nodes.size() > 1 && !weak.part->has(node) && mayBeBehind(weak, host)) return weak.part;
+      if (own.nodes.size() > 1 && !weak.part->has(node) && weak.mayHoldBack(host, analysis_.observations))
+        return weak.part;
     }
     for (const Theory* leaf : ofSwitches_) {
       // Latency does not come and go. Where it seems to, some paths that the topology does not show are late.
@@ -223,20 +189,23 @@ class TwinFinder {
   std::vector<const Theory*> hosts_;
   std::vector<const Theory*> ofSwitches_;
   std::set<const Theory*> ofSeveralWays_;
+  std::map<const Theory*, Exchanges> inOwnLeaf_;  // of each host
   std::set<int> faultyHosts_;
   std::set<int> measuredHosts_;  // of those, the ones that were bad where load cannot explain it
 };
 
-// If the fabric may be why some of a host's rails are slow, it may be why the others are.
-void doubtSingleRails(std::vector<Theory>& accepted, bool hasTopology) {
+// If the fabric may be why a host is slow on some rails or on all, it may be why it is on another.
+void doubtNarrowFaults(std::vector<Theory>& accepted, bool hasTopology) {
   std::set<std::pair<const Part*, Symptom>> inDoubt;
   for (const Theory& theory : accepted) {
-    if (theory.isSureAndSteady() && ((theory.margin <= 0 && !hasTopology) || theory.mayShareSwitch()))
+    const bool mayBeFabric = theory.margin <= 0 && (!hasTopology || theory.slowsWholePart());
+    if (theory.isSureAndSteady() && (mayBeFabric || theory.mayShareSwitch()))
       inDoubt.emplace(theory.part, theory.symptom);
   }
   for (Theory& theory : accepted) {
-    const bool isOfOneRail = theory.part->kind == PartKind::Host && theory.rail != kAllRails;
-    if (isOfOneRail && inDoubt.count({theory.part, theory.symptom}) > 0) theory.margin = std::min(theory.margin, 0.0);
+    const bool isNarrow =
+        theory.part->kind == PartKind::Host && (theory.rail != kAllRails || (hasTopology && theory.way != Way::Both));
+    if (isNarrow && inDoubt.count({theory.part, theory.symptom}) > 0) theory.margin = std::min(theory.margin, 0.0);
   }
 }
 
@@ -262,7 +231,7 @@ void findTwins(Analysis& analysis) {
       other.twinLeaf = shared.twinLeaf;
     }
   }
-  doubtSingleRails(analysis.accepted, !analysis.scene.fabric.tiers().empty());
+  doubtNarrowFaults(analysis.accepted, !analysis.scene.fabric.tiers().empty());
 }
 
 }  // namespace busbar::cluster::blame

@@ -50,7 +50,7 @@ bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
   const bool dependsOnLoad = host.symptom == Symptom::Slow && (!host.isFromStart() || host.way == Way::Exchange);
   if (hasBadUplinks && dependsOnLoad && !host.showedOnIdleUplinks()) return true;
   const bool routesCollide = analysis.uplinks.levelOfCollisions.has_value();
-  if (routesCollide && host.symptom == Symptom::Slow && host.way == Way::Exchange) return true;
+  if (routesCollide && host.symptom == Symptom::Slow && (host.way == Way::Exchange || !host.isSteady())) return true;
   if ((routesCollide || hasBadUplinks) && sinksInsideLeaf(host, analysis)) return true;
   const bool mayBePaths = hasBadUplinks ? !host.isFromStart() : host.symptom == Symptom::Hang && !host.isSteady();
   const std::set<int> fastPartners = fastPartnersOf(host, analysis.scene);

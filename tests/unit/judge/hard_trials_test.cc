@@ -62,7 +62,17 @@ TEST(HardTrials, BlameNoHealthyHost) {
            {"misplaced", 17, 10500098, "uplinks", "another pair of the same retest fills its true uplinks"},
            {"scattered", 17, 10500099, "several", "it is behind one rail's weak uplinks, and never met a neighbour"},
            {"ecmp", 64, 10700101, "cable", "one cable leaves the hosts behind it different speeds"},
-           {"leaves4", 17, 10500088, "several", "a round that is held under load makes many hosts look faulty"}}) {
+           {"leaves4", 17, 10500088, "several", "a round that is held under load makes many hosts look faulty"},
+           {"jumbled", 17, 10500088, "leaf", "a host of the bad leaf was swapped with a healthy one"},
+           {"jumbled", 8, 10400555, "leaf", "the same, where the bad leaf has two hosts"},
+           {"jumbled", 17, 10500018, "thin uplinks", "one of those two never ran without the other"},
+           {"jumbled", 36, 10600057, "thin uplinks", "they seem weaker than it, as its own flow took a part"},
+           {"jumbled", 36, 10600947, "thin uplinks", "it never had them to itself"},
+           {"jumbled", 36, 10600141, "cable", "its flows collide on the way to its supposed neighbours"},
+           {"jumbled", 64, 10700135, "slow hosts", "only its exchanges do"},
+           {"jumbled", 36, 10600256, "spine", "it is as slow as every flow between leaves"},
+           {"jumbled", 17, 10500240, "leaf", "its only dips inside its leaf are with a misplaced host"},
+           {"jumbled", 17, 10501134, "cable", "the hash picks a slow cable for it now and then"}}) {
     SCOPED_TRACE(each.point);
     const Outcome outcome = outcomeOf(each);
     EXPECT_THAT(outcome.blamed, testing::IsSubsetOf(outcome.faulty));
@@ -116,7 +126,10 @@ TEST(HardTrials, DoNotPass) {
            {"racks", 2, 10000054, "flapping", "so do the dips of one of two nodes"},
            {"leaves2", 4, 10200099, "flapping", "a pair that runs alone is slower than the ratio allows"},
            {"rails1", 8, 10400261, "uplinks", "the round with the lowest mean is not the one with the slow flows"},
-           {"leaves1", 8, 10400044, "uplinks", "flows that share unevenly differ on new connections too"}}) {
+           {"leaves1", 8, 10400044, "uplinks", "flows that share unevenly differ on new connections too"},
+           {"cloud", 4, 10200128, "latency", "every pair between leaves passes the late one"},
+           {"cloud", 3, 10100088, "slow hosts", "chance halves one send of the only healthy pair"},
+           {"static", 36, 10600204, "uplinks", "the weak leaf has as many hosts as its peers"}}) {
     SCOPED_TRACE(each.point);
     EXPECT_NE(outcomeOf(each).verdict, Verdict::Pass);
   }
@@ -138,7 +151,9 @@ TEST(HardTrials, Pass) {
            {"leaves1", 36, 10600055, "healthy, soak", "a few of one leaf's thousands of probes dip by chance"},
            {"leaves4", 8, 10400415, "healthy, soak", "the soak fills the uplinks more than the survey did"},
            {"leaves2", 17, 10500213, "healthy, all pairs", "one leaf's last meetings are all second looks under load"},
-           {"leaves2", 17, 10500210, "healthy, all pairs", "one host is in the fullest rounds"}}) {
+           {"leaves2", 17, 10500210, "healthy, all pairs", "one host is in the fullest rounds"},
+           {"cloud", 36, 10600085, "healthy", "the fullest leaf loses most to collisions"},
+           {"cloud", 8, 10400796, "healthy", "the same, where many queue pairs make its flows alike"}}) {
     SCOPED_TRACE(each.point);
     EXPECT_EQ(outcomeOf(each).verdict, Verdict::Pass);
   }
@@ -186,11 +201,12 @@ TEST(HardTrials, NameTheHost) {
            {"tenants", 8, 10400317, "midway", "other pairs' flows could have slowed its runs inside the leaf"},
            {"tenants", 8, 10400012, "slow hosts", "bursts strike everywhere, but not inside a leaf"},
            {"racks", 17, 10500016, "hang", "its hung sends fail the tests that follow them"},
-           {"tenants", 17, 10500124, "slow hosts",
-            "bursts on its uplinks are no sign of a leaf that comes and goes"}}) {
+           {"tenants", 17, 10500124, "slow hosts", "bursts on its uplinks are no sign of a leaf that comes and goes"},
+           {"rails2", 8, 10400289, "slow hosts", "what the declared ratio takes from another host is no burst"},
+           {"rails2", 36, 10600014, "most hosts", "few hosts of each leaf can vouch for the others"}}) {
     SCOPED_TRACE(each.point);
     const Outcome outcome = outcomeOf(each);
-    EXPECT_EQ(outcome.blamed, outcome.faulty);
+    EXPECT_THAT(outcome.blamed, testing::UnorderedElementsAreArray(outcome.faulty));
   }
 }
 
