@@ -10,6 +10,7 @@ namespace {
 // A leaf has two cables or more to each spine, unless that would leave it with one spine.
 int spinesOf(const Design& design, int railsPerSwitch) {
   const auto cables = static_cast<int>(design.leafSize * railsPerSwitch / design.oversubscription);
+  if (design.hashesByCable) return std::max(cables, 1);
   return cables < 2 ? 1 : std::clamp(cables / 2, 2, design.spines);
 }
 

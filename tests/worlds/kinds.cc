@@ -126,6 +126,13 @@ Design unevenAndHashed(int nodes, Random& random) {
   return routed(design, Routing::Ecmp, random);
 }
 
+// Two flows on one cable halve each other, so collisions cost far more than where cables are bundled.
+Design hashedByCable(int nodes, Random& random) {
+  Design design = random.coin() ? unevenAndHashed(nodes, random) : routedBy<Routing::Ecmp>(nodes, random);
+  design.hashesByCable = true;
+  return design;
+}
+
 }  // namespace
 
 const std::vector<WorldKind>& worldKinds() {
@@ -147,6 +154,7 @@ const std::vector<WorldKind>& worldKinds() {
       {"onenic", "one NIC in each node", 4, oneNic},
       {"jumbled", "a wrong topology of small leaves", 5, wrongAboutSmallLeaves},
       {"cloud", "uneven leaves, with ECMP", 3, unevenAndHashed},
+      {"cables", "ECMP over single cables", 4, hashedByCable},
   };
   return kinds;
 }
