@@ -50,9 +50,9 @@ struct Design {
   int leavesPerPod = 0;  // the most; 0 for two tiers
   double podOversubscription = 1;
   Routing routing = Routing::Adaptive;
-  int spines = 8;           // the most; small leaves reach fewer
+  int spines = 8;              // the most; small leaves reach fewer
   bool hashesByCable = false;  // each cable is a way of its own, as if it had its own spine
-  int queuePairs = 4;       // of a transfer
+  int queuePairs = 4;          // of a transfer
   double unfairness = 0.5;  // flows on a full link get up to this much more or less than their part, anew in each test
   Tenants tenants{};
   Listing listing = Listing::Right;

@@ -105,12 +105,16 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
   // A few flows may all be hashed to one link, and do far better on their next connections.
   const double levelWithLuck =
       hasFewFlows(scene) ? found.level / std::max(1 - reruns.changeOfSums, kHashedShare) : found.level;
-  const bool mayCollide = observations.origin == Observations::Origin::Speeds &&
-                          levelWithLuck > kHashedShare * declared && hasLuckyFlows(found.tier, kWholeTier, scene);
   Routing routing{Routes::ArePooled};
-  if (mayCollide)
-    routing = found.rail == kAllRails ? settledRoutingOf(found.tier, kWholeTier, scene)
-                                      : routingOf(found.tier, kWholeTier, scene);
+  if (observations.origin == Observations::Origin::Speeds && levelWithLuck > kHashedShare * declared) {
+    if (!hasLuckyFlows(found.tier, kWholeTier, scene)) {
+      found.mayBeCollisions = routingOf(found.tier, kWholeTier, scene).routes != Routes::ArePooled;
+    } else if (found.rail == kAllRails) {
+      routing = settledRoutingOf(found.tier, kWholeTier, scene);
+    } else {
+      routing = routingOf(found.tier, kWholeTier, scene);
+    }
+  }
   if (routing.roundToRepeat > 0) found.roundToRepeat = routing.roundToRepeat;
   found.isCongestion = found.rail == kAllRails && reruns.comeAndGo;
   const Routes routes = routing.routes;

@@ -289,6 +289,7 @@ Finding findingOf(const Shortfall& shortfall, const Analysis& analysis, const Ev
     finding.pattern = Pattern::Congestion;
     return finding;
   }
+  finding.mayBeCollisions = shortfall.mayBeCollisions;
   if (fabric.tiers().empty()) nameSlowGroup(shortfall, analysis, evidence, finding);
   return finding;
 }

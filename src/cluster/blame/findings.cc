@@ -118,9 +118,11 @@ class Reporter {
     merge(*known, finding);
   }
 
+  // A finding that has alternatives may be of the fabric too.
   bool loadTells() const {
     const auto isOfLoad = [](const Finding& finding) {
-      return finding.pattern == Pattern::Collisions || finding.pattern == Pattern::Congestion || isOfCapacity(finding);
+      return finding.pattern == Pattern::Collisions || finding.pattern == Pattern::Congestion ||
+             isOfCapacity(finding) || !finding.alternatives.empty();
     };
     return evidence_.criteria.spineRatio() > 1 ||
            std::any_of(assessment_.warnings.begin(), assessment_.warnings.end(), isOfLoad) ||

@@ -73,6 +73,7 @@ bool mayBeFabric(const Theory& host, const Analysis& analysis) {
   const bool isOfSpeed = host.symptom == Symptom::Slow;
   // Logs do not say when they ran, so one spell of congestion may have met the same host again and again.
   if (origin == Observations::Origin::Logs && isOfSpeed && !host.isSteady()) return true;
+  if (isOfSpeed && host.restsOnOnePair()) return true;
   if (!fabric.localSets(host.part->route).has(host.part->nodes[0])) return mayBeUnknownFabric(host, analysis);
   if (origin == Observations::Origin::Speeds && isOfSpeed && owesRunInOwnLeaf(host, analysis)) return true;
   return mayBeMisplaced(host, analysis);
@@ -170,14 +171,14 @@ void weighHiddenCauses(Analysis& analysis) {
   for (Theory& host : analysis.accepted) {
     const Part& part = *host.part;
     // Second looks take only the slow pairs, so under their load a leaf seems to turn slow. A retest tells.
-    if (part.kind == PartKind::Leaf && isOnlyLoad(host, analysis)) host.margin = std::min(host.margin, 0.0);
+    if (part.kind == PartKind::Leaf && isOnlyLoad(host, analysis)) host.doubt();
     if (part.kind != PartKind::Host || !host.isSure() || origin == Observations::Origin::Soak) continue;
     host.margin = std::min({host.margin, marginOverLoad(host, scene), marginOverCluster(host, ofCluster)});
     if (host.symptom == Symptom::WrongData) continue;
-    if (mayBeFabric(host, analysis)) host.margin = std::min(host.margin, 0.0);
+    if (mayBeFabric(host, analysis)) host.doubt();
     for (const Part* rival : {uplinksAsSlowAs(host, analysis), unclearedLeafOf(host, analysis)}) {
       if (rival == nullptr) continue;
-      host.margin = std::min(host.margin, 0.0);
+      host.doubt();
       host.rivals = {rival};
     }
     if (host.symptom == Symptom::Slow && part.route == Route::Network)

@@ -37,16 +37,7 @@ class TierScale {
   bool acceptsLaggard(Shortfall laggard, const Table& table) {
     const Bundle bundle = bundleOf(laggard);
     if (routes_ != Routes::ArePooled && mayBeBadLuck(bundle, table, tier_, scene_)) return false;
-    if (mayLoseMostToCollisions(laggard, table)) {
-      const Routing routing = settledRoutingOf(tier_, laggard.set, scene_);
-      if (routing.routes == Routes::Collide) {
-        faults_.noteCollisions(laggard.level / declared_);
-        laggard.score = -INFINITY;
-      } else if (routing.routes == Routes::Unknown) {
-        laggard.score = std::min(laggard.score, 0.0);
-        laggard.roundToRepeat = routing.roundToRepeat;
-      }
-    }
+    if (mayLoseMostToCollisions(laggard, table)) weighCollisions(laggard);
     laggard.mayBeTenants = varies(table.at(bundle));
     laggard.isCongestion = changesInHold(table.at(bundle));
     accept(laggard);
@@ -60,8 +51,23 @@ class TierScale {
       return own.isPeerOf(other.first) &&
              std::sqrt(slow_) * bestOf(other.second).carried > bestOf(table.at(own)).carried;
     };
-    return laggard.rail == kAllRails && laggard.level > kEvenlyHashedShare * declared_ &&
+    return laggard.rail == kAllRails && laggard.level > kHashedShare * declared_ &&
            std::none_of(table.begin(), table.end(), carriedMore);
+  }
+
+  void weighCollisions(Shortfall& laggard) {
+    if (laggard.level <= kEvenlyHashedShare * declared_) {
+      laggard.mayBeCollisions = routingOf(tier_, laggard.set, scene_).routes != Routes::ArePooled;
+      return;
+    }
+    const Routing routing = settledRoutingOf(tier_, laggard.set, scene_);
+    if (routing.routes == Routes::Collide) {
+      faults_.noteCollisions(laggard.level / declared_);
+      laggard.score = -INFINITY;
+    } else if (routing.routes == Routes::Unknown) {
+      laggard.score = std::min(laggard.score, 0.0);
+      laggard.roundToRepeat = routing.roundToRepeat;
+    }
   }
 
   // Returns whether one may well be weak, and so must not pass. More loads settle a lesser doubt.

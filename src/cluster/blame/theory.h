@@ -42,6 +42,8 @@ struct Theory {
   const Part* twinLeaf = nullptr;     // a leaf with the same fault, under which it may really be
 
   double score() const { return evidence - cost; }
+  // Something else explains its witnesses as well.
+  void doubt() { margin = std::min(margin, 0.0); }
   bool isSteady() const { return duty == 1; }
   bool isFromStart() const { return isSteady() && since <= part->meetings[0]->round; }
   bool isSure() const { return score() >= kSure; }

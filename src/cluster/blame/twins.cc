@@ -1,7 +1,7 @@
 // Hosts with one fault may be behind one switch: any of them if there is no topology, and some if it is wrong.
 #include <algorithm>
 
-#include "cluster/blame/analysis.h"
+#include "cluster/blame/hidden_causes.h"
 #include "cluster/blame/shared_uplinks.h"
 
 namespace busbar::cluster::blame {
@@ -66,8 +66,10 @@ class TwinFinder {
   bool areAlike(const Theory& one, const Theory& other) const {
     // Under fixed routes, a bad cable slows what some hosts send and what others receive.
     const bool mayShareCable = one.rail != kAllRails && analysis_.uplinks.levelOfCollisions && fabric_.tiers().empty();
+    // What hangs one way keeps the other from being tested.
+    const bool mayHangAlike = one.symptom == Symptom::Hang && (one.way == Way::Both || other.way == Way::Both);
     const bool isSameFault = one.symptom == other.symptom && one.rail == other.rail &&
-                             (wayOfAll(one) == wayOfAll(other) || mayShareCable) &&
+                             (wayOfAll(one) == wayOfAll(other) || mayShareCable || mayHangAlike) &&
                              one.part->route == other.part->route;
     if (one.symptom == Symptom::Hang) return isSameFault;
     if (one.isFromStart() && !other.isFromStart() && !other.isSure()) return false;
@@ -90,7 +92,10 @@ class TwinFinder {
   void findInTopology(Theory& host, const Partition& leaves, const std::set<int>& alike) const {
     constexpr size_t kMostMisplaced = 3;
     const int node = host.part->nodes[0];
-    if (alike.size() < kMostMisplaced) host.twinLeaf = otherLeafWithFaultOf(host, leaves.setOf(node), alike);
+    if (alike.size() < kMostMisplaced) {
+      host.twinLeaf = otherLeafWithFaultOf(host, leaves.setOf(node), alike);
+      weighSlowCables(host);
+    }
     std::map<int, size_t> alikeByLeaf{{leaves.indexOf(node), 0}};
     for (const int other : alike) ++alikeByLeaf[leaves.indexOf(other)];
     const size_t elsewhere = alike.size() - alikeByLeaf[leaves.indexOf(node)]++;
@@ -107,6 +112,16 @@ class TwinFinder {
     // A fault that many other leaves have too, as from one image, is no rare one.
     if (elsewhere >= kMostMisplaced && host.margin > 0 && wasBadBesideProvenHost(host))
       host.margin += std::max(0.0, kCostOfPart + std::log(shareElsewhere));
+  }
+
+  void weighSlowCables(Theory& host) const {
+    for (const Part& uplinks : analysis_.parts) {
+      if (uplinks.kind != PartKind::Uplinks || uplinks.route != host.part->route) continue;
+      const double margin = marginOverSlowCable(host, uplinks, analysis_.observations);
+      if (margin >= std::min(kSure, host.margin)) continue;
+      host.margin = margin;
+      host.rivals = {&uplinks};
+    }
   }
 
   bool sparesOneAtMost(const Theory& host, const NodeSet& leaf, const std::set<int>& alike) const {
@@ -205,7 +220,20 @@ void doubtNarrowFaults(std::vector<Theory>& accepted, bool hasTopology) {
   for (Theory& theory : accepted) {
     const bool isNarrow =
         theory.part->kind == PartKind::Host && (theory.rail != kAllRails || (hasTopology && theory.way != Way::Both));
-    if (isNarrow && inDoubt.count({theory.part, theory.symptom}) > 0) theory.margin = std::min(theory.margin, 0.0);
+    if (isNarrow && inDoubt.count({theory.part, theory.symptom}) > 0) theory.doubt();
+  }
+}
+
+// A host that only others name as their twin may be behind their switch too.
+void doubtNarrowFaultsOfTwins(std::vector<Theory>& accepted) {
+  std::set<std::pair<int, Symptom>> twins;
+  for (const Theory& theory : accepted) {
+    if (!theory.isSureAndSteady() || theory.rail != kAllRails) continue;
+    for (const int twin : theory.twins) twins.emplace(twin, theory.symptom);
+  }
+  for (Theory& theory : accepted) {
+    const bool isNarrow = theory.part->kind == PartKind::Host && (theory.rail != kAllRails || theory.way != Way::Both);
+    if (isNarrow && twins.count({theory.part->nodes[0], theory.symptom}) > 0) theory.doubt();
   }
 }
 
@@ -232,6 +260,7 @@ void findTwins(Analysis& analysis) {
     }
   }
   doubtNarrowFaults(analysis.accepted, !analysis.scene.fabric.tiers().empty());
+  doubtNarrowFaultsOfTwins(analysis.accepted);
 }
 
 }  // namespace busbar::cluster::blame

@@ -17,6 +17,7 @@ struct Shortfall {
   int roundToRepeat = 0;          // 0 if any full load would do
   bool mayBeTenants = false;      // what they carry changes with time
   bool isCongestion = false;      // and does so for the same pairs
+  bool mayBeCollisions = false;   // routes collide on them, and on single cables that can cost as much
   std::optional<int> otherSet{};  // a switch at the other end of all its flows, which may be at fault instead
 };
 

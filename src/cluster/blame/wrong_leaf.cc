@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cluster/blame/hidden_causes.h"
+#include "cluster/judge/statistics.h"
 
 namespace busbar::cluster::blame {
 namespace {
@@ -29,7 +30,59 @@ bool sinksInsideLeaf(const Theory& host, const Analysis& analysis) {
   return host.symptom == Symptom::Slow && host.isFromStart() && rounds.size() >= 2;
 }
 
+// A route lasts as long as its connection, so a slow cable that the hash picks comes and goes only with those.
+bool changedOnOneConnection(const Theory& host, const Observations& observations) {
+  const auto isFast = [&](const Meeting& meeting, Test test) {
+    return bestSpeedOf(meeting, host.rail, 1U << test) >= observations.slow;
+  };
+  for (const Witness& witness : host.witnesses) {
+    const Meeting& bad = *witness.meeting;
+    for (const Meeting* other : host.part->meetings) {
+      if (other->round != bad.round || other->nodes != bad.nodes) continue;
+      for (const Test test : {kThere, kBack, kExchange}) {
+        const bool wasSlow = bad.rails[0][test].ran() && !isFast(bad, test);
+        if (wasSlow && (isFast(*other, test) || isFast(*other, kExchange))) return true;
+      }
+    }
+  }
+  return false;
+}
+
+// The best of each way, once for each connection.
+std::vector<float> sendsOf(const Meeting& meeting, int rail) {
+  std::vector<float> shares;
+  for (const Test test : {kThere, kBack}) {
+    const float best = bestSpeedOf(meeting, rail, 1U << test);
+    if (best >= 0 && meeting.slice == 0) shares.push_back(best);
+  }
+  return shares;
+}
+
 }  // namespace
+
+double marginOverSlowCable(const Theory& host, const Part& uplinks, const Observations& observations) {
+  if (host.symptom != Symptom::Slow || !host.isSteady() || observations.origin != Observations::Origin::Speeds)
+    return INFINITY;
+  RunningMean haveItsSpeed;
+  std::set<int> rounds;
+  for (const Meeting* meeting : uplinks.meetings) {
+    if (host.part->has(meeting->nodes[0]) || host.part->has(meeting->nodes[1])) continue;
+    if (!meeting->showsHealthyHosts(host.rail)) continue;
+    for (const float share : sendsOf(*meeting, host.rail)) {
+      const bool hasItsSpeed = std::abs(share / host.level - 1) < kRepeatability;
+      haveItsSpeed.add(hasItsSpeed ? 1 : 0);
+      if (hasItsSpeed) rounds.insert(meeting->round);
+    }
+  }
+  if (rounds.size() < 2) return INFINITY;
+  const double chance = haveItsSpeed.sum / (haveItsSpeed.count + 1);
+  // A host is misplaced about as often as it is faulty.
+  double margin = kCostOfPart - host.cost;
+  for (const Meeting* meeting : host.part->meetings) {
+    for (const float share : sendsOf(*meeting, host.rail)) margin -= share < observations.slow ? std::log(chance) : 0;
+  }
+  return margin;
+}
 
 bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
   const Observations& observations = analysis.observations;
@@ -39,10 +92,11 @@ bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
   if (host.symptom == Symptom::Slow && host.way == Way::Exchange &&
       (!host.isFromStart() || std::none_of(host.witnesses.begin(), host.witnesses.end(), isQuietRetest)))
     return true;
-  // Rails that share an uplink are a little slow by turns.
-  if (observations.origin == Observations::Origin::Speeds && !host.isSteady() && host.rail != kAllRails &&
-      host.level > observations.slow * observations.slow)
-    return true;
+  if (observations.origin == Observations::Origin::Speeds && !host.isSteady()) {
+    // Rails that share an uplink are a little slow by turns.
+    if (host.rail != kAllRails && host.level > observations.slow * observations.slow) return true;
+    if (host.symptom == Symptom::Slow && !changedOnOneConnection(host, observations)) return true;
+  }
   const auto isOfUplinks = [](const Theory& other) { return other.part->kind == PartKind::Uplinks && other.isSure(); };
   const bool hasBadUplinks = !analysis.uplinks.shortfalls.empty() ||
                              std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isOfUplinks);

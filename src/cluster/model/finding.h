@@ -120,6 +120,7 @@ struct Finding {
   bool withoutCulprits = false;  // likewise
 
   std::vector<Component> alternatives{};  // what else could be at fault; such a finding is never `blamed`
+  bool mayBeCollisions = false;           // for uplinks that seem to carry too little
 
   // For an oversubscribed spine: 2 for 2:1.
   std::optional<double> oversubscription() const;

@@ -205,7 +205,7 @@ std::string summaryOf(const Finding& finding, const Evidence& evidence) {
     return subjectOf(finding, evidence) + format(": the ports add up to %g Gb/s, under --node-gbps %g",
                                                  8 * finding.comparison->measured, 8 * finding.comparison->expected);
   }
-  const std::string symptom = symptomOf(finding, evidence);
+  const std::string symptom = symptomOf(finding, evidence) + (finding.mayBeCollisions ? "; or routes collide" : "");
   const std::string line = placeOf(finding, evidence) + ": ";
   if (finding.pattern == Pattern::Collisions) {
     const Comparison& load = finding.comparison.value();

@@ -129,9 +129,7 @@ std::string stepForHost(const Finding& finding, const Vendor& vendor) {
   return "Exclude the host; check that rail's cable, port rate and PCIe link.";
 }
 
-}  // namespace
-
-std::string nextStepOf(const Finding& finding, const Evidence& evidence) {
+std::string stepForFinding(const Finding& finding, const Evidence& evidence) {
   const Vendor& vendor = *evidence.method.vendor;
   if (finding.inventory) return inventoryNextStepOf(finding, vendor);
   if (finding.scope == Scope::Gpu) return gpuNextStepOf(finding, vendor);
@@ -182,6 +180,15 @@ std::string nextStepOf(const Finding& finding, const Evidence& evidence) {
   if (finding.symptom == Symptom::Hang)
     return "Check NCCL_SOCKET_IFNAME, NCCL_IB_HCA, the firewall and that rail's switch.";
   return "No one node is at fault. Rule out what all share, such as NCCL_IB_HCA, before you ask the provider.";
+}
+
+}  // namespace
+
+std::string nextStepOf(const Finding& finding, const Evidence& evidence) {
+  constexpr const char* kTestOfCollisions =
+      "First run again with NCCL_IB_QPS_PER_CONNECTION=32, or with adaptive routing. If it gets faster, routes "
+      "collided. If not, capacity is short. ";
+  return (finding.mayBeCollisions ? kTestOfCollisions : "") + stepForFinding(finding, evidence);
 }
 
 }  // namespace busbar::cluster

@@ -19,6 +19,7 @@ using Alteration = std::function<void(Measurement&)>;
 
 struct CheckedWorld {
   explicit CheckedWorld(const Design& design, uint64_t seed = 1) : world(design, seed), evidence(world.evidence()) {}
+  explicit CheckedWorld(World made) : world(std::move(made)), evidence(world.evidence()) {}
   CheckedWorld(int nodes, int gpus) : CheckedWorld(Design{Wiring::Flat, nodes, gpus}) {}
 
   CheckedWorld& with(const Fault& fault) {

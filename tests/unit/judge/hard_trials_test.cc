@@ -72,7 +72,16 @@ TEST(HardTrials, BlameNoHealthyHost) {
            {"jumbled", 64, 10700135, "slow hosts", "only its exchanges do"},
            {"jumbled", 36, 10600256, "spine", "it is as slow as every flow between leaves"},
            {"jumbled", 17, 10500240, "leaf", "its only dips inside its leaf are with a misplaced host"},
-           {"jumbled", 17, 10501134, "cable", "the hash picks a slow cable for it now and then"}}) {
+           {"jumbled", 17, 10501134, "cable", "the hash picks a slow cable for it now and then"},
+           {"jumbled", 5, 10100383, "cable",
+            "it is slow on some connections and fast on others, but never both on one"},
+           {"jumbled", 8, 10402089, "cable", "each of its slow sends has the speed that the cable leaves to others"},
+           {"jumbled", 17, 10501396, "spine", "the same for a slow spine"},
+           {"jumbled", 17, 10502077, "thin uplinks", "only one pair has shown its fault"},
+           {"cables", 36, 10600852, "uplinks", "others name it as their twin, and it is fitted for one direction"},
+           {"cables", 17, 10500827, "cable", "a dead cable hangs one host both ways, and its neighbour one way"},
+           {"cables", 4, 10200707, "flapping, soak",
+            "a finding with alternatives hides that the load slows the fabric"}}) {
     SCOPED_TRACE(each.point);
     const Outcome outcome = outcomeOf(each);
     EXPECT_THAT(outcome.blamed, testing::IsSubsetOf(outcome.faulty));
@@ -157,6 +166,25 @@ TEST(HardTrials, Pass) {
     SCOPED_TRACE(each.point);
     EXPECT_EQ(outcomeOf(each).verdict, Verdict::Pass);
   }
+}
+
+TEST(HardTrials, CollisionsOnSingleCablesAreNamedBesideTooLittleCapacityAndTheNextStepDecides) {
+  const Trial trial = makeTrial(*worldKindOf("cables"), 4, 10200004);
+  Design design = trial.world.design();
+  CheckedWorld asRented(trial.world);
+  ASSERT_THAT(asRented.run().findings(), ElementsAre(testing::EndsWith("; or routes collide")));
+  EXPECT_THAT(nextStepOf(asRented.assessment.findings[0], asRented.evidence),
+              HasSubstr("NCCL_IB_QPS_PER_CONNECTION=32"));
+
+  design.queuePairs = 32;
+  EXPECT_EQ(CheckedWorld(design).run().verdict(), Verdict::Pass);
+  design.oversubscription = 2;
+  EXPECT_EQ(CheckedWorld(design).run().verdict(), Verdict::Fail);
+}
+
+TEST(HardTrials, PooledUplinksThatCarryHalfAreNoCollision) {
+  EXPECT_THAT(CheckedWorld(leafAndSpine(8, 8, 4, true, 2)).run().findings(),
+              ElementsAre(testing::AllOf(HasSubstr("oversubscribed"), Not(HasSubstr("collide")))));
 }
 
 TEST(HardTrials, MoveNoHostOfARightTopology) {

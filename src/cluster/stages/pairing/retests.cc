@@ -134,8 +134,9 @@ class RetestPlanner {
     }
     if (std::optional<Round> round = holdLoadThatVaries()) return round;
     // Loads in doubt take turns with the rest.
-    const auto load =
-        std::find_if(loads_.begin(), loads_.end(), [](const Shortfall& one) { return one.score < blame::kSure; });
+    const auto load = std::find_if(loads_.begin(), loads_.end(), [&](const Shortfall& one) {
+      return one.score < blame::kSure || (one.mayBeCollisions && !wasAnyLoadRepeated());
+    });
     if (load != loads_.end() && (chooser_.isEmpty() || roundsLeft_ % 2 == 0))
       return roundOf(pairsToLoad(*load), 0, PairTests::OneSendTwiceToo);
     if (chooser_.isEmpty()) {
@@ -196,11 +197,14 @@ class RetestPlanner {
     return std::nullopt;
   }
 
+  bool wasAnyLoadRepeated() const {
+    return std::any_of(meetings_.begin(), meetings_.end(),
+                       [](const Meeting& meeting) { return meeting.isLoaded && meeting.wasRepeated(); });
+  }
+
   PlannedRound pairsToLoad(const Shortfall& load) const {
     // With one rail, a load that is spread over all switches may have no parallel flows.
-    const auto isRepeatedLoad = [](const Meeting& meeting) { return meeting.isLoaded && meeting.wasRepeated(); };
-    const bool needsParallelFlows = speeds_.observations.rails == 1 && !fabric_.tiers().empty() &&
-                                    std::any_of(meetings_.begin(), meetings_.end(), isRepeatedLoad);
+    const bool needsParallelFlows = speeds_.observations.rails == 1 && !fabric_.tiers().empty() && wasAnyLoadRepeated();
     if (load.roundToRepeat == 0)
       return needsParallelFlows ? switchToSwitchRound(fabric_, load.tier, roundsLeft_ / 2)
                                 : loadRound(fabric_, load.tier, 1 + roundsLeft_);
