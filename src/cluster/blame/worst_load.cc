@@ -57,12 +57,25 @@ class Allowance {
   const double least_ = (1 - kRepeatability) * allowed_;
 };
 
+// By round and rail. A wrong topology may hide that such a pair passed the uplinks, and slowed a flow there.
+std::set<std::pair<int, int>> slowExchangesBelow(int tier, const Observations& observations) {
+  std::set<std::pair<int, int>> found;
+  for (const Meeting& meeting : observations.meetings) {
+    if (meeting.distance == Fabric::kUnknown || meeting.distance > tier) continue;
+    for (int rail = kAllRails; rail < meeting.railCount(); ++rail) {
+      if (loadOf(meeting, rail).level() < observations.slow) found.emplace(meeting.round, rail);
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 std::optional<Shortfall> worstLoadOf(const Table& table, int tier, const Scene& scene) {
   const Observations& observations = scene.observations;
   if (observations.origin != Observations::Origin::Speeds) return std::nullopt;
   const Allowance allowance(table, tier, scene);
+  const std::set<std::pair<int, int>> slowBelow = slowExchangesBelow(tier, observations);
   std::optional<Shortfall> worst;
   double most = 0;
   for (const auto& [bundle, loads] : table) {
@@ -70,8 +83,8 @@ std::optional<Shortfall> worstLoadOf(const Table& table, int tier, const Scene& 
     for (const auto& [moment, load] : loads) {
       const int round = moment.first;
       if (observations.firstLike(round) != round || observations.repeatedRounds.count(round) > 0) continue;
-      if (allowance.lossOf(load) <= most || allowance.mayBeChance(load) || allowance.timesShort(bundle, round) == 0)
-        continue;
+      if (allowance.mayBeChance(load) && slowBelow.count({round, bundle.rail}) == 0) continue;
+      if (allowance.lossOf(load) <= most || allowance.timesShort(bundle, round) == 0) continue;
       most = allowance.lossOf(load);
       worst = Shortfall{tier, bundle.set, bundle.rail, load.level(), 0, round};
     }

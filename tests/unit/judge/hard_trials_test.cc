@@ -136,6 +136,7 @@ TEST(HardTrials, DoNotPass) {
            {"leaves2", 4, 10200099, "flapping", "a pair that runs alone is slower than the ratio allows"},
            {"rails1", 8, 10400261, "uplinks", "the round with the lowest mean is not the one with the slow flows"},
            {"leaves1", 8, 10400044, "uplinks", "flows that share unevenly differ on new connections too"},
+           {"jumbled", 5, 10000222, "uplinks", "two flows halve each other once, and one is listed inside a leaf"},
            {"cloud", 4, 10200128, "latency", "every pair between leaves passes the late one"},
            {"cloud", 3, 10100088, "slow hosts", "chance halves one send of the only healthy pair"},
            {"static", 36, 10600204, "uplinks", "the weak leaf has as many hosts as its peers"}}) {
