@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cluster/blame/findings.h"
+#include "cluster/blame/hidden_causes.h"
 #include "cluster/blame/symptoms.h"
 #include "cluster/blame/two_groups.h"
 
@@ -212,6 +213,14 @@ void nameSlowGroup(const Shortfall& shortfall, const Analysis& analysis, const E
   }
 }
 
+// Where a few flows collide, those of one switch may get half of what the others do.
+bool mayBeUnlucky(const Comparison& load, const Analysis& analysis) {
+  constexpr double kOfFourOnOneCable = 0.25;
+  const std::optional<double> ofOthers = analysis.uplinks.levelOfCollisions;
+  return ofOthers && hasFewFlows(analysis.scene) &&
+         load.measured / load.expected > std::max(*ofOthers / 2, kOfFourOnOneCable);
+}
+
 }  // namespace
 
 Component uplinksOf(const NodeSet& set, int tier, const Fabric& fabric) {
@@ -242,6 +251,10 @@ Finding findingOf(const Theory& theory, const Analysis& analysis, const Evidence
   const bool isOfUplinks =
       finding.component.kind == ComponentKind::Uplinks || finding.component.kind == ComponentKind::Spine;
   if (isOfUplinks && finding.symptom == Symptom::Slow) finding.comparison->reference = Reference::Unloaded;
+  const bool hasFlowsToCollide = theory.part->kind == PartKind::Uplinks && theory.part->nodes.size() > 1;
+  finding.mayBeCollisions = hasFlowsToCollide && finding.symptom == Symptom::Slow &&
+                            mayBeUnlucky(*finding.comparison, analysis) &&
+                            !changedOnOneConnection(theory, observations);
   if (finding.symptom == Symptom::Slow && !theory.isSteady() && observations.origin == Observations::Origin::Speeds) {
     finding.symptom = Symptom::Unsteady;
     finding.scope = Scope::Rail;
@@ -289,7 +302,7 @@ Finding findingOf(const Shortfall& shortfall, const Analysis& analysis, const Ev
     finding.pattern = Pattern::Congestion;
     return finding;
   }
-  finding.mayBeCollisions = shortfall.mayBeCollisions;
+  finding.mayBeCollisions = shortfall.mayBeCollisions || mayBeUnlucky(*finding.comparison, analysis);
   if (fabric.tiers().empty()) nameSlowGroup(shortfall, analysis, evidence, finding);
   return finding;
 }

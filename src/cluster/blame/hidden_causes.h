@@ -17,6 +17,8 @@ const Part* uplinksAsSlowAs(const Theory& host, const Analysis& analysis);
 // Over its being misplaced, so that each of its slow sends met a cable that gives others just that speed.
 double marginOverSlowCable(const Theory& host, const Part& uplinks, const Observations& observations);
 
+// A route lasts as long as its connection, so what the hash causes comes and goes only with those.
+bool changedOnOneConnection(const Theory& theory, const Observations& observations);
 std::set<int> fastPartnersOf(const Theory& host, const Scene& scene);
 // A host that does well with some partners and badly with others, but never both with the same, has bad paths.
 bool followsPartners(const Theory& host, const std::set<int>& fastPartners);

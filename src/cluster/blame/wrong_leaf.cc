@@ -30,24 +30,6 @@ bool sinksInsideLeaf(const Theory& host, const Analysis& analysis) {
   return host.symptom == Symptom::Slow && host.isFromStart() && rounds.size() >= 2;
 }
 
-// A route lasts as long as its connection, so a slow cable that the hash picks comes and goes only with those.
-bool changedOnOneConnection(const Theory& host, const Observations& observations) {
-  const auto isFast = [&](const Meeting& meeting, Test test) {
-    return bestSpeedOf(meeting, host.rail, 1U << test) >= observations.slow;
-  };
-  for (const Witness& witness : host.witnesses) {
-    const Meeting& bad = *witness.meeting;
-    for (const Meeting* other : host.part->meetings) {
-      if (other->round != bad.round || other->nodes != bad.nodes) continue;
-      for (const Test test : {kThere, kBack, kExchange}) {
-        const bool wasSlow = bad.rails[0][test].ran() && !isFast(bad, test);
-        if (wasSlow && (isFast(*other, test) || isFast(*other, kExchange))) return true;
-      }
-    }
-  }
-  return false;
-}
-
 // The best of each way, once for each connection.
 std::vector<float> sendsOf(const Meeting& meeting, int rail) {
   std::vector<float> shares;
@@ -59,6 +41,23 @@ std::vector<float> sendsOf(const Meeting& meeting, int rail) {
 }
 
 }  // namespace
+
+bool changedOnOneConnection(const Theory& theory, const Observations& observations) {
+  const auto isFast = [&](const Meeting& meeting, Test test) {
+    return bestSpeedOf(meeting, theory.rail, 1U << test) >= observations.slow;
+  };
+  for (const Witness& witness : theory.witnesses) {
+    const Meeting& bad = *witness.meeting;
+    for (const Meeting* other : theory.part->meetings) {
+      if (other->round != bad.round || other->nodes != bad.nodes) continue;
+      for (const Test test : {kThere, kBack, kExchange}) {
+        const bool wasSlow = bad.rails[0][test].ran() && !isFast(bad, test);
+        if (wasSlow && (isFast(*other, test) || isFast(*other, kExchange))) return true;
+      }
+    }
+  }
+  return false;
+}
 
 double marginOverSlowCable(const Theory& host, const Part& uplinks, const Observations& observations) {
   if (host.symptom != Symptom::Slow || !host.isSteady() || observations.origin != Observations::Origin::Speeds)

@@ -27,8 +27,10 @@ std::string stepForPattern(Pattern pattern) {
       return "Keep the hosts. Ask the provider who shares these uplinks, and for nodes under fewer leaves. A --soak "
              "shows how often it happens.";
     case Pattern::Misplaced:
-    case Pattern::WrongTopology:
       return "Nobody is excluded. Check which switch this host is cabled to, mend the topology, and judge again.";
+    case Pattern::WrongTopology:
+      return "Nobody is excluded. Check which switch this host is cabled to. If the topology is right, suspect the "
+             "host; else mend it, and judge again.";
     case Pattern::TooSmall:
       return "Probes this small measure the hosts' cores more than a link, so nobody is excluded. Run again with a "
              "larger -b.";
@@ -187,7 +189,7 @@ std::string stepForFinding(const Finding& finding, const Evidence& evidence) {
 std::string nextStepOf(const Finding& finding, const Evidence& evidence) {
   constexpr const char* kTestOfCollisions =
       "First run again with NCCL_IB_QPS_PER_CONNECTION=32, or with adaptive routing. If it gets faster, routes "
-      "collided. If not, capacity is short. ";
+      "collided. If not: ";
   return (finding.mayBeCollisions ? kTestOfCollisions : "") + stepForFinding(finding, evidence);
 }
 

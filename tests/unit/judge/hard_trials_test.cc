@@ -183,6 +183,16 @@ TEST(HardTrials, CollisionsOnSingleCablesAreNamedBesideTooLittleCapacityAndTheNe
   EXPECT_EQ(CheckedWorld(design).run().verdict(), Verdict::Fail);
 }
 
+TEST(HardTrials, ASwitchWithFewFlowsMayBeUnluckyUnlessItLosesNearlyAll) {
+  const auto findingsOf = [](const char* world, int nodes, int seed) {
+    return CheckedWorld(makeTrial(*worldKindOf(world), nodes, seed).world).run().findings();
+  };
+  EXPECT_THAT(findingsOf("cables", 17, 10500973),
+              ElementsAre(testing::AllOf(StartsWith("uplinks of leaf2"), HasSubstr("or routes collide"))));
+  EXPECT_THAT(findingsOf("cloud", 17, 10500229),
+              ElementsAre(testing::AllOf(StartsWith("uplinks of leaf0"), Not(HasSubstr("collide")))));
+}
+
 TEST(HardTrials, PooledUplinksThatCarryHalfAreNoCollision) {
   EXPECT_THAT(CheckedWorld(leafAndSpine(8, 8, 4, true, 2)).run().findings(),
               ElementsAre(testing::AllOf(HasSubstr("oversubscribed"), Not(HasSubstr("collide")))));
