@@ -6,7 +6,7 @@ Speeds are judged only where tc sets them, far below what two busy cores reach.
 import json
 from pathlib import Path
 
-from harness import Process, program, rendezvous_variables
+from harness import TIMEOUT_SECONDS, Process, program, rendezvous_variables
 
 FILES = "--record record.json --bad-hosts bad --prometheus metrics.prom"
 # A fault that stands for health inside one process, where busy cores would scatter speeds more than a hundredfold.
@@ -72,12 +72,12 @@ class Lab:
             variables = {**rendezvous_variables(host, self.hosts, 29500, self.network.address(0)), **env(host)}
             self.job.append(Process(self.network.inside(host, command), variables, cwd=self.folder))
 
-    def wait(self):
-        first, *others = [process.wait() for process in self.job]
+    def wait(self, timeout=TIMEOUT_SECONDS):
+        first, *others = [process.wait(timeout) for process in self.job]
         assert [other.code for other in others] == [first.code] * len(others), first.out
         print(first.out)
         return first
 
-    def check(self, options="", env=lambda host: {}):
+    def check(self, options="", env=lambda host: {}, timeout=TIMEOUT_SECONDS):
         self.start(options, env)
-        return self.wait()
+        return self.wait(timeout)

@@ -61,6 +61,12 @@ def test_a_node_that_lacks_a_gpu_fails_while_the_others_are_tested(last):
     assert record()["measurements"][-1]["hosts"] == ["n0", "n1", "n2"]
 
 
+def check_on_nccl(lab):
+    """A probe takes a second or more on these slow links, so twelve rounds outlast the usual timeout."""
+    variables = {**VARIABLES, "NCCL_SOCKET_IFNAME": "eth0"}
+    return lab.check(on_nccl(f"-b 4M -n 2 {lab.topology()}"), lambda host: variables, timeout=300)
+
+
 def check_with_a_weak_uplink(network, hosts, per_leaf):
     """The second leaf's uplink carries a third of what its hosts can send."""
     require("ip", "tc", root=True)
@@ -69,8 +75,7 @@ def check_with_a_weak_uplink(network, hosts, per_leaf):
     for host in range(hosts):
         network.shape(host, mbit, mbit)
     network.shape_uplink(1, mbit * per_leaf // 3)
-    variables = {**VARIABLES, "NCCL_SOCKET_IFNAME": "eth0"}
-    return lab.check(on_nccl(f"-b 4M -n 2 {lab.topology()}"), lambda host: variables)
+    return check_on_nccl(lab)
 
 
 def test_a_lone_host_behind_a_weak_uplink_is_named_with_its_leaf_and_not_excluded(network):
@@ -95,8 +100,7 @@ def test_a_slow_cable_among_hashed_uplinks_fails_and_blames_no_host(new_lab):
     for leaf in range(3):
         lab.network.shape_uplink(leaf, 3 * mbit)
     lab.network.shape_cable(leaf=1, spine=0, mbit=mbit // 2)
-    variables = {**VARIABLES, "NCCL_SOCKET_IFNAME": "eth0"}
-    assert_verdict(lab.check(on_nccl(f"-b 4M -n 2 {lab.topology()}"), lambda host: variables), "FAIL", 7)
+    assert_verdict(check_on_nccl(lab), "FAIL", 7)
     assert ("uplinks", "leaf1") in components()
 
 

@@ -38,7 +38,7 @@ std::vector<Round> gpuPairRounds(const NodePeers& peers) {
   }
   // With two GPUs there is only the one pair.
   if (peers.gpus <= 2 || suspects.empty() || peers.shareFault()) return {};
-  suspects.insert(suspects.end(), controls.begin(), controls.end());
+  for (const int control : controls) suspects.push_back(control);
   std::vector<Round> rounds(kGpuPairRounds);
   for (int turn = 0; turn < kGpuPairRounds; ++turn) {
     for (const int node : suspects) {
