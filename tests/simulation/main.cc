@@ -39,6 +39,8 @@ constexpr Batch kBatches[] = {{2, 60, 30},    {3, 120, 70},  {4, 200, 140}, {5, 
                               {17, 500, 105}, {36, 230, 12}, {64, 120, 3},  {255, 25, 0},  {1024, 5, 0}};
 constexpr int kSeedsPerBatch = 100'000;
 constexpr int kFirstDevSeed = 10'000'000;
+// Move it on after mending a mistake of these trials, so that the judge was never developed on them.
+constexpr int kFirstPublishedSeed = 2'000'000;
 
 struct Selection {
   bool isCi = false;
@@ -65,7 +67,7 @@ void runTrial(const WorldKind& kind, int nodes, int seed, bool listsMistakes, Re
 
 Results runTrials(const Selection& selection) {
   Results results;
-  int firstSeed = selection.isDev ? kFirstDevSeed : 0;
+  int firstSeed = selection.isDev ? kFirstDevSeed : kFirstPublishedSeed;
   for (const Batch& batch : kBatches) {
     const int trials = selection.isCi ? batch.inCi : (batch.trials * selection.percent + 50) / 100;
     for (const WorldKind& kind : worldKinds()) {

@@ -224,16 +224,22 @@ void doubtNarrowFaults(std::vector<Theory>& accepted, bool hasTopology) {
   }
 }
 
-// A host that only others name as their twin may be behind their switch too.
-void doubtNarrowFaultsOfTwins(std::vector<Theory>& accepted) {
-  std::set<std::pair<int, Symptom>> twins;
+// A host that only others name as their twin may be behind their switch too, unless all its flows are far slower.
+void doubtNamedTwins(std::vector<Theory>& accepted, double slow) {
+  std::map<std::pair<int, Symptom>, double> leastLevels;
   for (const Theory& theory : accepted) {
     if (!theory.isSureAndSteady() || theory.rail != kAllRails) continue;
-    for (const int twin : theory.twins) twins.emplace(twin, theory.symptom);
+    for (const int twin : theory.twins) {
+      double& least = leastLevels.try_emplace({twin, theory.symptom}, theory.level).first->second;
+      least = std::min<double>(least, theory.level);
+    }
   }
   for (Theory& theory : accepted) {
-    const bool isNarrow = theory.part->kind == PartKind::Host && (theory.rail != kAllRails || theory.way != Way::Both);
-    if (isNarrow && twins.count({theory.part->nodes[0], theory.symptom}) > 0) theory.doubt();
+    if (theory.part->kind != PartKind::Host) continue;
+    const auto least = leastLevels.find({theory.part->nodes[0], theory.symptom});
+    if (least == leastLevels.end()) continue;
+    const bool isNarrow = theory.rail != kAllRails || theory.way != Way::Both;
+    if (isNarrow || (theory.twins.empty() && theory.level >= slow * least->second)) theory.doubt();
   }
 }
 
@@ -260,7 +266,7 @@ void findTwins(Analysis& analysis) {
     }
   }
   doubtNarrowFaults(analysis.accepted, !analysis.scene.fabric.tiers().empty());
-  doubtNarrowFaultsOfTwins(analysis.accepted);
+  doubtNamedTwins(analysis.accepted, analysis.observations.slow);
 }
 
 }  // namespace busbar::cluster::blame
