@@ -89,7 +89,8 @@ bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
     return witness.meeting->isControl() && witness.meeting->wasRepeated();
   };
   if (host.symptom == Symptom::Slow && host.way == Way::Exchange &&
-      (!host.isFromStart() || std::none_of(host.witnesses.begin(), host.witnesses.end(), isQuietRetest)))
+      (!host.isFromStart() || !host.showedOnIdleUplinks() ||
+       std::none_of(host.witnesses.begin(), host.witnesses.end(), isQuietRetest)))
     return true;
   if (observations.origin == Observations::Origin::Speeds && !host.isSteady()) {
     // Rails that share an uplink are a little slow by turns.

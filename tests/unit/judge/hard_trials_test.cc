@@ -78,6 +78,7 @@ TEST(HardTrials, BlameNoHealthyHost) {
            {"jumbled", 8, 10402089, "cable", "each of its slow sends has the speed that the cable leaves to others"},
            {"jumbled", 17, 10501396, "spine", "the same for a slow spine"},
            {"jumbled", 17, 10502077, "thin uplinks", "only one pair has shown its fault"},
+           {"jumbled", 36, 600022, "uplinks", "its exchanges always ran beside those of its true neighbour"},
            {"cables", 36, 10600852, "uplinks", "others name it as their twin, and it is fitted for one direction"},
            {"onenic", 64, 700004, "cable", "the same, where it is fitted for both directions, and they for one"},
            {"cables", 17, 10500827, "cable", "a dead cable hangs one host both ways, and its neighbour one way"},

@@ -298,13 +298,14 @@ class RetestPlanner {
            chooser_.add((*held)->nodes[0], (*held)->nodes[1], part.route);
   }
 
-  // A host that turned slow may only be misplaced, and have met others' flows on uplinks.
+  // A host that turned slow, or is so in exchanges, may only be misplaced, and have met others' flows on uplinks.
   bool owesRunWithoutCompany(const Theory& theory) const {
     const Part& part = *theory.part;
     const Partition& leaves = fabric_.localSets(part.route);
     const bool hasMate =
         part.kind == PartKind::Host && leaves.has(part.nodes[0]) && leaves.setOf(part.nodes[0]).nodes.size() > 1;
-    return hasMate && theory.isSureAndSteady() && !theory.isFromStart() && !theory.showedOnIdleUplinks();
+    const bool mayBeLoad = !theory.isFromStart() || theory.way == blame::Way::Exchange;
+    return hasMate && theory.isSureAndSteady() && mayBeLoad && !theory.showedOnIdleUplinks();
   }
 
   // A host that turned slow is so with its first partner too. One that is only misplaced is fast with it again.
