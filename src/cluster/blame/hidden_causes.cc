@@ -143,6 +143,23 @@ class Mishaps {
 
 }  // namespace
 
+bool changedOnOneConnection(const Theory& theory, const Observations& observations) {
+  const auto isFast = [&](const Meeting& meeting, Test test) {
+    return bestSpeedOf(meeting, theory.rail, 1U << test) >= observations.slow;
+  };
+  for (const Witness& witness : theory.witnesses) {
+    const Meeting& bad = *witness.meeting;
+    for (const Meeting* other : theory.part->meetings) {
+      if (other->round != bad.round || other->nodes != bad.nodes) continue;
+      for (const Test test : {kThere, kBack, kExchange}) {
+        const bool wasSlow = bad.rails[0][test].ran() && !isFast(bad, test);
+        if (wasSlow && (isFast(*other, test) || isFast(*other, kExchange))) return true;
+      }
+    }
+  }
+  return false;
+}
+
 std::set<int> fastPartnersOf(const Theory& host, const Scene& scene) {
   std::set<int> partners;
   for (Meeting* meeting : host.part->meetings) {

@@ -42,23 +42,6 @@ std::vector<float> sendsOf(const Meeting& meeting, int rail) {
 
 }  // namespace
 
-bool changedOnOneConnection(const Theory& theory, const Observations& observations) {
-  const auto isFast = [&](const Meeting& meeting, Test test) {
-    return bestSpeedOf(meeting, theory.rail, 1U << test) >= observations.slow;
-  };
-  for (const Witness& witness : theory.witnesses) {
-    const Meeting& bad = *witness.meeting;
-    for (const Meeting* other : theory.part->meetings) {
-      if (other->round != bad.round || other->nodes != bad.nodes) continue;
-      for (const Test test : {kThere, kBack, kExchange}) {
-        const bool wasSlow = bad.rails[0][test].ran() && !isFast(bad, test);
-        if (wasSlow && (isFast(*other, test) || isFast(*other, kExchange))) return true;
-      }
-    }
-  }
-  return false;
-}
-
 double marginOverSlowCable(const Theory& host, const Part& uplinks, const Observations& observations) {
   if (host.symptom != Symptom::Slow || !host.isSteady() || observations.origin != Observations::Origin::Speeds)
     return INFINITY;
@@ -101,8 +84,8 @@ bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
   const bool hasBadUplinks = !analysis.uplinks.shortfalls.empty() ||
                              std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isOfUplinks);
   // Other pairs of the same round may have filled those.
-  const bool dependsOnLoad = host.symptom == Symptom::Slow && (!host.isFromStart() || host.way == Way::Exchange);
-  if (hasBadUplinks && dependsOnLoad && !host.showedOnIdleUplinks()) return true;
+  const bool turnedSlow = host.symptom == Symptom::Slow && !host.isFromStart();
+  if (hasBadUplinks && turnedSlow && !host.showedOnIdleUplinks()) return true;
   const bool routesCollide = analysis.uplinks.levelOfCollisions.has_value();
   if (routesCollide && host.symptom == Symptom::Slow && (host.way == Way::Exchange || !host.isSteady())) return true;
   if ((routesCollide || hasBadUplinks) && sinksInsideLeaf(host, analysis)) return true;

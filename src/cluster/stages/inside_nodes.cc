@@ -38,6 +38,7 @@ std::vector<Round> gpuPairRounds(const NodePeers& peers) {
   }
   // With two GPUs there is only the one pair.
   if (peers.gpus <= 2 || suspects.empty() || peers.shareFault()) return {};
+  // With insert(), g++ 13 warns of an overflow that cannot happen.
   for (const int control : controls) suspects.push_back(control);
   std::vector<Round> rounds(kGpuPairRounds);
   for (int turn = 0; turn < kGpuPairRounds; ++turn) {
