@@ -14,6 +14,13 @@ int spinesOf(const Design& design, int railsPerSwitch) {
   return cables < 2 ? 1 : std::clamp(cables / 2, 2, design.spines);
 }
 
+// There are two spines or more.
+int cablesPerSpineOf(const Design& design, int cables) {
+  int each = design.cablesPerSpine;
+  while (each > 1 && (cables % each != 0 || cables < 2 * each)) --each;
+  return each;
+}
+
 bool isOfOneSpine(const Fault& fault) { return fault.place == Place::Cable || fault.place == Place::Spine; }
 
 }  // namespace
@@ -27,7 +34,7 @@ class Clos::Traffic {
   }
 
   void add(const Transfer& transfer, int queuePair) {
-    const Path path = clos_.pathOf(transfer, queuePair, conditions_.communicator);
+    const Path path = clos_.pathOf(transfer, queuePair, conditions_);
     const double parts = clos_.flowsOfTransfer_;
     SharedFlow flow{transfer.rate / parts, transfer.weight / parts, path.hops};
     for (int hop = 0; hop < path.hops; ++hop) {
@@ -92,12 +99,25 @@ Clos::Clos(const Design& design, Floorplan floorplan, int64_t seed)
       seed_(seed),
       railsPerSwitch_(design.wiring == Wiring::RailOptimised ? 1 : design.gpus),
       spines_(spinesOf(design, railsPerSwitch_)),
+      cablesPerSpine_(cablesPerSpineOf(design, spines_)),
       linksPerSwitch_(design.routing == Routing::Adaptive ? 1 : spines_),
       flowsOfTransfer_(design.routing == Routing::Ecmp ? design.queuePairs : 1) {}
 
 int Clos::spineTo(int node, int rail) const { return static_cast<int>(chanceOf({seed_, node, rail}) * spines_); }
 
-Clos::Path Clos::pathOf(const Transfer& transfer, int queuePair, int communicator) const {
+int Clos::cablesDueTo(int leaf) const {
+  return spines_ * static_cast<int>(floorplan_.membersOf(kLeafTier, leaf).size()) / design_.leafSize;
+}
+
+int Clos::cablesOf(int leaf, int rail, const Conditions& conditions) const {
+  for (const Fault* fault : conditions.faults) {
+    if (fault->cablesLeft > 0 && fault->target == leaf && fault->isOn(rail)) return fault->cablesLeft;
+  }
+  return linksPerSwitch_;
+}
+
+Clos::Path Clos::pathOf(const Transfer& transfer, int queuePair, const Conditions& conditions) const {
+  const int communicator = conditions.communicator;
   const auto [from, to, rail, rate, weight] = transfer;
   double choice = 0;
   if (design_.routing == Routing::Ecmp) choice = chanceOf({seed_, communicator, from, to, rail, queuePair});
@@ -105,26 +125,37 @@ Clos::Path Clos::pathOf(const Transfer& transfer, int queuePair, int communicato
   Path path;
   const int tiers = floorplan_.tiersBetween(from, to);
   for (int tier = 0; tier < tiers; ++tier) {
-    // Each tier takes one digit of the choice.
-    choice *= linksPerSwitch_;
-    const auto spine = static_cast<int>(choice);
-    choice -= spine;
-    path.links[path.hops++] = {tier, floorplan_.switchOf(tier, from), rail, spine, false};
-    path.links[path.hops++] = {tier, floorplan_.switchOf(tier, to), rail, spine, true};
+    const int source = floorplan_.switchOf(tier, from);
+    const int target = floorplan_.switchOf(tier, to);
+    // A spine that has no cable to either end is in no route.
+    const int cables = std::min(cablesOf(source, rail, conditions), cablesOf(target, rail, conditions));
+    // Each hash takes one digit of the choice.
+    const auto pickAmong = [&](int count) {
+      choice *= count;
+      const auto digit = static_cast<int>(choice);
+      choice -= digit;
+      return digit;
+    };
+    const int up = pickAmong(cables);
+    const int firstOfSpine = up - up % cablesPerSpine_;
+    const int down = firstOfSpine + pickAmong(std::min(cablesPerSpine_, cables - firstOfSpine));
+    path.links[path.hops++] = {tier, source, rail, up, false};
+    path.links[path.hops++] = {tier, target, rail, down, true};
   }
   return path;
 }
 
 bool Clos::isPartOf(const Link& link, const Fault& fault) const {
   if (!fault.isOn(link.rail) || link.tier != (fault.place == Place::PodUplink ? kPodTier : kLeafTier)) return false;
-  if (isOfOneSpine(fault) && linksPerSwitch_ > 1 && link.spine != fault.other) return false;
+  const int cables = fault.place == Place::Spine ? cablesPerSpine_ : 1;
+  if (isOfOneSpine(fault) && linksPerSwitch_ > 1 && link.spine / cables != fault.other / cables) return false;
   // The spines of a fabric of three tiers are those of its first pod.
   return fault.place == Place::Spine ? floorplan_.podOf(link.owner) == 0 : link.owner == fault.target;
 }
 
 bool Clos::passes(const Transfer& transfer, const Fault& fault, int communicator) const {
   for (int queuePair = 0; queuePair < flowsOfTransfer_; ++queuePair) {
-    const Path path = pathOf(transfer, queuePair, communicator);
+    const Path path = pathOf(transfer, queuePair, {communicator});
     for (int hop = 0; hop < path.hops; ++hop) {
       if (isPartOf(path.links[hop], fault)) return true;
     }
@@ -142,6 +173,10 @@ double Clos::capacityOf(const Link& link, const Conditions& conditions) const {
   double capacity = healthyCapacityOf(link.tier);
   for (const Fault* fault : conditions.faults) {
     if (!isPartOf(link, *fault)) continue;
+    if (fault->cablesLeft > 0) {
+      if (link.spine >= fault->cablesLeft) return 0;
+      continue;
+    }
     if (isOfOneSpine(*fault)) {
       capacity *= linksPerSwitch_ > 1 ? fault->share : 1 - (1 - fault->share) / spines_;
       continue;

@@ -27,6 +27,8 @@ class Clos {
 
   const Floorplan& floorplan() const { return floorplan_; }
   int spines() const { return spines_; }
+  // As many of a leaf's cables as the job's hosts there are due, where the hash picks single ones.
+  int cablesDueTo(int leaf) const;
   // The spine by which static routes reach this NIC.
   int spineTo(int node, int rail) const;
 
@@ -51,7 +53,8 @@ class Clos {
   };
   class Traffic;
 
-  Path pathOf(const Transfer& transfer, int queuePair, int communicator) const;
+  int cablesOf(int leaf, int rail, const Conditions& conditions) const;
+  Path pathOf(const Transfer& transfer, int queuePair, const Conditions& conditions) const;
   bool isPartOf(const Link& link, const Fault& fault) const;
   double healthyCapacityOf(int tier) const;
   double capacityOf(const Link& link, const Conditions& conditions) const;
@@ -62,6 +65,7 @@ class Clos {
   int64_t seed_;
   int railsPerSwitch_;
   int spines_;
+  int cablesPerSpine_;
   int linksPerSwitch_;   // one, if they are pooled
   int flowsOfTransfer_;  // one, if its queue pairs all take the same way
 };

@@ -52,6 +52,8 @@ struct Design {
   Routing routing = Routing::Adaptive;
   int spines = 8;              // the most; small leaves reach fewer
   bool hashesByCable = false;  // each cable is a way of its own, as if it had its own spine
+  int cablesPerSpine = 1;      // the most; if there are several, the spine hashes again, for the way down
+  bool losesCables = false;
   int queuePairs = 4;          // of a transfer
   double unfairness = 0.5;  // flows on a full link get up to this much more or less than their part, anew in each test
   Tenants tenants{};
@@ -97,6 +99,7 @@ struct Fault {
   int other = 0;
   double spellSeconds = 0;  // if above 0, it is there in half of the spells of this length
   bool isOfImage = false;   // many hosts have it alike
+  int cablesLeft = 0;       // if above 0, the other uplinks are down, and the hash picks among these
 
   int roundsMet = 0;
   int lastRoundMet = 0;

@@ -133,6 +133,14 @@ Design hashedByCable(int nodes, Random& random) {
   return design;
 }
 
+// Where a spine has several cables to a leaf, flows collide once more on their way down.
+Design withCablesDown(int nodes, Random& random) {
+  Design design = hashedByCable(nodes, random);
+  design.cablesPerSpine = random.among({1, 2, 4});
+  design.losesCables = true;
+  return design;
+}
+
 }  // namespace
 
 const std::vector<WorldKind>& worldKinds() {
@@ -155,6 +163,7 @@ const std::vector<WorldKind>& worldKinds() {
       {"jumbled", "a wrong topology of small leaves", 5, wrongAboutSmallLeaves},
       {"cloud", "uneven leaves, with ECMP", 3, unevenAndHashed},
       {"cables", "ECMP over single cables", 4, hashedByCable},
+      {"down", "single cables that go down", 4, withCablesDown},
   };
   return kinds;
 }

@@ -17,6 +17,14 @@ bool hasSpines(const World& world) { return hasLeaves(world) && world.clos().spi
 bool hasFixedRoutes(const World& world) { return hasSpines(world) && world.design().routing != Routing::Adaptive; }
 bool hasPods(const World& world) { return world.floorplan().switches(kPodTier) > 1; }
 bool isJumbled(const World& world) { return world.design().misplacesHost() && world.design().spread == Spread::Uneven; }
+std::vector<int> leavesWithCablesToLose(const World& world) {
+  std::vector<int> leaves;
+  for (int leaf = 0; leaf < world.leaves() && world.design().losesCables; ++leaf) {
+    if (world.clos().cablesDueTo(leaf) > 1) leaves.push_back(leaf);
+  }
+  return leaves;
+}
+bool hasCablesToLose(const World& world) { return hasLeaves(world) && !leavesWithCablesToLose(world).empty(); }
 bool hasLineRate(const World& world) { return testsNetwork(world) && world.design().hasInventory; }
 bool hasRoomForSeveral(const World& world) { return world.design().nodes >= 8; }
 bool hasPeers(const World& world) { return testsNetwork(world) && world.design().nodes >= 3; }
@@ -115,6 +123,17 @@ void plantThinUplinks(World& world, Random& random) {
   world.faults.push_back({Place::Uplink, leafFor(world, random), Fault::kEveryRail, random.uniform(0.05, 0.25)});
 }
 
+// Those that are left are as fast as ever, so no lone flow shows it.
+void plantCablesDown(World& world, Random& random) {
+  const std::vector<int> leaves = leavesWithCablesToLose(world);
+  Fault fault{Place::Uplink, leaves[random.below(static_cast<int>(leaves.size()))]};
+  const int due = world.clos().cablesDueTo(fault.target);
+  fault.cablesLeft = std::max(1, static_cast<int>(due * random.among({0.25, 0.5, 0.5, 0.75})));
+  fault.share = static_cast<double>(fault.cablesLeft) / due;
+  if (world.design().wiring == Wiring::RailOptimised && random.coin()) fault.index = random.below(world.design().gpus);
+  world.faults.push_back(fault);
+}
+
 void plantSeveral(World& world, Random& random) {
   addHostFault(world, random);
   if (hasLeaves(world))
@@ -169,6 +188,7 @@ constexpr Scenario kScenarios[] = {
     {"uplinks", 5, hasLeaves, plantSwitch<Place::Uplink>},
     {"half of the uplinks", 4, hasPods, plantHalfOfUplinks},
     {"thin uplinks", 5, isJumbled, plantThinUplinks},
+    {"cables down", 12, hasCablesToLose, plantCablesDown},
     {"pod's uplinks", 4, hasPods, plantSwitch<Place::PodUplink>},
     {"cable", 4, hasFixedRoutes, plantSwitch<Place::Cable>},
     {"spine", 2, hasSpines, plantSwitch<Place::Spine>},

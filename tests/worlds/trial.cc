@@ -27,6 +27,7 @@ std::string describeDesign(const Trial& trial, const Evidence& evidence) {
   if (design.pathRatio() > 1) parts.emplace_back(kDeclarations[static_cast<int>(trial.declared)]);
   if (design.routing == Routing::Ecmp)
     parts.push_back(format("ECMP of %d queue pairs over %d spines", design.queuePairs, world.clos().spines()));
+  if (design.cablesPerSpine > 1) parts.push_back(format("up to %d cables to each", design.cablesPerSpine));
   if (design.routing == Routing::Static) parts.push_back(format("static over %d spines", world.clos().spines()));
   if (design.unfairness > 0) parts.push_back(format("unfair by %g", design.unfairness));
   if (design.hasTenants())
@@ -62,6 +63,7 @@ std::string describeFault(const Fault& fault, const World& world, const Evidence
   if (fault.index != Fault::kEveryRail) text += format(", index %d", fault.index);
   if (fault.rails > 1) text += format("-%d", fault.index + fault.rails - 1);
   text += format(": %s %.2f", kEffects[static_cast<int>(fault.effect)], fault.share);
+  if (fault.cablesLeft > 0) text += ", with " + counted(fault.cablesLeft, "cable") + " left";
   if (fault.fromRound > 0) text += format(" from round %d", fault.fromRound);
   if (fault.spellSeconds > 0) text += format(" in spells of %g s", fault.spellSeconds);
   return text + ", met in " + counted(fault.roundsMet, "round");
