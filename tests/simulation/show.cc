@@ -48,9 +48,10 @@ struct Meeting {
 void printRounds(const World& world, const Evidence& evidence) {
   std::map<std::array<int, 4>, Meeting> meetings;
   for (const Measurement& run : evidence.measurements) {
-    if (run.scope != Scope::Rail && run.scope != Scope::Duplex) continue;
-    meetings[{run.round, run.turn, std::min(run.nodes[0], run.nodes[1]), std::max(run.nodes[0], run.nodes[1])}].add(
-        run);
+    if (run.scope != Scope::Rail && run.scope != Scope::Duplex && run.scope != Scope::Leaf) continue;
+    meetings[{run.round + (run.scope == Scope::Leaf ? 100 : 0), run.turn, std::min(run.nodes[0], run.nodes[1]),
+              std::max(run.nodes[0], run.nodes[1])}]
+        .add(run);
   }
   std::puts(
       "\n| Round | Seconds | Pair | Leaves | Forth | Back | Exchange | Latency |\n|---|---|---|---|---|---|---|---|");

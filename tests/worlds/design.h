@@ -54,7 +54,7 @@ struct Design {
   bool hashesByCable = false;  // each cable is a way of its own, as if it had its own spine
   int cablesPerSpine = 1;      // the most; if there are several, the spine hashes again, for the way down
   bool losesCables = false;
-  int queuePairs = 4;          // of a transfer
+  int queuePairs = 4;       // of a transfer
   double unfairness = 0.5;  // flows on a full link get up to this much more or less than their part, anew in each test
   Tenants tenants{};
   Listing listing = Listing::Right;

@@ -110,8 +110,8 @@ std::vector<Measurement> World::run(const Round& round) {
   ++conditions_.communicator;
   history_.seconds += kSecondsToConnect;
   // Faults that begin in a round count those of the survey and the retests.
-  const bool isOfLoneFlows = round.probes[0].tests[0].scope == Scope::Lone;
-  latestRound_ = isOfLoneFlows ? latestRound_ + 1 : round.number;
+  const Scope scope = round.probes[0].tests[0].scope;
+  latestRound_ = scope == Scope::Lone || scope == Scope::Leaf ? latestRound_ + 1 : round.number;
   if (round.isSoak) latestRound_ = std::numeric_limits<int>::max();
   std::vector<Turn> turns = round.turns;
   if (turns.empty()) {

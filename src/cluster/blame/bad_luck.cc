@@ -109,7 +109,6 @@ bool mayBeBadLuck(const Bundle& bundle, const Table& table, int tier, const Scen
 }
 
 std::optional<Shortfall> leastLikeBadLuck(const Table& table, int tier, const Scene& scene) {
-  constexpr double kLeastLag = 0.18;  // of uplinks that have lost a quarter, as their partners have bad luck too
   constexpr double kWeightOfLastingLuck = 1.5;  // it comes in a few large steps, which a normal curve underrates
   std::optional<Shortfall> worst;
   for (const bool areOfRails : {false, true}) {
@@ -127,8 +126,7 @@ std::optional<Shortfall> leastLikeBadLuck(const Table& table, int tier, const Sc
     const double passing = varianceOfRound(byLuck) / static_cast<double>(found->second.size());
     const double lasting = std::max(0.0, varianceOfPeers(byLuck, bundle) - passing);
     const double variance = std::max(passing + kWeightOfLastingLuck * lasting, std::pow(kRepeatability, 2));
-    const double ofFault = std::max(kLeastLag, lag);
-    const double score = (lag - ofFault / 2) * ofFault / variance - costOf(bundle);
+    const double score = evidenceOfLag(lag, 1, variance) - costOf(bundle);
     if (!worst || score > worst->score)
       worst = Shortfall{tier, bundle.set, bundle.rail, sumOf(table.at(bundle)).level(), score};
   }

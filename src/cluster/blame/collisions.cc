@@ -1,6 +1,7 @@
 // Whether uplinks that carry too little are too few, or routes collide on them.
 #include <algorithm>
 
+#include "cluster/blame/leaf_loads.h"
 #include "cluster/blame/parallel_flows.h"
 #include "cluster/blame/reruns.h"
 #include "cluster/blame/spread.h"
@@ -107,7 +108,8 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
       hasFewFlows(scene) ? found.level / std::max(1 - reruns.changeOfSums, kHashedShare) : found.level;
   Routing routing{Routes::ArePooled};
   if (observations.origin == Observations::Origin::Speeds && levelWithLuck > kHashedShare * declared) {
-    if (!hasLuckyFlows(found.tier, kWholeTier, scene)) {
+    const bool isCleared = found.tier == 0 && leafLoadsClearSpine(scene);
+    if (!isCleared && !hasLuckyFlows(found.tier, kWholeTier, scene)) {
       found.mayBeCollisions = routingOf(found.tier, kWholeTier, scene).routes != Routes::ArePooled;
     } else if (found.rail == kAllRails) {
       routing = settledRoutingOf(found.tier, kWholeTier, scene);

@@ -3,6 +3,7 @@
 
 #include "cluster/blame/bad_luck.h"
 #include "cluster/blame/laggards.h"
+#include "cluster/blame/leaf_loads.h"
 #include "cluster/blame/worst_load.h"
 
 namespace busbar::cluster::blame {
@@ -19,6 +20,7 @@ class TierScale {
       const Table table = tableOf(tier_, scene_);
       if (table.empty()) return;
       routes_ = routingOf(tier_, kWholeTier, scene_).routes;
+      if (laggards == 0 && allowsLeafLoads()) faults_.leavesToLoad = leavesForFirstLook(table, scene_);
       const Shortfall ofAll{tier_, kWholeTier, kAllRails, bestOf(table.at(kEverything)).level(), kSure};
       const std::optional<Shortfall> worst = worstLaggardOf(table, tier_, scene_);
       const bool isShortAlike = ofAll.level < allowed_ && (!worst || worst->score < 0);
@@ -34,10 +36,20 @@ class TierScale {
   }
 
  private:
+  // To tell whether a few flows collide may take all the rounds, so those do not wait for that.
+  bool allowsLeafLoads() const {
+    return tier_ == 0 &&
+           (routes_ == Routes::Collide || (hasFewFlows(scene_) && scene_.observations.wasAnyLoadRepeated()));
+  }
+
   bool acceptsLaggard(Shortfall laggard, const Table& table) {
     const Bundle bundle = bundleOf(laggard);
     if (routes_ != Routes::ArePooled && mayBeBadLuck(bundle, table, tier_, scene_)) return false;
-    if (mayLoseMostToCollisions(laggard, table)) weighCollisions(laggard);
+    if (mayLoseMostToCollisions(laggard, table)) {
+      const bool isForLeafLoads = tier_ == 0 && routes_ == Routes::Collide;
+      if (isForLeafLoads && laggard.level <= kEvenlyHashedShare * declared_) return false;
+      weighCollisions(laggard);
+    }
     laggard.mayBeTenants = varies(table.at(bundle));
     laggard.isCongestion = changesInHold(table.at(bundle));
     accept(laggard);
@@ -73,10 +85,15 @@ class TierScale {
   // Returns whether one may well be weak, and so must not pass. More loads settle a lesser doubt.
   bool acceptsUnluckiest(const Table& table) {
     if (routes_ != Routes::Collide) return false;
-    const std::optional<Shortfall> found = leastLikeBadLuck(table, tier_, scene_);
+    std::optional<Shortfall> found = leastLikeBadLuck(table, tier_, scene_);
+    if (tier_ == 0 && faults_.shortfalls.empty()) {
+      LeafVerdict verdict = judgeLeafLoads(found, table, scene_);
+      found = verdict.weakest;
+      if (faults_.leavesToLoad.empty()) faults_.leavesToLoad = std::move(verdict.leavesToLoad);
+    }
     if (!found || found->score <= kWorthRetest) return false;
-    if (found->score < -kCostOfDetail) {
-      faults_.tierToLoad = tier_;
+    if (found->score < kMustNotPass) {
+      if (tier_ > 0) faults_.tierToLoad = tier_;
       return false;
     }
     accept(*found);

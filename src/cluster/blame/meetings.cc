@@ -36,6 +36,11 @@ int Observations::slowRailsOf(const Meeting& meeting) const {
   return static_cast<int>(std::count_if(meeting.rails.begin(), meeting.rails.end(), isSlowRail));
 }
 
+bool Observations::wasAnyLoadRepeated() const {
+  return std::any_of(meetings.begin(), meetings.end(),
+                     [](const Meeting& meeting) { return meeting.isLoaded && meeting.wasRepeated(); });
+}
+
 void Observations::limit(Meeting& meeting, int rail, Tests tests, Symptom symptom, std::optional<double> level) {
   meeting.changedAt = ++clock;
   forRuns(meeting, rail, tests, [&](Run& run) {

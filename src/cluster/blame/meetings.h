@@ -95,6 +95,16 @@ inline float bestSpeedOf(const Meeting& meeting, int rail, Tests tests) {
   return best;
 }
 
+// One send of a leaf's load.
+struct LeafFlow {
+  int leaf;
+  int farLeaf;
+  int rail;
+  int round;
+  bool isOutward;
+  double share;  // of what its two hosts have reached
+};
+
 struct Observations {
   enum class Origin { Speeds, Latencies, Logs, Soak };
 
@@ -103,6 +113,7 @@ struct Observations {
   int rails = 0;    // in logs, each kind of run counts as a rail
   int companies = 1;
   std::deque<Meeting> meetings{};
+  std::vector<LeafFlow> leafFlows{};
   std::map<int, int> firstLikeRound{};  // for each with exchanges, the first that had the same pairs
   std::set<int> repeatedRounds{};       // whose exchanges ran twice on their connections
   int clock = 0;                        // counts the limits that were set
@@ -122,6 +133,7 @@ struct Observations {
   int firstLike(int round) const { return firstLikeRound.count(round) > 0 ? firstLikeRound.at(round) : 0; }
   // Whether the pairs of that first round have ever run twice on their connections.
   bool wasLoadRepeated(int load) const;
+  bool wasAnyLoadRepeated() const;
   // Marks runs as explained down to `level`, or else wholly.
   void limit(Meeting& meeting, int rail, Tests tests, Symptom symptom, std::optional<double> level = {});
   // Whether it is slower than the faults found so far explain.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "cluster/blame/leaf_loads.h"
 #include "cluster/blame/meetings.h"
 #include "cluster/blame/reruns.h"
 #include "cluster/blame/shares.h"
@@ -151,6 +152,7 @@ Observations observeSpeeds(const Evidence& evidence, const Fabric& fabric) {
   setSharesOfSpeeds(evidence, observations);
   markReruns(observations);
   assignCompanies(observations);
+  observations.leafFlows = observeLeafLoads(evidence, fabric);
   return observations;
 }
 

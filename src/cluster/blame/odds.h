@@ -19,6 +19,7 @@ inline const double kClear = std::log(20.0);             // enough to name no al
 inline const double kWorthRetest = std::log(1 / 200.0);  // a dip is retested until the odds on it are this long
 inline const double kCostOfPart = std::log(400.0);       // one host or switch in 400 is faulty
 inline const double kCostOfDetail = std::log(8.0);       // one rail, one direction, a late start, coming and going
+inline const double kMustNotPass = std::log(1 / 8.0);    // from these odds on weak uplinks, the check is inconclusive
 inline const double kOneRun = -std::log(kChanceOfRun);   // the most that a single slow run tells
 
 constexpr double kRepeatability = 0.03;      // runs that nothing disturbs differ by less

@@ -42,6 +42,14 @@ inline Bundle bundleOf(const Shortfall& shortfall) { return {shortfall.set, shor
 // The odds against a fault there, before any witness.
 inline double costOf(const Bundle& bundle) { return kCostOfPart + (bundle.rail == kAllRails ? 0 : kCostOfDetail); }
 
+// Where routes collide, uplinks that have lost a quarter lag by this share of their due, as partners have bad luck too.
+constexpr double kLeastLag = 0.18;
+// The log odds that a fault gave this lag, and not luck of that variance.
+inline double evidenceOfLag(double lag, double due, double variance) {
+  const double ofFault = std::max(kLeastLag * due, lag);
+  return (lag - ofFault / 2) * ofFault / variance;
+}
+
 // The flows through one bundle, as if they had been so much faster. With 0 they are left out.
 struct WhatIf {
   Bundle bundle;

@@ -58,9 +58,7 @@ double scoreAgainstRatio(const std::map<int, Load>& loads, double allowed, const
   const auto isLow = [&](const auto& load) { return load.second.level() < allowed; };
   const auto lowRounds = std::count_if(loads.begin(), loads.end(), isLow);
   if (lowRounds > 1 || (lowRounds == 1 && scene.observations.origin == Observations::Origin::Logs)) return kSure;
-  const auto wasHeld = [](const Meeting& meeting) { return meeting.isLoaded && meeting.wasRepeated(); };
-  const std::deque<Meeting>& meetings = scene.observations.meetings;
-  return lowRounds == 1 && std::none_of(meetings.begin(), meetings.end(), wasHeld) ? 0 : -INFINITY;
+  return lowRounds == 1 && !scene.observations.wasAnyLoadRepeated() ? 0 : -INFINITY;
 }
 
 struct SlowFlows {

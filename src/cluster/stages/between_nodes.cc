@@ -26,12 +26,22 @@ int roundsWithExchanges(const Evidence& evidence) {
   return rounds;
 }
 
-// They follow the retests, or come before the last two, so that no doubt keeps them from running. Each round tries
-// new routes, and a host of few rails needs several to meet a slow cable.
-bool isTimeForLoneFlows(const blame::Analysis& speeds, const Evidence& evidence, bool hasRetest, int roundsLeft) {
-  constexpr int kFlowsOfHost = 3;
+// Each round tries new routes. A host of few rails needs several to meet a slow cable, and so does a small cluster
+// whose routes collide.
+bool needsLoneFlows(const blame::Analysis& speeds, const Evidence& evidence) {
+  constexpr int kMostRoundsOfFlows = 3;
+  constexpr int kAmpleRuns = 200;
   const int rounds = evidence.roundsOf(Scope::Lone);
-  if (rounds * speeds.observations.rails >= kFlowsOfHost || (hasRetest && (rounds > 0 || roundsLeft > 3))) return false;
+  if (rounds * speeds.observations.rails < kMostRoundsOfFlows) return true;
+  const auto runs = std::count_if(evidence.measurements.begin(), evidence.measurements.end(),
+                                  [](const Measurement& run) { return run.scope == Scope::Lone; });
+  return speeds.uplinks.levelOfCollisions && rounds < kMostRoundsOfFlows && runs < kAmpleRuns;
+}
+
+// They follow the retests, or come before the last two, so that no doubt keeps them from running.
+bool isTimeForLoneFlows(const blame::Analysis& speeds, const Evidence& evidence, bool hasRetest, int roundsLeft) {
+  if (!needsLoneFlows(speeds, evidence) || (hasRetest && (evidence.roundsOf(Scope::Lone) > 0 || roundsLeft > 3)))
+    return false;
   Assessment ofSpeeds;
   report(speeds, evidence, ofSpeeds);
   blame::reportSlowRoutes(evidence, speeds.scene.fabric, ofSpeeds);
@@ -51,7 +61,8 @@ std::vector<Round> plan(const Evidence& evidence) {
   if (done < surveyed + allPairs)
     return {roundOfPairs(allPairsRound(listed, done - surveyed), evidence, PairTests::SendsOnly)};
 
-  const int roundsLeft = kMostRounds - roundsWithExchanges(evidence) - evidence.roundsOf(Scope::Lone);
+  const int roundsLeft =
+      kMostRounds - roundsWithExchanges(evidence) - evidence.roundsOf(Scope::Lone) - evidence.roundsOf(Scope::Leaf);
   if (roundsLeft <= 0) return {};
   const Fabric fabric = blame::fittedFabric(evidence);
   const blame::Analysis speeds(blame::observeSpeeds(evidence, fabric), evidence, fabric);

@@ -5,6 +5,7 @@
 #include "cluster/blame/leftovers.h"
 #include "cluster/judge/standards.h"
 #include "cluster/judge/statistics.h"
+#include "cluster/stages/pairing/leaf_loads.h"
 #include "cluster/stages/pairing/pair_chooser.h"
 
 namespace busbar::cluster {
@@ -123,6 +124,9 @@ class RetestPlanner {
     for (const Theory* theory : last) holds |= retest(*theory) && chooser_.canHoldLatest();
     for (const Theory& theory : latencies.accepted) retest(theory);
     revisitLastSeenUnderLoad();
+    if (chooser_.isEmpty() || roundsLeft_ % 2 == 0) {
+      if (std::optional<Round> round = planLeafLoads(speeds_, evidence_)) return round;
+    }
     if (chooser_.isEmpty()) addControl();
 
     // While the standard itself is in doubt, the search goes first, or takes turns with what is likely.
@@ -135,7 +139,7 @@ class RetestPlanner {
     if (std::optional<Round> round = holdLoadThatVaries()) return round;
     // Loads in doubt take turns with the rest.
     const auto load = std::find_if(loads_.begin(), loads_.end(), [&](const Shortfall& one) {
-      return one.score < blame::kSure || (one.mayBeCollisions && !wasAnyLoadRepeated());
+      return one.score < blame::kSure || (one.mayBeCollisions && !speeds_.observations.wasAnyLoadRepeated());
     });
     if (load != loads_.end() && (chooser_.isEmpty() || roundsLeft_ % 2 == 0))
       return roundOf(pairsToLoad(*load), 0, PairTests::OneSendTwiceToo);
@@ -197,14 +201,10 @@ class RetestPlanner {
     return std::nullopt;
   }
 
-  bool wasAnyLoadRepeated() const {
-    return std::any_of(meetings_.begin(), meetings_.end(),
-                       [](const Meeting& meeting) { return meeting.isLoaded && meeting.wasRepeated(); });
-  }
-
   PlannedRound pairsToLoad(const Shortfall& load) const {
     // With one rail, a load that is spread over all switches may have no parallel flows.
-    const bool needsParallelFlows = speeds_.observations.rails == 1 && !fabric_.tiers().empty() && wasAnyLoadRepeated();
+    const bool needsParallelFlows =
+        speeds_.observations.rails == 1 && !fabric_.tiers().empty() && speeds_.observations.wasAnyLoadRepeated();
     if (load.roundToRepeat == 0)
       return needsParallelFlows ? switchToSwitchRound(fabric_, load.tier, roundsLeft_ / 2)
                                 : loadRound(fabric_, load.tier, 1 + roundsLeft_);
