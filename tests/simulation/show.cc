@@ -46,19 +46,18 @@ struct Meeting {
 };
 
 void printRounds(const World& world, const Evidence& evidence) {
-  std::map<std::array<int, 4>, Meeting> meetings;
+  std::map<std::array<int, 5>, Meeting> meetings;
   for (const Measurement& run : evidence.measurements) {
-    if (run.scope != Scope::Rail && run.scope != Scope::Duplex && run.scope != Scope::Leaf) continue;
-    meetings[{run.round + (run.scope == Scope::Leaf ? 100 : 0), run.turn, std::min(run.nodes[0], run.nodes[1]),
-              std::max(run.nodes[0], run.nodes[1])}]
-        .add(run);
+    if (!run.isOnOneRail() || run.scope == Scope::Lone) continue;
+    const auto [one, other] = std::minmax(run.nodes[0], run.nodes[1]);
+    meetings[{run.scope == Scope::Leaf ? 1 : 0, run.round, run.turn, one, other}].add(run);
   }
   std::puts(
       "\n| Round | Seconds | Pair | Leaves | Forth | Back | Exchange | Latency |\n|---|---|---|---|---|---|---|---|");
   for (const auto& [key, meeting] : meetings) {
-    const auto [round, turn, one, other] = key;
-    std::printf("| %d | %.0f-%.0f | %s%s | %d/%d | %s | %s | %s | %s |\n", round, meeting.start, meeting.end,
-                join(namesOf({one, other}, evidence.nodes), "/").c_str(),
+    const auto [isOfLeaf, round, turn, one, other] = key;
+    std::printf("| %s%d | %.0f-%.0f | %s%s | %d/%d | %s | %s | %s | %s |\n", isOfLeaf != 0 ? "leaf " : "", round,
+                meeting.start, meeting.end, join(namesOf({one, other}, evidence.nodes), "/").c_str(),
                 meeting.route == Route::Nvlink ? ", NVLink" : "", world.leafOf(one), world.leafOf(other),
                 rangeOf(meeting.forth, Metric::Busbw).c_str(), rangeOf(meeting.back, Metric::Busbw).c_str(),
                 rangeOf(meeting.exchanges, Metric::Busbw).c_str(), rangeOf(meeting.exchanges, Metric::Latency).c_str());

@@ -29,10 +29,10 @@ class HashedNetwork(Network):
     def build(self, hosts, per_leaf, mtu=1500):
         if not Path("/proc/sys/net/ipv4/fib_multipath_hash_seed").exists():
             pytest.skip("needs multipath routes with a seed, from Linux 6.11")
-        self.per_leaf = per_leaf
+        self.per_leaf, self.leaves = per_leaf, hosts // per_leaf
         for spine in range(per_leaf):
             self._add_router(self._spine(spine), f"10.77.1.{spine + 1}")
-        for leaf in range(hosts // per_leaf):
+        for leaf in range(self.leaves):
             self._add_leaf(leaf, mtu)
         for host in range(hosts):
             self._add_routed_host(host, mtu)
@@ -51,11 +51,15 @@ class HashedNetwork(Network):
 
     def _add_leaf(self, leaf, mtu):
         self._add_router(self._leaf(leaf), f"10.77.2.{leaf + 1}")
-        hops = []
         for spine in range(self.per_leaf):
             join(self._leaf(leaf), f"up{spine}", self._spine(spine), f"down{leaf}", mtu)
-            hops += ["nexthop", "via", f"10.77.1.{spine + 1}", "dev", f"up{spine}", "onlink"]
-        ip("-n", self._leaf(leaf), "route", "add", "default", *hops)
+        ip("-n", self._leaf(leaf), "route", "add", "default", *self._hops(self.per_leaf))
+
+    def _hops(self, spines):
+        words = []
+        for spine in range(spines):
+            words += ["nexthop", "via", f"10.77.1.{spine + 1}", "dev", f"up{spine}", "onlink"]
+        return words
 
     def _add_routed_host(self, host, mtu):
         leaf, address = host // self.per_leaf, self.address(host)
@@ -79,3 +83,11 @@ class HashedNetwork(Network):
     def shape_cable(self, leaf, spine, mbit):
         limit_rate(self._leaf(leaf), f"up{spine}", mbit)
         limit_rate(self._spine(spine), f"down{leaf}", mbit)
+
+    def lose_cables(self, leaf, count):
+        """Its last uplinks go down, and so no route to it or from it passes their spines."""
+        hops = self._hops(self.per_leaf - count)
+        ip("-n", self._leaf(leaf), "route", "replace", "default", *hops)
+        for other in set(range(self.leaves)) - {leaf}:
+            for host in range(leaf * self.per_leaf, (leaf + 1) * self.per_leaf):
+                ip("-n", self._leaf(other), "route", "add", self.address(host), *hops)

@@ -77,6 +77,15 @@ def test_one_slow_cable_among_hashed_uplinks_fails_and_blames_no_host(new_lab):
     assert "leaf1" in [part["name"] for part in (finding["component"], *finding["alternatives"])]
 
 
+def test_a_leaf_that_has_lost_half_of_its_hashed_cables_is_named_and_does_not_pass(new_lab):
+    lab = with_uplinks(new_lab(12, per_leaf=4, fabric=HashedNetwork), oversubscription=1)
+    lab.network.lose_cables(leaf=1, count=2)
+    result = lab.check(lab.topology())
+    assert result.code in (7, 8) and Path("bad").read_text() == ""
+    assert "uplinks of leaf1 (n4, n5, n6 and 1 more)" in result.out
+    assert any(run["stage"] == "leaf" for run in record()["measurements"])
+
+
 def test_a_pooled_spine_of_two_to_one_fails_and_is_not_taken_for_collisions(new_lab):
     lab = with_uplinks(new_lab(12, per_leaf=4), oversubscription=2)
     result = lab.check(lab.topology())

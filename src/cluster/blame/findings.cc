@@ -84,17 +84,7 @@ class Reporter {
 
   void run() {
     for (const Theory& theory : analysis_.accepted) addTheory(theory);
-    for (const Shortfall& shortfall : analysis_.uplinks.shortfalls) {
-      if (isEcho(shortfall, analysis_)) continue;
-      if (shortfall.score >= kSure) {
-        add(findingOf(shortfall, analysis_, evidence_));
-      } else {
-        // Rails that share full uplinks get uneven parts of them.
-        const double leeway = shortfall.rail == kAllRails ? 1 : analysis_.observations.slow;
-        isInDoubt_ |=
-            shortfall.score >= 0 || shortfall.level < leeway * analysis_.scene.allowedShare(shortfall.tier + 1);
-      }
-    }
+    for (const Shortfall& shortfall : analysis_.uplinks.shortfalls) addShortfall(shortfall);
     for (Finding& finding : findings_) {
       Component& component = finding.component;
       const bool isOfSomeRails = component.kind == ComponentKind::Host && !component.rails.empty() &&
@@ -211,6 +201,18 @@ class Reporter {
     add(finding);
   }
 
+  void addShortfall(const Shortfall& shortfall) {
+    if (isEcho(shortfall, analysis_)) return;
+    if (shortfall.score >= kSure) return add(findingOf(shortfall, analysis_, evidence_));
+    // Rails that share full uplinks get uneven parts of them.
+    const double leeway = shortfall.rail == kAllRails ? 1 : analysis_.observations.slow;
+    if (shortfall.score < 0 && shortfall.level >= leeway * analysis_.scene.allowedShare(shortfall.tier + 1)) return;
+    isInDoubt_ = true;
+    Component component = findingOf(shortfall, analysis_, evidence_).component;
+    if (shortfall.rail == kAllRails) component.rails.clear();
+    if (shortfall.set != kWholeTier && component.kind == ComponentKind::Uplinks) suspectUplinks_.push_back(component);
+  }
+
   void warnOfCollisions() {
     const std::optional<double> level = analysis_.uplinks.levelOfCollisions;
     if (!level || *level > 1 - kRepeatability) return;
@@ -253,7 +255,13 @@ class Reporter {
     }
     if (!suspects_.empty() || (isInDoubt_ && findings_.empty())) {
       const Scope scope = observations.origin == Observations::Origin::Latencies ? Scope::Duplex : Scope::Rail;
-      assessment_.gaps.push_back({GapKind::Unconfirmed, {suspects_.begin(), suspects_.end()}, {}, scope});
+      Gap doubt{GapKind::Unconfirmed, {suspects_.begin(), suspects_.end()}, {}, scope};
+      if (!suspects_.empty() || suspectUplinks_.empty()) assessment_.gaps.push_back(doubt);
+      for (const Component& uplinks : suspectUplinks_) {
+        doubt.nodes.clear();
+        doubt.uplinks = uplinks;
+        assessment_.gaps.push_back(doubt);
+      }
     }
     if (!observations.jitters) return;
     // Those that the tolerance alone would have taken for slow.
@@ -313,6 +321,7 @@ class Reporter {
   Assessment& assessment_;
   std::vector<Finding> findings_;
   std::set<int> suspects_;
+  std::vector<Component> suspectUplinks_;
   bool isInDoubt_ = false;
   bool hasWarnedOfTraffic_ = false;
 };

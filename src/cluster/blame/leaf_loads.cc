@@ -80,7 +80,10 @@ std::vector<int> leavesForFirstLook(const Table& table, const Scene& scene) {
   constexpr double kOverHalfAtBest = 0.6;  // the best of several loads has had some luck
   std::vector<int> leaves = leavesByLoss(table, scene);
   const auto first = std::find_if(leaves.begin(), leaves.end(), [&](int leaf) {
-    return bestOf(table.at({leaf, kAllRails})).level() < kOverHalfAtBest * scene.declaredShare(1);
+    // With an odd number of hosts, one of the largest leaf may have rested in each load.
+    const auto hosts = static_cast<int>(scene.fabric.tiers()[0].sets()[leaf].nodes.size());
+    const int flows = std::min(hosts, scene.fabric.size() - hosts) * scene.observations.rails;
+    return bestOf(table.at({leaf, kAllRails})).carried < kOverHalfAtBest * scene.declaredShare(1) * flows;
   });
   const auto isItsFlow = [&](const LeafFlow& flow) { return flow.leaf == *first; };
   const std::vector<LeafFlow>& flows = scene.observations.leafFlows;

@@ -58,6 +58,7 @@ struct Gap {
   Scope scope = Scope::Rail;  // of a doubt; Duplex for one about latency
   std::string subject{};      // of GpuTest, as is the next: "GPU compute"
   std::string why{};
+  std::optional<Component> uplinks{};  // of a doubt: one switch's that are suspect
 
   // Something was slow, but was retested too seldom or too unsteadily to say so.
   bool isDoubt() const { return kind == GapKind::Unconfirmed || kind == GapKind::Jitter; }

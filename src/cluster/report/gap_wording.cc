@@ -5,6 +5,16 @@
 #include "util/text.h"
 
 namespace busbar::cluster {
+namespace {
+
+std::string describeDoubt(const Component& uplinks, const Evidence& evidence) {
+  const std::string rails = uplinks.rails.empty() ? "" : ", " + numbered("rail", uplinks.rails);
+  return "whether these are slow, as too few runs show it: the uplinks of " + uplinks.name + " (" +
+         listSome(namesOf(uplinks.nodes, evidence.nodes), 3) + ")" + rails +
+         "; ask whether any of them is down, or run the check again";
+}
+
+}  // namespace
 
 std::string describe(const Gap& gap, const Evidence& evidence) {
   const std::string hosts = listSome(namesOf(gap.nodes, evidence.nodes));
@@ -39,6 +49,7 @@ std::string describe(const Gap& gap, const Evidence& evidence) {
     case GapKind::UplinksAtFullLoad:
       return "the full load of the uplinks above " + hosts + ", as too few hosts are under other leaves";
     case GapKind::Unconfirmed:
+      if (gap.uplinks) return describeDoubt(*gap.uplinks, evidence);
       return "whether these are slow, as too few runs show it: " + these +
              (gap.scope == Scope::Rail && evidence.method.canRetest() && !evidence.soak ? "; --soak 1m gives them more"
                                                                                         : "");

@@ -42,7 +42,10 @@ std::vector<int> partnersFor(const std::vector<int>& loaded, const Partition& le
 std::optional<Round> planLeafLoads(const blame::Analysis& speeds, const Evidence& evidence) {
   const Fabric& fabric = speeds.scene.fabric;
   const std::vector<int> loaded = leavesThatFit(speeds.uplinks.leavesToLoad, fabric);
-  if (loaded.empty()) return std::nullopt;
+  // After a hang the check fails anyway, and each takes its time.
+  const auto hasFailed = [](const Measurement& run) { return run.scope == Scope::Leaf && !run.endedWell(); };
+  if (loaded.empty() || std::any_of(evidence.measurements.begin(), evidence.measurements.end(), hasFailed))
+    return std::nullopt;
   const Partition& leaves = fabric.tiers()[0];
   std::vector<int> partners = partnersFor(loaded, leaves, evidence.roundsOf(Scope::Leaf));
   std::vector<PlannedPair> pairs;
