@@ -71,7 +71,9 @@ std::vector<LeafFlow> observeLeafLoads(const Evidence& evidence, const Fabric& f
     if ((from == leaf) == (to == leaf) || std::min(from, to) == Partition::kNone || run.busbw() <= 0) continue;
     const int rail = run.gpus[0];
     const double due = std::min(reached.at({run.nodes[0], rail, 0}), reached.at({run.nodes[1], rail, 1}));
-    flows.push_back({leaf, from == leaf ? to : from, rail, run.round, from == leaf, run.busbw() / due});
+    const bool isOutward = from == leaf;
+    flows.push_back(
+        {leaf, run.nodes[isOutward ? 0 : 1], isOutward ? to : from, rail, run.round, isOutward, run.busbw() / due});
   }
   return flows;
 }
@@ -115,6 +117,19 @@ LeafVerdict judgeLeafLoads(const std::optional<Shortfall>& unluckiest, const Tab
   const auto goesFirst = [&](int leaf) { return needsPeer ? leaf != weakest->set : leaf == weakest->set; };
   std::stable_partition(leaves.begin(), leaves.end(), goesFirst);
   return {weakest, leaves};
+}
+
+size_t countOfEvenLeafLoads(const Observations& observations) {
+  constexpr double kAlikeShare = 0.75;  // TCP's sends on one link differ by a fifth
+  std::map<std::tuple<int, int, bool>, std::vector<double>> byTest;
+  for (const LeafFlow& flow : observations.leafFlows)
+    byTest[{flow.leaf, flow.round, flow.isOutward}].push_back(flow.share);
+  std::set<std::pair<int, bool>> even;
+  for (const auto& [test, shares] : byTest) {
+    const auto [least, most] = std::minmax_element(shares.begin(), shares.end());
+    if (*most<observations.slow&& * least> kAlikeShare * *most) even.emplace(std::get<1>(test), std::get<2>(test));
+  }
+  return even.size();
 }
 
 bool leafLoadsClearSpine(const Scene& scene) {

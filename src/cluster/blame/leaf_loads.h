@@ -19,6 +19,9 @@ struct LeafVerdict {
 // `unluckiest` is the suspect that the loads of all leaves gave.
 LeafVerdict judgeLeafLoads(const std::optional<Shortfall>& unluckiest, const Table& table, const Scene& scene);
 
+// Of their tests, those in which all flows were slow alike, as on one full link.
+size_t countOfEvenLeafLoads(const Observations& observations);
+
 // Whether those loads rule out a spine of 2:1. Of only two leaves, one may have lost a quarter and look the same.
 bool leafLoadsClearSpine(const Scene& scene);
 

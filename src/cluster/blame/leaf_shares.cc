@@ -3,8 +3,30 @@
 #include <algorithm>
 
 namespace busbar::cluster::blame {
+namespace {
+
+// Static routes follow the receiver, so each host receives as fast on new connections and from new partners.
+std::set<int> leavesWithFixedRoutes(const std::vector<LeafFlow>& flows) {
+  constexpr double kAlikeShare = 0.85;
+  std::map<std::pair<int, int>, double> latest;  // by host and rail
+  std::map<int, RunningMean> repeats;
+  for (const LeafFlow& flow : flows) {
+    if (flow.isOutward) continue;
+    const double before = std::exchange(latest[{flow.host, flow.rail}], flow.share);
+    if (before > 0)
+      repeats[flow.leaf].add(std::min(before, flow.share) > kAlikeShare * std::max(before, flow.share) ? 1 : 0);
+  }
+  std::set<int> leaves;
+  for (const auto& [leaf, alike] : repeats) {
+    if (alike.value() > 0.9) leaves.insert(leaf);
+  }
+  return leaves;
+}
+
+}  // namespace
 
 LeafShares::LeafShares(const Table& table, const Scene& scene) : declared_(scene.declaredShare(1)) {
+  const std::set<int> withFixedRoutes = leavesWithFixedRoutes(scene.observations.leafFlows);
   std::set<Bundle> unexplained;
   for (const auto& [bundle, loads] : table) {
     if (sumOf(loads).asked > 0) unexplained.insert(bundle);
@@ -16,6 +38,7 @@ LeafShares::LeafShares(const Table& table, const Scene& scene) : declared_(scene
   for (const LeafFlow& flow : scene.observations.leafFlows) ++flowsOfPath[pathOf(flow)];
   for (const LeafFlow& flow : scene.observations.leafFlows) {
     if (unexplained.count({flow.leaf, flow.rail}) == 0 || unexplained.count({flow.farLeaf, flow.rail}) == 0) continue;
+    if (!flow.isOutward && withFixedRoutes.count(flow.leaf) > 0) continue;  // that luck lasts
     const auto farHosts = static_cast<double>(scene.fabric.tiers()[0].sets()[flow.farLeaf].nodes.size());
     for (const int rail : {kAllRails, flow.rail}) {
       Flows& flows = flows_[{flow.leaf, rail}];

@@ -98,6 +98,7 @@ inline float bestSpeedOf(const Meeting& meeting, int rail, Tests tests) {
 // One send of a leaf's load.
 struct LeafFlow {
   int leaf;
+  int host;  // under it
   int farLeaf;
   int rail;
   int round;
