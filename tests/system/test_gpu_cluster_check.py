@@ -90,18 +90,31 @@ def test_a_weak_uplink_is_named_and_no_host(network):
     ]
 
 
-def test_a_slow_cable_among_hashed_uplinks_fails_and_blames_no_host(new_lab):
+def three_hashed_leaves(new_lab, per_leaf, mbit):
     require("ip", "tc", root=True)
-    mbit = 200
-    lab = new_lab(9, per_leaf=3, fabric=HashedNetwork)
-    for host in range(9):
+    lab = new_lab(3 * per_leaf, per_leaf=per_leaf, fabric=HashedNetwork)
+    for host in range(lab.hosts):
         lab.network.shape(host, mbit, mbit)
         lab.network.use_reno(host)
     for leaf in range(3):
-        lab.network.shape_uplink(leaf, 3 * mbit)
-    lab.network.shape_cable(leaf=1, spine=0, mbit=mbit // 2)
+        lab.network.shape_uplink(leaf, per_leaf * mbit)
+    return lab
+
+
+def test_a_slow_cable_among_hashed_uplinks_fails_and_blames_no_host(new_lab):
+    lab = three_hashed_leaves(new_lab, per_leaf=3, mbit=200)
+    lab.network.shape_cable(leaf=1, spine=0, mbit=100)
     assert_verdict(check_on_nccl(lab), "FAIL", 7)
     assert ("uplinks", "leaf1") in components()
+
+
+def test_a_leaf_that_has_lost_half_of_its_hashed_cables_is_named_and_does_not_pass(new_lab):
+    lab = three_hashed_leaves(new_lab, per_leaf=4, mbit=200)
+    lab.network.lose_cables(leaf=1, count=2)
+    result = check_on_nccl(lab)
+    assert result.code in (7, 8) and "uplinks of leaf1 (n4, n5, n6 and 1 more)" in result.out
+    assert record()["bad_hosts"] == []
+    assert any(run["stage"] == "leaf" for run in record()["measurements"])
 
 
 def test_two_runpod_nodes_test_their_network_with_no_option(network):

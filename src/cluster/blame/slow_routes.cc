@@ -121,6 +121,11 @@ void removeEchoesOf(const Finding& slowRoutes, Assessment& assessment) {
   };
   std::vector<Finding>& found = assessment.findings;
   found.erase(std::remove_if(found.begin(), found.end(), isEcho), found.end());
+  const auto isDoubtOfIt = [&](const Gap& gap) {
+    return gap.uplinks && gap.uplinks->nodes == slowRoutes.component.nodes;
+  };
+  std::vector<Gap>& gaps = assessment.gaps;
+  gaps.erase(std::remove_if(gaps.begin(), gaps.end(), isDoubtOfIt), gaps.end());
 }
 
 }  // namespace
