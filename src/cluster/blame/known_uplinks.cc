@@ -46,8 +46,11 @@ class TierScale {
     const Bundle bundle = bundleOf(laggard);
     if (routes_ != Routes::ArePooled && mayBeBadLuck(bundle, table, tier_, scene_)) return false;
     if (mayLoseMostToCollisions(laggard, table)) {
-      const bool isForLeafLoads = tier_ == 0 && routes_ == Routes::Collide;
-      if (isForLeafLoads && laggard.level <= kEvenlyHashedShare * declared_) return false;
+      // Its own load decides. Until that has run, it stays a finding.
+      if (tier_ == 0 && routes_ == Routes::Collide && laggard.level <= kEvenlyHashedShare * declared_) {
+        if (wasLoadedAlone(laggard.set, scene_.observations)) return false;
+        if (faults_.leavesToLoad.empty()) faults_.leavesToLoad = {laggard.set};
+      }
       weighCollisions(laggard);
     }
     laggard.mayBeTenants = varies(table.at(bundle));
@@ -93,7 +96,7 @@ class TierScale {
     }
     if (!found || found->score <= kWorthRetest) return false;
     if (found->score < kMustNotPass) {
-      if (tier_ > 0) faults_.tierToLoad = tier_;
+      if (faults_.leavesToLoad.empty()) faults_.tierToLoad = tier_;
       return false;
     }
     accept(*found);

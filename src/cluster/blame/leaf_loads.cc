@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cluster/blame/leaf_shares.h"
+#include "cluster/judge/lists.h"
 #include "cluster/judge/statistics.h"
 
 namespace busbar::cluster::blame {
@@ -78,6 +79,11 @@ std::vector<LeafFlow> observeLeafLoads(const Evidence& evidence, const Fabric& f
   return flows;
 }
 
+bool wasLoadedAlone(int leaf, const Observations& observations) {
+  return std::any_of(observations.leafFlows.begin(), observations.leafFlows.end(),
+                     [&](const LeafFlow& flow) { return flow.leaf == leaf; });
+}
+
 std::vector<int> leavesForFirstLook(const Table& table, const Scene& scene) {
   constexpr double kOverHalfAtBest = 0.6;  // the best of several loads has had some luck
   std::vector<int> leaves = leavesByLoss(table, scene);
@@ -87,9 +93,7 @@ std::vector<int> leavesForFirstLook(const Table& table, const Scene& scene) {
     const int flows = std::min(hosts, scene.fabric.size() - hosts) * scene.observations.rails;
     return bestOf(table.at({leaf, kAllRails})).carried < kOverHalfAtBest * scene.declaredShare(1) * flows;
   });
-  const auto isItsFlow = [&](const LeafFlow& flow) { return flow.leaf == *first; };
-  const std::vector<LeafFlow>& flows = scene.observations.leafFlows;
-  if (first == leaves.end() || std::any_of(flows.begin(), flows.end(), isItsFlow)) return {};
+  if (first == leaves.end() || wasLoadedAlone(*first, scene.observations)) return {};
   std::rotate(leaves.begin(), first, first + 1);
   return leaves;
 }
@@ -113,7 +117,8 @@ LeafVerdict judgeLeafLoads(const std::optional<Shortfall>& unluckiest, const Tab
   const bool needsPeer = lacksPeer && weakest->rail == kAllRails && shares.leaves().count(weakest->set) > 0 &&
                          (weakest->score >= kSure || !isShortByItself);
   if (needsPeer) weakest->score = std::min(weakest->score, 0.0);
-  if (weakest->score >= kSure) return {weakest};
+  const bool canBeLoaded = weakest->set == kWholeTier || isAmong(weakest->set, leaves);
+  if (weakest->score >= kSure || !canBeLoaded) return {weakest};
   const auto goesFirst = [&](int leaf) { return needsPeer ? leaf != weakest->set : leaf == weakest->set; };
   std::stable_partition(leaves.begin(), leaves.end(), goesFirst);
   return {weakest, leaves};

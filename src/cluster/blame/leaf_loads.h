@@ -7,6 +7,7 @@
 namespace busbar::cluster::blame {
 
 std::vector<LeafFlow> observeLeafLoads(const Evidence& evidence, const Fabric& fabric);
+bool wasLoadedAlone(int leaf, const Observations& observations);
 
 // Nothing, unless a leaf has never carried over half of its due and has not been loaded by itself. That one is first.
 std::vector<int> leavesForFirstLook(const Table& table, const Scene& scene);

@@ -24,7 +24,7 @@ struct Shortfall {
 struct UplinkFaults {
   std::vector<Shortfall> shortfalls{};
   std::optional<double> levelOfCollisions{};  // the share that they leave of what the declared ratio allows
-  std::optional<int> tierToLoad{};            // again, as one of its switches above the leaves has been unlucky
+  std::optional<int> tierToLoad{};            // again, as one of its switches has been unlucky
   std::vector<int> leavesToLoad{};            // each by itself, the most suspect first
 
   void noteCollisions(double level) { levelOfCollisions = std::min(level, levelOfCollisions.value_or(1)); }
