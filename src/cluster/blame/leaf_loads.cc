@@ -106,16 +106,19 @@ LeafVerdict judgeLeafLoads(const std::optional<Shortfall>& unluckiest, const Tab
   bool isShortByItself = false;
   std::vector<Shortfall> candidates = shares.evidenceOnLeavesAndRails();
   for (Shortfall& one : candidates) {
-    if (!lacksPeer || one.rail != kAllRails) continue;
-    isShortByItself = one.score > 0;
-    one.score = std::max(one.score, 0.0);
+    if (one.level >= scene.observations.slow) {
+      one.score = -INFINITY;  // no luck makes weak uplinks that fast
+    } else if (lacksPeer && one.rail == kAllRails) {
+      isShortByItself = one.score > 0;
+      one.score = std::max(one.score, 0.0);
+    }
   }
   if (shares.leaves().size() > 1) candidates.push_back(shares.evidenceOnSpine());
   std::optional<Shortfall> weakest = weakestOf(candidates, unluckiest, scene);
   if (!weakest || weakest->score <= kWorthRetest) return {};
 
   const bool needsPeer = lacksPeer && weakest->rail == kAllRails && shares.leaves().count(weakest->set) > 0 &&
-                         (weakest->score >= kSure || !isShortByItself);
+                         (weakest->score >= kSure || !isShortByItself || scene.observations.leafFlows.back().round > 1);
   if (needsPeer) weakest->score = std::min(weakest->score, 0.0);
   const bool canBeLoaded = weakest->set == kWholeTier || isAmong(weakest->set, leaves);
   if (weakest->score >= kSure || !canBeLoaded) return {weakest};

@@ -9,9 +9,8 @@ namespace {
 
 std::string describeDoubt(const Component& uplinks, const Evidence& evidence) {
   const std::string rails = uplinks.rails.empty() ? "" : ", " + numbered("rail", uplinks.rails);
-  return "whether these are slow, as too few runs show it: the uplinks of " + uplinks.name + " (" +
-         listSome(namesOf(uplinks.nodes, evidence.nodes), 3) + ")" + rails +
-         "; ask whether any of them is down, or run the check again";
+  return "whether the uplinks of " + uplinks.name + " (" + listSome(namesOf(uplinks.nodes, evidence.nodes), 3) + ")" +
+         rails + " are weak or routes collide there, as too few runs show it; ask whether any of them is down";
 }
 
 }  // namespace

@@ -48,6 +48,11 @@ std::optional<Round> planLeafLoads(const blame::Analysis& speeds, const Evidence
     return std::nullopt;
   const Partition& leaves = fabric.tiers()[0];
   std::vector<int> partners = partnersFor(loaded, leaves, evidence.roundsOf(Scope::Leaf));
+  // A slow partner would lighten the load.
+  for (const blame::Theory& theory : speeds.accepted) {
+    if (theory.isCulprit())
+      partners.erase(std::remove(partners.begin(), partners.end(), theory.part->nodes[0]), partners.end());
+  }
   std::vector<PlannedPair> pairs;
   for (const int leaf : loaded) {
     const int turn = pairs.empty() ? 0 : pairs.back().turn + 1;
