@@ -134,8 +134,10 @@ size_t countOfEvenLeafLoads(const Observations& observations) {
     byTest[{flow.leaf, flow.round, flow.isOutward}].push_back(flow.share);
   std::set<std::pair<int, bool>> even;
   for (const auto& [test, shares] : byTest) {
-    const auto [least, most] = std::minmax_element(shares.begin(), shares.end());
-    if (*most<observations.slow&& * least> kAlikeShare * *most) even.emplace(std::get<1>(test), std::get<2>(test));
+    const auto [leaf, round, isOutward] = test;
+    const double fastest = quantile(shares, 1);
+    const bool areAlike = quantile(shares, 0) > kAlikeShare * fastest;
+    if (areAlike && fastest < observations.slow) even.emplace(round, isOutward);
   }
   return even.size();
 }
