@@ -5,6 +5,8 @@
 namespace busbar::cluster::blame {
 namespace {
 
+constexpr double kDeviationOfShare = 0.3;  // of one flow, as the hash treats it
+
 // Static routes follow the receiver, so each host receives as fast on new connections and from new partners.
 std::set<int> leavesWithFixedRoutes(const std::vector<LeafFlow>& flows) {
   constexpr double kAlikeShare = 0.85;
@@ -23,10 +25,24 @@ std::set<int> leavesWithFixedRoutes(const std::vector<LeafFlow>& flows) {
   return leaves;
 }
 
+// Weak uplinks would not have carried so much more in a load of all leaves, so another tenant's burst met that round.
+std::set<std::pair<int, int>> leavesAndRoundsOfBursts(const Table& table, const Observations& observations) {
+  std::map<std::pair<int, int>, RunningMean> shares;
+  for (const LeafFlow& flow : observations.leafFlows) shares[{flow.leaf, flow.round}].add(flow.share);
+  std::set<std::pair<int, int>> found;
+  for (const auto& [leafAndRound, share] : shares) {
+    const auto loads = table.find({leafAndRound.first, kAllRails});
+    const double withLuck = share.value() + 3 * kDeviationOfShare / std::sqrt(share.count);
+    if (loads != table.end() && withLuck < bestOf(loads->second).level()) found.insert(leafAndRound);
+  }
+  return found;
+}
+
 }  // namespace
 
 LeafShares::LeafShares(const Table& table, const Scene& scene) : declared_(scene.declaredShare(1)) {
   const std::set<int> withFixedRoutes = leavesWithFixedRoutes(scene.observations.leafFlows);
+  const std::set<std::pair<int, int>> metBursts = leavesAndRoundsOfBursts(table, scene.observations);
   std::set<Bundle> unexplained;
   for (const auto& [bundle, loads] : table) {
     if (sumOf(loads).asked > 0) unexplained.insert(bundle);
@@ -39,6 +55,7 @@ LeafShares::LeafShares(const Table& table, const Scene& scene) : declared_(scene
   for (const LeafFlow& flow : scene.observations.leafFlows) {
     if (unexplained.count({flow.leaf, flow.rail}) == 0 || unexplained.count({flow.farLeaf, flow.rail}) == 0) continue;
     if (!flow.isOutward && withFixedRoutes.count(flow.leaf) > 0) continue;  // that luck lasts
+    if (metBursts.count({flow.leaf, flow.round}) > 0) continue;
     const auto farHosts = static_cast<double>(scene.fabric.tiers()[0].sets()[flow.farLeaf].nodes.size());
     for (const int rail : {kAllRails, flow.rail}) {
       Flows& flows = flows_[{flow.leaf, rail}];
@@ -89,12 +106,11 @@ std::vector<double> LeafShares::sharesOfRails(const Bundle& leftOut) const {
 
 // The leaf's rails show how far luck goes, also luck that lasts. The fewer they are, the more is assumed.
 LeafShares::Estimate LeafShares::seenOf(const Bundle& bundle) const {
-  constexpr double kDeviationOfFlow = 0.3;
   constexpr double kWeightOfAssumed = 3;
   const RunningMean& share = flows_.at(bundle).share;
   const std::vector<double> rails = sharesOfRails(bundle);
   const auto count = static_cast<double>(rails.size());
-  const double assumed = declared_ * kDeviationOfFlow * kDeviationOfFlow / share.count;
+  const double assumed = declared_ * kDeviationOfShare * kDeviationOfShare / share.count;
   const double shown = varianceOf(rails) / (bundle.rail == kAllRails ? count : 1);
   const double weightOfShown = std::max(0.0, count - 1);
   return {share.value(), (kWeightOfAssumed * assumed + weightOfShown * shown) / (kWeightOfAssumed + weightOfShown)};

@@ -28,19 +28,22 @@ int roundsWithExchanges(const Evidence& evidence) {
 
 // Each round tries new routes. A host of few rails needs several to meet a slow cable, and so does a small cluster
 // whose routes collide.
-bool needsLoneFlows(const blame::Analysis& speeds, const Evidence& evidence) {
+bool needsLoneFlows(const blame::Analysis& speeds, const Evidence& evidence, int roundsLeft) {
   constexpr int kMostRoundsOfFlows = 3;
   constexpr int kAmpleRuns = 200;
   const int rounds = evidence.roundsOf(Scope::Lone);
   if (rounds * speeds.observations.rails < kMostRoundsOfFlows) return true;
   const auto runs = std::count_if(evidence.measurements.begin(), evidence.measurements.end(),
                                   [](const Measurement& run) { return run.scope == Scope::Lone; });
-  return speeds.uplinks.levelOfCollisions && rounds < kMostRoundsOfFlows && runs < kAmpleRuns;
+  // A check that has used most of its rounds has no time for more.
+  return speeds.uplinks.levelOfCollisions && roundsLeft > kMostRoundsOfFlows && rounds < kMostRoundsOfFlows &&
+         runs < kAmpleRuns;
 }
 
 // They follow the retests, or come before the last two, so that no doubt keeps them from running.
 bool isTimeForLoneFlows(const blame::Analysis& speeds, const Evidence& evidence, bool hasRetest, int roundsLeft) {
-  if (!needsLoneFlows(speeds, evidence) || (hasRetest && (evidence.roundsOf(Scope::Lone) > 0 || roundsLeft > 3)))
+  if (!needsLoneFlows(speeds, evidence, roundsLeft) ||
+      (hasRetest && (evidence.roundsOf(Scope::Lone) > 0 || roundsLeft > 3)))
     return false;
   Assessment ofSpeeds;
   report(speeds, evidence, ofSpeeds);

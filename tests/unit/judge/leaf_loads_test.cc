@@ -120,6 +120,14 @@ TEST(LeafLoads, ClearTheUnluckiestLeafIfTheyRunItAtFullSpeed) {
   EXPECT_TRUE(isStillSuspect(0.7));
 }
 
+TEST(LeafLoads, TakeNoBurstThatMeetsThemForWeakUplinks) {
+  const CheckedWorld check = CheckedWorld(singleCables(24, 8, 4, 4)).run([](Measurement& run) {
+    if (run.scope == Scope::Leaf && run.round == 1 && run.turn == 0) slow(run, 0.4);
+  });
+  EXPECT_GE(check.evidence.roundsOf(Scope::Leaf), 1);
+  EXPECT_THAT(check.findings(), IsEmpty());
+}
+
 TEST(LeafLoads, TakeNoSlowHostForAPartner) {
   const auto takesIt = [](int seed) {
     const CheckedWorld check = CheckedWorld(singleCables(12, 4, 4, 4), seed).with({Place::AllRails, 8}).run();
