@@ -208,9 +208,12 @@ class Reporter {
     const double leeway = shortfall.rail == kAllRails ? 1 : analysis_.observations.slow;
     if (shortfall.score < 0 && shortfall.level >= leeway * analysis_.scene.allowedShare(shortfall.tier + 1)) return;
     isInDoubt_ = true;
-    Component component = findingOf(shortfall, analysis_, evidence_).component;
-    if (shortfall.rail == kAllRails) component.rails.clear();
-    if (shortfall.set != kWholeTier && component.kind == ComponentKind::Uplinks) suspectUplinks_.push_back(component);
+    if (shortfall.set == kWholeTier) return;
+    const Fabric& fabric = analysis_.scene.fabric;
+    Component uplinks = uplinksOf(fabric.tiers()[shortfall.tier].sets()[shortfall.set], shortfall.tier, fabric);
+    if (shortfall.rail != kAllRails && analysis_.observations.origin != Observations::Origin::Logs)
+      uplinks.rails = {shortfall.rail};
+    if (uplinks.kind == ComponentKind::Uplinks) suspectUplinks_.push_back(uplinks);
   }
 
   void warnOfCollisions() {

@@ -4,6 +4,7 @@
 #include "cluster/blame/bad_luck.h"
 #include "cluster/blame/laggards.h"
 #include "cluster/blame/leaf_loads.h"
+#include "cluster/blame/leaf_shares.h"
 #include "cluster/blame/worst_load.h"
 
 namespace busbar::cluster::blame {
@@ -19,8 +20,9 @@ class TierScale {
     for (int laggards = 0; laggards < kMostLaggards; ++laggards) {
       const Table table = tableOf(tier_, scene_);
       if (table.empty()) return;
+      if (laggards == 0 && tier_ == 0) markBursts(table, scene_.observations.leafFlows);
       routes_ = routingOf(tier_, kWholeTier, scene_).routes;
-      if (laggards == 0 && allowsLeafLoads()) faults_.leavesToLoad = leavesForFirstLook(table, scene_);
+      if (laggards == 0 && allowsLeafLoads()) faults_.askToLoad(leavesForFirstLook(table, scene_));
       const Shortfall ofAll{tier_, kWholeTier, kAllRails, bestOf(table.at(kEverything)).level(), kSure};
       const std::optional<Shortfall> worst = worstLaggardOf(table, tier_, scene_);
       const bool isShortAlike = ofAll.level < allowed_ && (!worst || worst->score < 0);
@@ -49,7 +51,7 @@ class TierScale {
       // Its own load decides. Until that has run, it stays a finding.
       if (tier_ == 0 && routes_ == Routes::Collide && laggard.level <= kEvenlyHashedShare * declared_) {
         if (wasLoadedAlone(laggard.set, scene_.observations)) return false;
-        if (faults_.leavesToLoad.empty()) faults_.leavesToLoad = {laggard.set};
+        faults_.askToLoad({laggard.set});
       }
       weighCollisions(laggard);
     }
@@ -92,11 +94,11 @@ class TierScale {
     if (tier_ == 0 && faults_.shortfalls.empty()) {
       LeafVerdict verdict = judgeLeafLoads(found, table, scene_);
       found = verdict.weakest;
-      if (faults_.leavesToLoad.empty()) faults_.leavesToLoad = std::move(verdict.leavesToLoad);
+      faults_.askToLoad(std::move(verdict.leavesToLoad));
     }
     if (!found || found->score <= kWorthRetest) return false;
     if (found->score < kMustNotPass) {
-      if (faults_.leavesToLoad.empty()) faults_.tierToLoad = tier_;
+      faults_.askFor({tier_});
       return false;
     }
     accept(*found);

@@ -106,12 +106,9 @@ LeafVerdict judgeLeafLoads(const std::optional<Shortfall>& unluckiest, const Tab
   bool isShortByItself = false;
   std::vector<Shortfall> candidates = shares.evidenceOnLeavesAndRails();
   for (Shortfall& one : candidates) {
-    if (one.level >= scene.observations.slow) {
-      one.score = -INFINITY;  // no luck makes weak uplinks that fast
-    } else if (lacksPeer && one.rail == kAllRails) {
-      isShortByItself = one.score > 0;
-      one.score = std::max(one.score, 0.0);
-    }
+    if (!lacksPeer || one.rail != kAllRails || one.level >= scene.observations.slow) continue;
+    isShortByItself = one.score > 0;
+    one.score = std::max(one.score, 0.0);
   }
   if (shares.leaves().size() > 1) candidates.push_back(shares.evidenceOnSpine());
   std::optional<Shortfall> weakest = weakestOf(candidates, unluckiest, scene);
@@ -130,8 +127,9 @@ LeafVerdict judgeLeafLoads(const std::optional<Shortfall>& unluckiest, const Tab
 size_t countOfEvenLeafLoads(const Observations& observations) {
   constexpr double kAlikeShare = 0.75;  // TCP's sends on one link differ by a fifth
   std::map<std::tuple<int, int, bool>, std::vector<double>> byTest;
-  for (const LeafFlow& flow : observations.leafFlows)
-    byTest[{flow.leaf, flow.round, flow.isOutward}].push_back(flow.share);
+  for (const LeafFlow& flow : observations.leafFlows) {
+    if (!flow.metBurst) byTest[{flow.leaf, flow.round, flow.isOutward}].push_back(flow.share);
+  }
   std::set<std::pair<int, bool>> even;
   for (const auto& [test, shares] : byTest) {
     const auto [leaf, round, isOutward] = test;
@@ -144,7 +142,9 @@ size_t countOfEvenLeafLoads(const Observations& observations) {
 
 bool leafLoadsClearSpine(const Scene& scene) {
   RunningMean share;
-  for (const LeafFlow& flow : scene.observations.leafFlows) share.add(flow.share);
+  for (const LeafFlow& flow : scene.observations.leafFlows) {
+    if (!flow.metBurst) share.add(flow.share);
+  }
   return share.value() > kOverHalf * scene.declaredShare(1) && !hasTwoLeaves(scene);
 }
 

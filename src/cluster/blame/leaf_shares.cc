@@ -8,15 +8,13 @@ namespace {
 constexpr double kDeviationOfShare = 0.3;  // of one flow, as the hash treats it
 
 // Static routes follow the receiver, so each host receives as fast on new connections and from new partners.
-std::set<int> leavesWithFixedRoutes(const std::vector<LeafFlow>& flows) {
-  constexpr double kAlikeShare = 0.85;
+std::set<int> leavesWithFixedRoutes(const Observations& observations) {
   std::map<std::pair<int, int>, double> latest;  // by host and rail
   std::map<int, RunningMean> repeats;
-  for (const LeafFlow& flow : flows) {
+  for (const LeafFlow& flow : observations.leafFlows) {
     if (flow.isOutward) continue;
     const double before = std::exchange(latest[{flow.host, flow.rail}], flow.share);
-    if (before > 0)
-      repeats[flow.leaf].add(std::min(before, flow.share) > kAlikeShare * std::max(before, flow.share) ? 1 : 0);
+    if (before > 0) repeats[flow.leaf].add(observations.areAlike(before, flow.share) ? 1 : 0);
   }
   std::set<int> leaves;
   for (const auto& [leaf, alike] : repeats) {
@@ -25,24 +23,23 @@ std::set<int> leavesWithFixedRoutes(const std::vector<LeafFlow>& flows) {
   return leaves;
 }
 
-// Weak uplinks would not have carried so much more in a load of all leaves, so another tenant's burst met that round.
-std::set<std::pair<int, int>> leavesAndRoundsOfBursts(const Table& table, const Observations& observations) {
-  std::map<std::pair<int, int>, RunningMean> shares;
-  for (const LeafFlow& flow : observations.leafFlows) shares[{flow.leaf, flow.round}].add(flow.share);
-  std::set<std::pair<int, int>> found;
-  for (const auto& [leafAndRound, share] : shares) {
-    const auto loads = table.find({leafAndRound.first, kAllRails});
-    const double withLuck = share.value() + 3 * kDeviationOfShare / std::sqrt(share.count);
-    if (loads != table.end() && withLuck < bestOf(loads->second).level()) found.insert(leafAndRound);
-  }
-  return found;
-}
-
 }  // namespace
 
-LeafShares::LeafShares(const Table& table, const Scene& scene) : declared_(scene.declaredShare(1)) {
-  const std::set<int> withFixedRoutes = leavesWithFixedRoutes(scene.observations.leafFlows);
-  const std::set<std::pair<int, int>> metBursts = leavesAndRoundsOfBursts(table, scene.observations);
+// Weak uplinks would not have carried so much more in a load of all leaves.
+void markBursts(const Table& table, std::vector<LeafFlow>& flows) {
+  std::map<std::pair<int, int>, RunningMean> shares;
+  for (const LeafFlow& flow : flows) shares[{flow.leaf, flow.round}].add(flow.share);
+  for (LeafFlow& flow : flows) {
+    const RunningMean& share = shares.at({flow.leaf, flow.round});
+    const double withLuck = share.value() + 3 * kDeviationOfShare / std::sqrt(share.count);
+    const auto loads = table.find({flow.leaf, kAllRails});
+    flow.metBurst = loads != table.end() && withLuck < bestOf(loads->second).level();
+  }
+}
+
+LeafShares::LeafShares(const Table& table, const Scene& scene)
+    : slow_(scene.observations.slow), declared_(scene.declaredShare(1)) {
+  const std::set<int> withFixedRoutes = leavesWithFixedRoutes(scene.observations);
   std::set<Bundle> unexplained;
   for (const auto& [bundle, loads] : table) {
     if (sumOf(loads).asked > 0) unexplained.insert(bundle);
@@ -55,7 +52,7 @@ LeafShares::LeafShares(const Table& table, const Scene& scene) : declared_(scene
   for (const LeafFlow& flow : scene.observations.leafFlows) {
     if (unexplained.count({flow.leaf, flow.rail}) == 0 || unexplained.count({flow.farLeaf, flow.rail}) == 0) continue;
     if (!flow.isOutward && withFixedRoutes.count(flow.leaf) > 0) continue;  // that luck lasts
-    if (metBursts.count({flow.leaf, flow.round}) > 0) continue;
+    if (flow.metBurst) continue;
     const auto farHosts = static_cast<double>(scene.fabric.tiers()[0].sets()[flow.farLeaf].nodes.size());
     for (const int rail : {kAllRails, flow.rail}) {
       Flows& flows = flows_[{flow.leaf, rail}];
@@ -70,7 +67,8 @@ LeafShares::LeafShares(const Table& table, const Scene& scene) : declared_(scene
 std::vector<Shortfall> LeafShares::evidenceOnLeavesAndRails() const {
   std::vector<Shortfall> all;
   for (const auto& [bundle, flows] : flows_) {
-    const double evidence = bundle.rail == kAllRails ? evidenceOnLeaf(bundle.set) : evidenceOnRail(bundle);
+    double evidence = bundle.rail == kAllRails ? evidenceOnLeaf(bundle.set) : evidenceOnRail(bundle);
+    if (flows.share.value() >= slow_) evidence = -INFINITY;  // no luck makes weak uplinks that fast
     all.push_back({0, bundle.set, bundle.rail, flows.share.value(), evidence});
   }
   return all;

@@ -6,6 +6,9 @@
 
 namespace busbar::cluster::blame {
 
+// Sets LeafFlow::metBurst.
+void markBursts(const Table& table, std::vector<LeafFlow>& flows);
+
 class LeafShares {
  public:
   // Flows through uplinks that `table` no longer holds are left out, as a fault explains them.
@@ -39,6 +42,7 @@ class LeafShares {
   double evidenceOnLeaf(int leaf) const;
   double evidenceOnRail(const Bundle& bundle) const;
 
+  const double slow_;
   const double declared_;
   std::map<Bundle, Flows> flows_;
   std::set<int> leaves_;

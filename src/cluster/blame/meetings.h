@@ -103,7 +103,8 @@ struct LeafFlow {
   int rail;
   int round;
   bool isOutward;
-  double share;  // of what its two hosts have reached
+  double share;           // of what its two hosts have reached
+  bool metBurst = false;  // of other tenants, so that it says nothing of the uplinks
 };
 
 struct Observations {

@@ -21,12 +21,24 @@ struct Shortfall {
   std::optional<int> otherSet{};  // a switch at the other end of all its flows, which may be at fault instead
 };
 
+// A load that would settle a doubt about a switch.
+struct LoadRequest {
+  int tier = 0;
+  std::vector<int> leaves{};  // each by itself, the most suspect first; if none, all switches of the tier at once
+};
+
 struct UplinkFaults {
   std::vector<Shortfall> shortfalls{};
   std::optional<double> levelOfCollisions{};  // the share that they leave of what the declared ratio allows
-  std::optional<int> tierToLoad{};            // again, as one of its switches has been unlucky
-  std::vector<int> leavesToLoad{};            // each by itself, the most suspect first
+  std::optional<LoadRequest> nextLoad{};
 
+  // The first request stands.
+  void askFor(LoadRequest load) {
+    if (!nextLoad) nextLoad = std::move(load);
+  }
+  void askToLoad(std::vector<int> leaves) {
+    if (!leaves.empty()) askFor({0, std::move(leaves)});
+  }
   void noteCollisions(double level) { levelOfCollisions = std::min(level, levelOfCollisions.value_or(1)); }
 };
 

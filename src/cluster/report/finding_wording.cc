@@ -13,34 +13,6 @@ std::string hostList(const std::vector<int>& nodes, const Evidence& evidence) {
   return listSome(namesOf(nodes, evidence.nodes), 9);
 }
 
-std::string subjectOf(const Finding& finding, const Evidence& evidence) {
-  const Component& component = finding.component;
-  const std::vector<std::string> names = namesOf(component.nodes, evidence.nodes);
-  const std::string members = " (" + listSome(names, 3) + ")";
-  switch (component.kind) {
-    case ComponentKind::Gpu:
-      return "host " + names[0] + ", " + numbered("GPU", component.gpus);
-    case ComponentKind::Rail:
-    case ComponentKind::Host:
-      return "host " + names[0];
-    case ComponentKind::Leaf:
-      return "leaf " + component.name + members;
-    case ComponentKind::Uplinks:
-      return component.name.empty() ? "uplinks on the way to " + names[0] : "uplinks of " + component.name + members;
-    case ComponentKind::Domain:
-      return "NVLink domain " + component.name + members;
-    case ComponentKind::Group:
-      return (names.size() == 1 ? "host " : "hosts ") + hostList(component.nodes, evidence);
-    case ComponentKind::Pair:
-      return "pair " + names[0] + " and " + names[1];
-    case ComponentKind::Spine:
-      return "the spine";
-    case ComponentKind::Cluster:
-      break;
-  }
-  return "all nodes";
-}
-
 std::string directionOf(const Component& component, const Evidence& evidence) {
   if (!component.direction) return "";
   if (component.direction == Direction::Both) return ", both directions";
@@ -54,10 +26,10 @@ std::string placeOf(const Finding& finding, const Evidence& evidence) {
   if (finding.pattern == Pattern::FailedLog)
     return component.nodes.empty() ? "unknown hosts" : hostList(component.nodes, evidence) + ", by the error's lines";
   if (finding.scope == Scope::Cluster && !evidence.method.ranProbes())
-    return subjectOf(finding, evidence) + ", " + *finding.test;
+    return subjectOf(finding.component, evidence) + ", " + *finding.test;
   if (finding.scope == Scope::Cluster)
     return *finding.test + " over " + (finding.withoutCulprits ? "the other " : "all ") + counted(finding.ranks, "GPU");
-  std::string place = subjectOf(finding, evidence) + alternativesOf(finding, evidence);
+  std::string place = subjectOf(finding.component, evidence) + alternativesOf(finding, evidence);
   if (finding.scope == Scope::Node) place += ", inside the node";
   if (finding.scope == Scope::Loop) place += ", from NIC to NIC";
   if (component.route == Route::Nvlink && component.kind != ComponentKind::Domain) place += ", over NVLink";
@@ -152,7 +124,7 @@ std::string somePairs(const Finding& finding, const Evidence& evidence) {
 
 std::string bindingOf(const Finding& finding, const Evidence& evidence) {
   const Inventory& inventory = evidence.nodes[finding.component.nodes[0]].inventory;
-  return subjectOf(finding, evidence) +
+  return subjectOf(finding.component, evidence) +
          format(": the binding leaves %g of the cores to %s", inventory.cores,
                 counted(inventory.busyThreads, "busy thread").c_str()) +
          (finding.comparison ? ", which can explain " + comparisonOf(finding) : ", which can slow the probes");
@@ -170,7 +142,7 @@ std::string strayCablesOf(const Finding& finding) {
 
 std::string misplacementOf(const Finding& finding, const Evidence& evidence) {
   const Partition leaves = Fabric(evidence).localSets(Route::Network);
-  const std::string listed = subjectOf(finding, evidence) +
+  const std::string listed = subjectOf(finding.component, evidence) +
                              ": the topology seems to be wrong. It lists the host under " +
                              leaves.setOf(finding.component.nodes[0]).name;
   if (finding.otherNodes.empty()) return listed + ", but its speeds do not fit there, so it was judged without a leaf";
@@ -190,20 +162,49 @@ std::string symptomOfGpu(const Finding& finding, const Evidence& evidence) {
 
 }  // namespace
 
+std::string subjectOf(const Component& component, const Evidence& evidence) {
+  const std::vector<std::string> names = namesOf(component.nodes, evidence.nodes);
+  const std::string members = " (" + listSome(names, 3) + ")";
+  switch (component.kind) {
+    case ComponentKind::Gpu:
+      return "host " + names[0] + ", " + numbered("GPU", component.gpus);
+    case ComponentKind::Rail:
+    case ComponentKind::Host:
+      return "host " + names[0];
+    case ComponentKind::Leaf:
+      return "leaf " + component.name + members;
+    case ComponentKind::Uplinks:
+      return component.name.empty() ? "uplinks on the way to " + names[0] : "uplinks of " + component.name + members;
+    case ComponentKind::Domain:
+      return "NVLink domain " + component.name + members;
+    case ComponentKind::Group:
+      return (names.size() == 1 ? "host " : "hosts ") + hostList(component.nodes, evidence);
+    case ComponentKind::Pair:
+      return "pair " + names[0] + " and " + names[1];
+    case ComponentKind::Spine:
+      return "the spine";
+    case ComponentKind::Cluster:
+      break;
+  }
+  return "all nodes";
+}
+
 std::string summaryOf(const Finding& finding, const Evidence& evidence) {
   if (finding.inventory) return inventorySummaryOf(finding, evidence);
   if (finding.pattern == Pattern::Binding) return bindingOf(finding, evidence);
   if (finding.pattern == Pattern::BusyGpus)
     return *finding.detail + ", which can explain " + (finding.comparison ? comparisonOf(finding) : "the dips");
   if (finding.scope == Scope::Gpu)
-    return gpuSummaryOf(finding, subjectOf(finding, evidence), symptomOfGpu(finding, evidence));
+    return gpuSummaryOf(finding, subjectOf(finding.component, evidence), symptomOfGpu(finding, evidence));
   if (finding.pattern == Pattern::NotInTopology)
     return "the topology lacks " + hostList(finding.component.nodes, evidence);
   if (finding.pattern == Pattern::Misplaced) return misplacementOf(finding, evidence);
-  if (finding.pattern == Pattern::Miscabled) return subjectOf(finding, evidence) + ": " + strayCablesOf(finding);
+  if (finding.pattern == Pattern::Miscabled)
+    return subjectOf(finding.component, evidence) + ": " + strayCablesOf(finding);
   if (finding.pattern == Pattern::PortsUnderOffer) {
-    return subjectOf(finding, evidence) + format(": the ports add up to %g Gb/s, under --node-gbps %g",
-                                                 8 * finding.comparison->measured, 8 * finding.comparison->expected);
+    return subjectOf(finding.component, evidence) + format(": the ports add up to %g Gb/s, under --node-gbps %g",
+                                                           8 * finding.comparison->measured,
+                                                           8 * finding.comparison->expected);
   }
   const std::string symptom = symptomOf(finding, evidence) + (finding.mayBeCollisions ? "; or routes collide" : "");
   const std::string line = placeOf(finding, evidence) + ": ";

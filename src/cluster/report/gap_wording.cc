@@ -9,8 +9,8 @@ namespace {
 
 std::string describeDoubt(const Component& uplinks, const Evidence& evidence) {
   const std::string rails = uplinks.rails.empty() ? "" : ", " + numbered("rail", uplinks.rails);
-  return "whether the uplinks of " + uplinks.name + " (" + listSome(namesOf(uplinks.nodes, evidence.nodes), 3) + ")" +
-         rails + " are weak or routes collide there, as too few runs show it; ask whether any of them is down";
+  return "whether the " + subjectOf(uplinks, evidence) + rails +
+         " are weak or routes collide there, as too few runs show it; ask whether any of them is down";
 }
 
 }  // namespace

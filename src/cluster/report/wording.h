@@ -6,6 +6,8 @@
 
 namespace busbar::cluster {
 
+// Such as "host n5", or "uplinks of tor3 (n4, n5)".
+std::string subjectOf(const Component& component, const Evidence& evidence);
 // Such as "host n5, rail 2, receiving: 24.0 GB/s, against 48.0 for its peers". Also for warnings.
 std::string summaryOf(const Finding& finding, const Evidence& evidence);
 std::string nextStepOf(const Finding& finding, const Evidence& evidence);

@@ -41,7 +41,8 @@ std::vector<int> partnersFor(const std::vector<int>& loaded, const Partition& le
 
 std::optional<Round> planLeafLoads(const blame::Analysis& speeds, const Evidence& evidence) {
   const Fabric& fabric = speeds.scene.fabric;
-  const std::vector<int> loaded = leavesThatFit(speeds.uplinks.leavesToLoad, fabric);
+  if (!speeds.uplinks.nextLoad) return std::nullopt;
+  const std::vector<int> loaded = leavesThatFit(speeds.uplinks.nextLoad->leaves, fabric);
   // After a hang the check fails anyway, and each takes its time.
   const auto hasFailed = [](const Measurement& run) { return run.scope == Scope::Leaf && !run.endedWell(); };
   if (loaded.empty() || std::any_of(evidence.measurements.begin(), evidence.measurements.end(), hasFailed))

@@ -187,7 +187,8 @@ class RetestPlanner {
   }
 
   std::optional<PlannedRound> loadThatIsOwed() const {
-    if (const std::optional<int> tier = speeds_.uplinks.tierToLoad) return loadRound(fabric_, *tier, 1 + roundsLeft_);
+    const std::optional<blame::LoadRequest>& asked = speeds_.uplinks.nextLoad;
+    if (asked && asked->leaves.empty()) return loadRound(fabric_, asked->tier, 1 + roundsLeft_);
     // The survey's loads followed the topology as it was given.
     for (int turn = 0; turn < 2 && !fabric_.moves().empty(); ++turn) {
       const PlannedRound pairs = loadRound(fabric_, 0, turn);
