@@ -23,6 +23,7 @@ struct CommunicatorSpec {
   // timeout after this many seconds without progress, and the communicator is aborted, whatever the others do.
   std::optional<double> timeoutSeconds{};
   int channelsPerNetworkPeer = 0;  // for sends and receives over the network; 0 leaves it to the library
+  int stripes = 0;                 // connections that share the bytes between two ranks; 0 leaves it to the library
 };
 
 struct Membership {
@@ -96,7 +97,7 @@ class Backend {
   // The RDMA ports, such as "mlx5_0:1", of one device's connections since the last call. A NIC whose ports are not
   // known has its network's name and its number there, such as "FasTrak/3".
   virtual std::vector<std::string> takePorts(int /*ordinal*/) { return {}; }
-  // The most channels that one device has connected since the last call for sends to or from one peer over the network.
+  // The most channels that one device has connected since the last call to or from one peer over the network.
   virtual int takeSendChannels(int /*ordinal*/) { return 0; }
   // Passes on what the library has logged so far. The watchdog calls it, so it must not enter the library.
   virtual void flushLog() {}

@@ -175,7 +175,7 @@ class ClusterCheck {
   void prepareBuffers() {
     job_.progress().enter("buffer set-up");
     Method& method = evidence_.method;
-    const uint64_t forExchange = 2 * method.probeBytes;
+    const uint64_t forExchange = 2 * std::max(method.probeBytes, kLeastStripedBytes);
     const uint64_t capacity =
         allocateBuffers(session_, local_, std::max(forExchange, wholeClusterBytes(method, rankCount())));
     const bool shrinks = job_.isFirst() && capacity < method.probeBytes;

@@ -114,7 +114,7 @@ class Scorer {
 
   void scoreEffort(const Evidence& evidence) {
     if (evidence.method.allPairs) return;
-    score_.rounds = evidence.roundsOf(Scope::Rail) + evidence.roundsOf(Scope::Lone) + evidence.roundsOf(Scope::Leaf);
+    score_.rounds = evidence.roundsOf(Scope::Rail) + evidence.roundsOf(Scope::Lone) + evidence.roundsOf(Scope::Striped);
     note(Measure::TooManyRounds, score_.rounds > kMostRoundsBetweenNodes);
     if (evidence.method.soakSeconds > 0) return;
     const History& history = world_.history();

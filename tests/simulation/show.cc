@@ -41,7 +41,7 @@ struct Meeting {
     end = run.startSeconds;
     route = run.route;
     Cell& sends = run.nodes[0] < run.nodes[1] ? forth : back;
-    (run.scope == Scope::Duplex ? exchanges : sends).push_back(&run);
+    (run.scope != Scope::Rail ? exchanges : sends).push_back(&run);
   }
 };
 
@@ -50,13 +50,13 @@ void printRounds(const World& world, const Evidence& evidence) {
   for (const Measurement& run : evidence.measurements) {
     if (!run.isOnOneRail() || run.scope == Scope::Lone) continue;
     const auto [one, other] = std::minmax(run.nodes[0], run.nodes[1]);
-    meetings[{run.scope == Scope::Leaf ? 1 : 0, run.round, run.turn, one, other}].add(run);
+    meetings[{run.scope == Scope::Striped ? 1 : 0, run.round, run.turn, one, other}].add(run);
   }
   std::puts(
       "\n| Round | Seconds | Pair | Leaves | Forth | Back | Exchange | Latency |\n|---|---|---|---|---|---|---|---|");
   for (const auto& [key, meeting] : meetings) {
-    const auto [isOfLeaf, round, turn, one, other] = key;
-    std::printf("| %s%d | %.0f-%.0f | %s%s | %d/%d | %s | %s | %s | %s |\n", isOfLeaf != 0 ? "leaf " : "", round,
+    const auto [isStriped, round, turn, one, other] = key;
+    std::printf("| %s%d | %.0f-%.0f | %s%s | %d/%d | %s | %s | %s | %s |\n", isStriped != 0 ? "striped " : "", round,
                 meeting.start, meeting.end, join(namesOf({one, other}, evidence.nodes), "/").c_str(),
                 meeting.route == Route::Nvlink ? ", NVLink" : "", world.leafOf(one), world.leafOf(other),
                 rangeOf(meeting.forth, Metric::Busbw).c_str(), rangeOf(meeting.back, Metric::Busbw).c_str(),
@@ -72,6 +72,7 @@ void printTheories(const blame::Observations& observations, const Evidence& evid
     return kParts[static_cast<int>(part.kind)] + (" " + listSome(namesOf(part.nodes, evidence.nodes), 3));
   };
   const blame::Analysis analysis(observations, evidence, fabric);
+  if (analysis.observations.areRoutesHashed) std::puts("striped loads show hashed routes");
   if (observations.jitters) std::printf("jitter: slow is under %.2f\n", observations.slow);
   for (const blame::Theory& theory : analysis.accepted) {
     std::vector<std::string> rivals;

@@ -114,7 +114,7 @@ def test_a_leaf_that_has_lost_half_of_its_hashed_cables_is_named_and_does_not_pa
     result = check_on_nccl(lab)
     assert result.code in (7, 8) and "uplinks of leaf1 (n4, n5, n6 and 1 more)" in result.out
     assert record()["bad_hosts"] == []
-    assert any(run["stage"] == "leaf" for run in record()["measurements"])
+    assert any(run["stage"] == "striped" and run["channels"] == 32 for run in record()["measurements"])
 
 
 def test_two_runpod_nodes_test_their_network_with_no_option(network):

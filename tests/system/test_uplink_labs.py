@@ -83,7 +83,7 @@ def test_a_leaf_that_has_lost_half_of_its_hashed_cables_is_named_and_does_not_pa
     result = lab.check(lab.topology())
     assert result.code in (7, 8) and Path("bad").read_text() == ""
     assert "uplinks of leaf1 (n4, n5, n6 and 1 more)" in result.out
-    assert any(run["stage"] == "leaf" for run in record()["measurements"])
+    assert any(run["stage"] == "striped" and run["channels"] == 32 for run in record()["measurements"])
 
 
 def test_a_pooled_spine_of_two_to_one_fails_and_is_not_taken_for_collisions(new_lab):

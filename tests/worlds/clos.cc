@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/model/measurement.h"
 #include "tests/worlds/sharing.h"
 
 namespace busbar::cluster::test {
@@ -35,7 +36,7 @@ class Clos::Traffic {
 
   void add(const Transfer& transfer, int queuePair) {
     const Path path = clos_.pathOf(transfer, queuePair, conditions_);
-    const double parts = clos_.flowsOfTransfer_;
+    const double parts = clos_.flowsOfTransfer(conditions_);
     SharedFlow flow{transfer.rate / parts, transfer.weight / parts, path.hops};
     for (int hop = 0; hop < path.hops; ++hop) {
       flow.links[hop] = numberOf(path.links[hop]);
@@ -100,8 +101,13 @@ Clos::Clos(const Design& design, Floorplan floorplan, int64_t seed)
       railsPerSwitch_(design.wiring == Wiring::RailOptimised ? 1 : design.gpus),
       spines_(spinesOf(design, railsPerSwitch_)),
       cablesPerSpine_(cablesPerSpineOf(design, spines_)),
-      linksPerSwitch_(design.routing == Routing::Adaptive ? 1 : spines_),
-      flowsOfTransfer_(design.routing == Routing::Ecmp ? design.queuePairs : 1) {}
+      linksPerSwitch_(design.routing == Routing::Adaptive ? 1 : spines_) {}
+
+// One, if its queue pairs all take the same way. Those of a plain transfer are on up to four channels.
+int Clos::flowsOfTransfer(const Conditions& conditions) const {
+  if (design_.routing != Routing::Ecmp) return 1;
+  return conditions.isStriped ? kStripes * std::max(1, design_.queuePairs / 4) : design_.queuePairs;
+}
 
 int Clos::spineTo(int node, int rail) const { return static_cast<int>(chanceOf({seed_, node, rail}) * spines_); }
 
@@ -153,9 +159,9 @@ bool Clos::isPartOf(const Link& link, const Fault& fault) const {
   return fault.place == Place::Spine ? floorplan_.podOf(link.owner) == 0 : link.owner == fault.target;
 }
 
-bool Clos::passes(const Transfer& transfer, const Fault& fault, int communicator) const {
-  for (int queuePair = 0; queuePair < flowsOfTransfer_; ++queuePair) {
-    const Path path = pathOf(transfer, queuePair, {communicator});
+bool Clos::passes(const Transfer& transfer, const Fault& fault, const Conditions& conditions) const {
+  for (int queuePair = 0; queuePair < flowsOfTransfer(conditions); ++queuePair) {
+    const Path path = pathOf(transfer, queuePair, {conditions.communicator});
     for (int hop = 0; hop < path.hops; ++hop) {
       if (isPartOf(path.links[hop], fault)) return true;
     }
@@ -220,8 +226,9 @@ bool Clos::meetsBurst(const Transfer& transfer, double seconds) const {
 
 std::vector<double> Clos::carry(const std::vector<Transfer>& transfers, const Conditions& conditions) const {
   Traffic traffic(*this, conditions);
+  const int flows = flowsOfTransfer(conditions);
   for (const Transfer& transfer : transfers) {
-    for (int queuePair = 0; queuePair < flowsOfTransfer_; ++queuePair) traffic.add(transfer, queuePair);
+    for (int queuePair = 0; queuePair < flows; ++queuePair) traffic.add(transfer, queuePair);
   }
   auto flow = traffic.share().begin();
   std::vector<double> rates;
@@ -229,7 +236,7 @@ std::vector<double> Clos::carry(const std::vector<Transfer>& transfers, const Co
   for (const Transfer& transfer : transfers) {
     // Each queue pair has the same bytes, so the transfer ends with the slowest.
     double rate = transfer.rate;
-    for (int left = flowsOfTransfer_; left > 0; --left, ++flow) rate = std::min(rate, flow->rate * flowsOfTransfer_);
+    for (int left = flows; left > 0; --left, ++flow) rate = std::min(rate, flow->rate * flows);
     rates.push_back(rate);
   }
   return rates;

@@ -19,6 +19,7 @@ struct Conditions {
   int communicator = 0;
   double seconds = 0;
   std::vector<const Fault*> faults{};  // those that slow uplinks
+  bool isStriped = false;
 };
 
 class Clos {
@@ -34,7 +35,7 @@ class Clos {
 
   // The rate of each transfer, when all run at once.
   std::vector<double> carry(const std::vector<Transfer>& transfers, const Conditions& conditions) const;
-  bool passes(const Transfer& transfer, const Fault& fault, int communicator) const;
+  bool passes(const Transfer& transfer, const Fault& fault, const Conditions& conditions) const;
   bool meetsBurst(const Transfer& transfer, double seconds) const;
   // In GB/s one way, for each rail of the switch, by its weakest.
   double capacityPerRail(int tier, int number, const Conditions& conditions) const;
@@ -53,6 +54,7 @@ class Clos {
   };
   class Traffic;
 
+  int flowsOfTransfer(const Conditions& conditions) const;
   int cablesOf(int leaf, int rail, const Conditions& conditions) const;
   Path pathOf(const Transfer& transfer, int queuePair, const Conditions& conditions) const;
   bool isPartOf(const Link& link, const Fault& fault) const;
@@ -67,7 +69,6 @@ class Clos {
   int spines_;
   int cablesPerSpine_;
   int linksPerSwitch_;   // one, if they are pooled
-  int flowsOfTransfer_;  // one, if its queue pairs all take the same way
 };
 
 }  // namespace busbar::cluster::test

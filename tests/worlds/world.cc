@@ -40,7 +40,7 @@ void setHang(Measurement& run) {
   run.detail = std::string("no data moved for 30 s");
 }
 
-bool isExchange(const Measurement& run) { return run.scope == Scope::Duplex || run.scope == Scope::Lone; }
+bool isExchange(const Measurement& run) { return run.isOnOneRail() && run.scope != Scope::Rail; }
 
 // The job could not run a round that gives a node two partners, or two routes.
 void requireOnePartnerEach(const Round& round, int nodes) {
@@ -109,9 +109,10 @@ std::vector<Measurement> World::run(const Round& round) {
   requireOnePartnerEach(round, design_.nodes);
   ++conditions_.communicator;
   history_.seconds += kSecondsToConnect;
-  // Faults that begin in a round count those of the survey and the retests.
   const Scope scope = round.probes[0].tests[0].scope;
-  latestRound_ = scope == Scope::Lone || scope == Scope::Leaf ? latestRound_ + 1 : round.number;
+  conditions_.isStriped = scope == Scope::Striped;
+  // Faults that begin in a round count those of the survey and the retests.
+  latestRound_ = scope == Scope::Lone || scope == Scope::Striped ? latestRound_ + 1 : round.number;
   if (round.isSoak) latestRound_ = std::numeric_limits<int>::max();
   std::vector<Turn> turns = round.turns;
   if (turns.empty()) {
@@ -245,8 +246,8 @@ bool World::touches(const Fault& fault, const Measurement& run) const {
   if (fault.isOfUplinks()) {
     // Slow ones act through their capacity.
     return fault.effect != Fault::Effect::Slow &&
-           (clos_.passes({from, to, rail, 0}, fault, conditions_.communicator) ||
-            (isEitherWay && clos_.passes({to, from, rail, 0}, fault, conditions_.communicator)));
+           (clos_.passes({from, to, rail, 0}, fault, conditions_) ||
+            (isEitherWay && clos_.passes({to, from, rail, 0}, fault, conditions_)));
   }
   switch (fault.place) {
     case Place::AllRails:
@@ -296,6 +297,7 @@ void World::runBetweenNodes(Measurement& run) {
   // Both ways at once costs a little.
   constexpr double kExchangeShare = 0.97;
   run.setFigure(Metric::Busbw, rate * share * (isExchange(run) ? kExchangeShare : 1));
+  if (run.scope == Scope::Striped) run.channels = kStripes;
   if (run.scope == Scope::Duplex) run.setFigure(Metric::Latency, (11 + 2 * tiers) / promptness / noise());
 }
 
@@ -305,7 +307,9 @@ void World::shareUplinks(const Runs& runs) {
   Runs owners;
   for (Measurement* run : runs) {
     if (leafOf(run->nodes[0]) == leafOf(run->nodes[1]) || run->status == ProbeStatus::Hang) continue;
-    const double weight = 1 + design_.unfairness * random_.uniform(-1, 1);
+    // Many connections share a link more evenly than one does.
+    const double unfairness = design_.unfairness / (conditions_.isStriped ? std::sqrt(kStripes) : 1);
+    const double weight = 1 + unfairness * random_.uniform(-1, 1);
     for (int side = 0; side < (isExchange(*run) ? 2 : 1); ++side) {
       transfers.push_back({run->nodes[side], run->nodes[1 - side], run->gpus[0], run->busbw(), weight});
       owners.push_back(run);
@@ -355,7 +359,7 @@ void World::noteLosses(const std::vector<Transfer>& transfers, const std::vector
     double weak = 0;
     double healthy = 0;
     for (size_t i = 0; i < rates.size(); ++i) {
-      if (!clos_.passes(transfers[i], *fault, conditions_.communicator)) continue;
+      if (!clos_.passes(transfers[i], *fault, conditions_)) continue;
       weak += rates[i];
       healthy += healthyRates[i];
     }

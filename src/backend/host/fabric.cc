@@ -118,6 +118,8 @@ std::shared_ptr<Channel> Fabric::openToSend(const Route& route) {
   if (processOf(route.to) == process_) return openInMemory(route, route.from);
   const Endpoint& peer = endpoints_.at(processOf(route.to));
   countConnection(route.from, {"HOST/TCP", Medium::Tcp});
+  int& stripes = stripes_[route.from % ranksPerProcess_];
+  stripes = std::max(stripes, route.stripe + 1);
   auto channel = std::make_shared<SocketChannel>(*this, route);
   channel->dial(peer.address, peer.port, greetingFor(route));
   return channel;
@@ -146,6 +148,11 @@ void Fabric::countConnection(int rank, const Transport& transport) {
 ConnectionCounts Fabric::takeConnections(std::optional<int> localRank) {
   const std::lock_guard lock(mutex_);
   return takeCounts(connections_, localRank);
+}
+
+int Fabric::takeStripes(int localRank) {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(stripes_[localRank], 0);
 }
 
 Descriptor Fabric::claim(const Route& route) {

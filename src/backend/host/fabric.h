@@ -28,11 +28,12 @@ struct Route {
   uint64_t communicator = 0;
   int from = 0;  // ranks in the job
   int to = 0;
+  int stripe = 0;
 
   bool operator<(const Route& other) const {
-    return std::tie(communicator, from, to) < std::tie(other.communicator, other.from, other.to);
+    return std::tie(communicator, from, to, stripe) < std::tie(other.communicator, other.from, other.to, other.stripe);
   }
-  BUSBAR_FIELDS(communicator, from, to)
+  BUSBAR_FIELDS(communicator, from, to, stripe)
 };
 
 // Safe for any number of threads.
@@ -46,6 +47,9 @@ class Fabric {
   std::shared_ptr<Channel> openToSend(const Route& route);
   std::shared_ptr<Channel> openToReceive(const Route& route);
   ConnectionCounts takeConnections(std::optional<int> localRank);
+
+  // The most that a route of that rank has had since the last call.
+  int takeStripes(int localRank);
 
   // The connection that the other end has made for this route, if it is there yet.
   Descriptor claim(const Route& route);
@@ -82,6 +86,7 @@ class Fabric {
   std::map<Route, Descriptor> unclaimed_;               // connections whose receiver has not asked for them yet
   std::map<Route, std::shared_ptr<Channel>> halfOpen_;  // buffers that only one of their ends has opened
   std::map<int, ConnectionCounts> connections_;         // by rank within the process
+  std::map<int, int> stripes_;  // likewise
 };
 
 }  // namespace busbar

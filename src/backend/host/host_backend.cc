@@ -46,6 +46,8 @@ class HostBackend : public Backend {
   void abandonGroups() override { Engine::ofThisThread() = {}; }
   ConnectionCounts takeConnections(std::optional<int> ordinal) override { return fabric_.takeConnections(ordinal); }
 
+  int takeSendChannels(int ordinal) override { return fabric_.takeStripes(ordinal); }
+
  private:
   Progress& progress_;
   int ranksPerProcess_;

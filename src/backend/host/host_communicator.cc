@@ -4,6 +4,7 @@
 
 #include "backend/host/arithmetic.h"
 #include "backend/host/engine.h"
+#include "backend/host/striped_channel.h"
 #include "util/text.h"
 
 namespace busbar {
@@ -112,15 +113,22 @@ class HostCommunicator : public Communicator {
     return {fingerprint(spec_.id), spec_.members[sender], spec_.members[receiver]};
   }
 
+  std::shared_ptr<Channel> open(std::shared_ptr<Channel> (Fabric::*openEnd)(const Route&), Route route) {
+    if (spec_.stripes == 0) return (fabric_.*openEnd)(route);
+    std::vector<std::shared_ptr<Channel>> stripes;
+    for (; route.stripe < spec_.stripes; ++route.stripe) stripes.push_back((fabric_.*openEnd)(route));
+    return std::make_shared<StripedChannel>(std::move(stripes));
+  }
+
   Channel* channelTo(int peer) {
     std::shared_ptr<Channel>& channel = outgoing_[peer];
-    if (!channel) channel = fabric_.openToSend(routeBetween(rank(), peer));
+    if (!channel) channel = open(&Fabric::openToSend, routeBetween(rank(), peer));
     return channel.get();
   }
 
   Channel* channelFrom(int peer) {
     std::shared_ptr<Channel>& channel = incomingFrom_[peer];
-    if (!channel) channel = fabric_.openToReceive(routeBetween(peer, rank()));
+    if (!channel) channel = open(&Fabric::openToReceive, routeBetween(peer, rank()));
     return channel.get();
   }
 

@@ -48,7 +48,7 @@ std::vector<std::string> LogParser::takePorts(int device) {
 
 int LogParser::takeSendChannels(int device) {
   int most = 0;
-  for (const auto& [ranks, channels] : std::exchange(sendChannelsByDevice_[device], {}))
+  for (const auto& [use, channels] : std::exchange(sendChannelsByDevice_[device], {}))
     most = std::max(most, channels);
   return most;
 }
@@ -91,7 +91,7 @@ bool LogParser::read(std::string_view line) {
   if (!transport.isNetwork() || parts.size() < 3) return true;
   for (const std::string& port : portsOf(parts[1], transport.medium, parts[2])) portsByDevice_[device].insert(port);
   const std::string ranks(after(text.substr(0, text.find(" via ")), " : "));
-  if (servesSends(text)) ++sendChannelsByDevice_[device][ranks];
+  ++sendChannelsByDevice_[device][{ranks, servesSends(text)}];
   return true;
 }
 

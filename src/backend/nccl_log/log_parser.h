@@ -26,7 +26,8 @@ class LogParser {
   std::map<int, ConnectionCounts> byDevice_;
   NetDevices netDevices_;
   std::map<int, std::set<std::string>> portsByDevice_;
-  std::map<int, std::map<std::string, int>> sendChannelsByDevice_;  // then by the two ranks
+  // Then by the two ranks, and by whether they serve sends or collectives.
+  std::map<int, std::map<std::pair<std::string, bool>, int>> sendChannelsByDevice_;
 };
 
 }  // namespace busbar

@@ -2,6 +2,7 @@
 
 #include "cluster/blame/contest.h"
 #include "cluster/blame/hidden_causes.h"
+#include "cluster/blame/striped_loads.h"
 
 namespace busbar::cluster::blame {
 namespace {
@@ -25,6 +26,7 @@ Analysis::Analysis(Observations observed, const Evidence& evidence, const Fabric
       parts(listParts(observations, fabric)) {
   const Observations::Origin origin = observations.origin;
   const bool showsLoad = origin == Observations::Origin::Speeds || origin == Observations::Origin::Logs;
+  observations.areRoutesHashed = StripedLoads(0, scene).showHashedRoutes();
   for (const Symptom symptom : symptomsIn(observations)) {
     Contest contest(listTheories(parts, symptom, scene), scene, accepted);
     contest.acceptSteadyAndSure();

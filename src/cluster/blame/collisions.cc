@@ -1,7 +1,6 @@
 // Whether uplinks that carry too little are too few, or routes collide on them.
 #include <algorithm>
 
-#include "cluster/blame/leaf_loads.h"
 #include "cluster/blame/parallel_flows.h"
 #include "cluster/blame/reruns.h"
 #include "cluster/blame/spread.h"
@@ -38,8 +37,7 @@ Routes routesOfAlikeFlows(const Reruns& reruns, const Scene& scene) {
       reruns.changeOfSums > std::max(reruns.change / 4, hasFewFlows(scene) ? kMostChangeOfRepeat : 0);
   const bool wasOnceLucky = reruns.bestShare > kEvenlyHashedShare * scene.declaredShare(Fabric::kUnknown);
   if (pairsChange && sumsChange && wasOnceLucky) return Routes::Collide;
-  return reruns.mostTimes + countOfEvenLeafLoads(scene.observations) < timesToTell ? Routes::Unknown
-                                                                                   : Routes::ArePooled;
+  return reruns.mostTimes < timesToTell ? Routes::Unknown : Routes::ArePooled;
 }
 
 // A few flows may all collide alike, on one set of connections or under one load, and not on the next.
@@ -51,6 +49,13 @@ Routing routingOfFewFlows(const Spread& ofExchanges, Routes bySpread, Routing by
   if (unlike > 0 && Spread(kExchangeOnly, tier, kWholeTier, scene, unlike).routes() == Routes::Unknown)
     return {Routes::Unknown, unlike};
   return byReruns;
+}
+
+// Without a topology the mean has flows in it that passed no uplink. One host that dips must not set the level.
+double levelOfFlows(int tier, double mean, const Scene& scene) {
+  if (!scene.fabric.tiers().empty()) return mean;
+  const std::vector<double> levels = Spread(kExchangeOnly, tier, kWholeTier, scene).levelsOfGroups();
+  return levels.empty() ? mean : std::max(quantile(levels, 0.1), kEvenlyHashedShare * median(levels));
 }
 
 }  // namespace
@@ -93,15 +98,19 @@ bool hasLuckyFlows(int tier, int set, const Scene& scene) {
   return shares.size() < kFewestToTell || quantile(shares, 0.9) > kLuckyShare * declared;
 }
 
+void acceptCollisions(int tier, double level, const Scene& scene, UplinkFaults& faults) {
+  faults.noteCollisions(level / scene.declaredShare(scene.fabric.tiers().empty() ? Fabric::kUnknown : tier + 1));
+  const double left = levelOfFlows(tier, level, scene);
+  for (Meeting& flow : scene.observations.meetings) {
+    if (!flow.isLoaded && !flow.isExposed()) continue;
+    scene.observations.limit(flow, kAllRails, kAllTests, Symptom::Slow, left);
+    flow.levelOfCollisions = static_cast<float>(left);
+  }
+}
+
 void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
   const bool hasTopology = !scene.fabric.tiers().empty();
-  Observations& observations = scene.observations;
-  const Spread spread(kExchangeOnly, found.tier, kWholeTier, scene);
-  const std::vector<double>& levels = spread.levelsOfGroups();
-  // Without a topology the mean has flows in it that passed no uplink. One host that dips must not set the level.
-  const double level = hasTopology || levels.empty()
-                           ? found.level
-                           : std::max(quantile(levels, 0.1), kEvenlyHashedShare * median(levels));
+  const Observations& observations = scene.observations;
   const double declared = scene.declaredShare(hasTopology ? found.tier + 1 : Fabric::kUnknown);
   const Reruns reruns = rerunsOf(found.tier, scene);
   // A few flows may all be hashed to one link, and do far better on their next connections.
@@ -109,8 +118,7 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
       hasFewFlows(scene) ? found.level / std::max(1 - reruns.changeOfSums, kHashedShare) : found.level;
   Routing routing{Routes::ArePooled};
   if (observations.origin == Observations::Origin::Speeds && levelWithLuck > kHashedShare * declared) {
-    const bool isCleared = found.tier == 0 && leafLoadsClearSpine(scene);
-    if (!isCleared && !hasLuckyFlows(found.tier, kWholeTier, scene)) {
+    if (!hasLuckyFlows(found.tier, kWholeTier, scene)) {
       found.mayBeCollisions = routingOf(found.tier, kWholeTier, scene).routes != Routes::ArePooled;
     } else if (found.rail == kAllRails) {
       routing = settledRoutingOf(found.tier, kWholeTier, scene);
@@ -118,26 +126,27 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
       routing = routingOf(found.tier, kWholeTier, scene);
     }
   }
-  if (routing.roundToRepeat > 0) found.roundToRepeat = routing.roundToRepeat;
-  found.isCongestion = found.rail == kAllRails && reruns.comeAndGo;
-  const Routes routes = routing.routes;
-  if (routes == Routes::Unknown) found.score = std::min(found.score, 0.0);
   // Collisions spare no rail.
-  const bool collides = routes == Routes::Collide && (found.rail == kAllRails || spread.shareThatDiffers() > 0.5);
-  if (collides) {
-    faults.noteCollisions(found.level / declared);
-    found.rail = kAllRails;
-  } else {
-    faults.shortfalls.push_back(found);
-  }
-  const bool isOfLogs = observations.origin == Observations::Origin::Logs;
-  const std::optional<double> left = found.rail == kAllRails && !isOfLogs ? std::optional(level) : std::nullopt;
+  if (routing.routes == Routes::Collide &&
+      (found.rail == kAllRails || Spread(kExchangeOnly, found.tier, kWholeTier, scene).shareThatDiffers() > 0.5))
+    return acceptCollisions(found.tier, found.level, scene, faults);
+
+  if (routing.roundToRepeat > 0) found.roundToRepeat = routing.roundToRepeat;
+  if (routing.routes == Routes::Unknown) found.score = std::min(found.score, 0.0);
+  found.isCongestion = found.rail == kAllRails && reruns.comeAndGo;
+  acceptSpine(found, scene, faults);
+}
+
+void acceptSpine(const Shortfall& found, const Scene& scene, UplinkFaults& faults) {
+  faults.shortfalls.push_back(found);
+  const bool isOfLogs = scene.observations.origin == Observations::Origin::Logs;
+  std::optional<double> left;
+  if (found.rail == kAllRails && !isOfLogs) left = levelOfFlows(found.tier, found.level, scene);
   // One pair may be enough to fill a weak uplink.
-  const bool slowsQuietPairs = isOfLogs || collides || found.score >= kSure;
-  for (Meeting& flow : observations.meetings) {
-    if (!flow.isLoaded && !(slowsQuietPairs && flow.isExposed())) continue;
-    observations.limit(flow, found.rail, kAllTests, Symptom::Slow, left);
-    if (collides && left) flow.levelOfCollisions = static_cast<float>(*left);
+  const bool slowsQuietPairs = isOfLogs || found.score >= kSure;
+  for (Meeting& flow : scene.observations.meetings) {
+    if (flow.isLoaded || (slowsQuietPairs && flow.isExposed()))
+      scene.observations.limit(flow, found.rail, kAllTests, Symptom::Slow, left);
   }
 }
 

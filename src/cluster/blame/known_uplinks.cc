@@ -3,8 +3,7 @@
 
 #include "cluster/blame/bad_luck.h"
 #include "cluster/blame/laggards.h"
-#include "cluster/blame/leaf_loads.h"
-#include "cluster/blame/leaf_shares.h"
+#include "cluster/blame/striped_loads.h"
 #include "cluster/blame/worst_load.h"
 
 namespace busbar::cluster::blame {
@@ -16,13 +15,39 @@ class TierScale {
       : tier_(tier), scene_(scene), faults_(faults), switches_(scene.fabric.tiers()[tier]) {}
 
   void weigh() {
-    constexpr int kMostLaggards = 8;  // each takes a pass over all flows; the theories get the rest
+    const StripedLoads striped(tier_, scene_);
+    if (scene_.observations.areRoutesHashed || striped.showHashedRoutes()) {
+      weighStripedLoads();
+      if (striped.owesSecondLoad()) faults_.askFor({tier_, true});
+      return;
+    }
+    if (striped.isWorthAsking()) faults_.askFor({tier_, true});
+    weighPlainLoads();
+  }
+
+ private:
+  static constexpr int kMostLaggards = 8;  // each takes a pass over all flows; the theories get the rest
+
+  void weighStripedLoads() {
+    for (int laggards = 0; laggards < kMostLaggards; ++laggards) {
+      std::optional<Shortfall> weakest = StripedLoads(tier_, scene_).weakest();
+      if (weakest && weakest->score < kSure && faults_.shortfalls.empty()) faults_.askFor({tier_, true, weakest->roundToRepeat});
+      if (!weakest || weakest->score < kMustNotPass) break;
+      // Weak uplinks would not have carried so much more at another time.
+      weakest->isCongestion = weakest->level < 0.6 * bestOf(tableOf(tier_, scene_).at(bundleOf(*weakest))).level();
+      accept(*weakest);
+    }
+    const Table table = tableOf(tier_, scene_);
+    if (table.empty()) return;
+    const Load rest = sumOf(table.at(kEverything));
+    if (rest.asked > 0) acceptCollisions(tier_, rest.level(), scene_, faults_);
+  }
+
+  void weighPlainLoads() {
     for (int laggards = 0; laggards < kMostLaggards; ++laggards) {
       const Table table = tableOf(tier_, scene_);
       if (table.empty()) return;
-      if (laggards == 0 && tier_ == 0) markBursts(table, scene_.observations.leafFlows);
       routes_ = routingOf(tier_, kWholeTier, scene_).routes;
-      if (laggards == 0 && allowsLeafLoads()) faults_.askToLoad(leavesForFirstLook(table, scene_));
       const Shortfall ofAll{tier_, kWholeTier, kAllRails, bestOf(table.at(kEverything)).level(), kSure};
       const std::optional<Shortfall> worst = worstLaggardOf(table, tier_, scene_);
       const bool isShortAlike = ofAll.level < allowed_ && (!worst || worst->score < 0);
@@ -37,24 +62,10 @@ class TierScale {
     }
   }
 
- private:
-  // To tell whether a few flows collide may take all the rounds, so those do not wait for that.
-  bool allowsLeafLoads() const {
-    return tier_ == 0 &&
-           (routes_ == Routes::Collide || (hasFewFlows(scene_) && scene_.observations.wasAnyLoadRepeated()));
-  }
-
   bool acceptsLaggard(Shortfall laggard, const Table& table) {
     const Bundle bundle = bundleOf(laggard);
     if (routes_ != Routes::ArePooled && mayBeBadLuck(bundle, table, tier_, scene_)) return false;
-    if (mayLoseMostToCollisions(laggard, table)) {
-      // Its own load decides. Until that has run, it stays a finding.
-      if (tier_ == 0 && routes_ == Routes::Collide && laggard.level <= kEvenlyHashedShare * declared_) {
-        if (wasLoadedAlone(laggard.set, scene_.observations)) return false;
-        faults_.askToLoad({laggard.set});
-      }
-      weighCollisions(laggard);
-    }
+    if (mayLoseMostToCollisions(laggard, table)) weighCollisions(laggard);
     laggard.mayBeTenants = varies(table.at(bundle));
     laggard.isCongestion = changesInHold(table.at(bundle));
     accept(laggard);
@@ -90,12 +101,7 @@ class TierScale {
   // Returns whether one may well be weak, and so must not pass. More loads settle a lesser doubt.
   bool acceptsUnluckiest(const Table& table) {
     if (routes_ != Routes::Collide) return false;
-    std::optional<Shortfall> found = leastLikeBadLuck(table, tier_, scene_);
-    if (tier_ == 0 && faults_.shortfalls.empty()) {
-      LeafVerdict verdict = judgeLeafLoads(found, table, scene_);
-      found = verdict.weakest;
-      faults_.askToLoad(std::move(verdict.leavesToLoad));
-    }
+    const std::optional<Shortfall> found = leastLikeBadLuck(table, tier_, scene_);
     if (!found || found->score <= kWorthRetest) return false;
     if (found->score < kMustNotPass) {
       faults_.askFor({tier_});

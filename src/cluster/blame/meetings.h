@@ -95,16 +95,13 @@ inline float bestSpeedOf(const Meeting& meeting, int rail, Tests tests) {
   return best;
 }
 
-// One send of a leaf's load.
-struct LeafFlow {
-  int leaf;
-  int host;  // under it
-  int farLeaf;
+// One exchange of a load that ran again over many connections.
+struct StripedFlow {
+  size_t meeting;  // of that load
   int rail;
   int round;
-  bool isOutward;
-  double share;           // of what its two hosts have reached
-  bool metBurst = false;  // of other tenants, so that it says nothing of the uplinks
+  int stripes;
+  double share;
 };
 
 struct Observations {
@@ -115,7 +112,7 @@ struct Observations {
   int rails = 0;    // in logs, each kind of run counts as a rail
   int companies = 1;
   std::deque<Meeting> meetings{};
-  std::vector<LeafFlow> leafFlows{};
+  std::vector<StripedFlow> stripedFlows{};
   std::map<int, int> firstLikeRound{};  // for each with exchanges, the first that had the same pairs
   std::set<int> repeatedRounds{};       // whose exchanges ran twice on their connections
   int clock = 0;                        // counts the limits that were set
@@ -125,6 +122,7 @@ struct Observations {
   bool probesAreTooSmall = false;  // to measure a link rather than the hosts' cores
   bool waitsForCores = false;      // as pings over TCP do at times, so that only a part that was never prompt is late
   bool railsMayShareRoute = true;  // as they do if they share a NIC, and so an address
+  bool areRoutesHashed = false;    // as striped loads have shown, so that only those can judge the uplinks
   bool knowsExchangeRate = true;   // false if all exchanges were slow, and none ran without load
 
   // The best share between leaves, if even that was slow, as where each uplink is slower than a NIC.

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "cluster/blame/leaf_loads.h"
+#include "cluster/blame/striped_flows.h"
 #include "cluster/blame/meetings.h"
 #include "cluster/blame/reruns.h"
 #include "cluster/blame/shares.h"
@@ -152,7 +152,7 @@ Observations observeSpeeds(const Evidence& evidence, const Fabric& fabric) {
   setSharesOfSpeeds(evidence, observations);
   markReruns(observations);
   assignCompanies(observations);
-  observations.leafFlows = observeLeafLoads(evidence, fabric);
+  observations.stripedFlows = observeStripedFlows(evidence, observations);
   return observations;
 }
 

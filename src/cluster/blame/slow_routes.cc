@@ -110,6 +110,29 @@ void doubtSlowPairs(const std::vector<LoneFlow>& flows, double tolerance, Assess
   if (!nodes.empty()) assessment.gaps.push_back({GapKind::Unconfirmed, {nodes.begin(), nodes.end()}, {}, Scope::Rail});
 }
 
+// A load may have told which of the two leaves it is, and on which rails.
+void adoptWeakUplinks(Finding& slowRoutes, Assessment& assessment) {
+  std::vector<Component> candidates = slowRoutes.alternatives;
+  candidates.push_back(slowRoutes.component);
+  const auto adopts = [&](const Component& weak) {
+    const auto isIt = [&](const Component& one) { return one.kind == ComponentKind::Uplinks && one.nodes == weak.nodes; };
+    if (weak.kind != ComponentKind::Uplinks || std::none_of(candidates.begin(), candidates.end(), isIt) ||
+        !isAllOrOverlaps(weak.rails, slowRoutes.component.rails))
+      return false;
+    std::set<int> rails(weak.rails.begin(), weak.rails.end());
+    rails.insert(slowRoutes.component.rails.begin(), slowRoutes.component.rails.end());
+    slowRoutes.component = {ComponentKind::Uplinks, weak.nodes, weak.name, {}, {rails.begin(), rails.end()}};
+    slowRoutes.alternatives.clear();
+    return true;
+  };
+  for (const Gap& gap : assessment.gaps) {
+    if (gap.uplinks) adopts(*gap.uplinks);
+  }
+  std::vector<Finding>& found = assessment.findings;
+  const auto isAdopted = [&](const Finding& one) { return one.symptom == Symptom::Slow && adopts(one.component); };
+  found.erase(std::remove_if(found.begin(), found.end(), isAdopted), found.end());
+}
+
 // A slow route looks like a lack of capacity, and allowing that would be the wrong advice. Where routes collide it also
 // seems to come and go, as only some connections take it.
 void removeEchoesOf(const Finding& slowRoutes, Assessment& assessment) {
@@ -205,6 +228,7 @@ void reportSlowRoutes(const Evidence& evidence, const Fabric& fabric, Assessment
     const auto isCongestion = [](const Finding& other) { return other.pattern == Pattern::Congestion; };
     if (std::any_of(found.begin(), found.end(), isCongestion)) return;
   }
+  adoptWeakUplinks(finding, assessment);
   removeEchoesOf(finding, assessment);
   found.push_back(finding);
 }

@@ -2,7 +2,7 @@
 // mean. A declared ratio is held to the worst round. Where none was declared, few flows may be slow at all.
 #include <algorithm>
 
-#include "cluster/blame/uplinks.h"
+#include "cluster/blame/striped_loads.h"
 #include "cluster/judge/statistics.h"
 
 namespace busbar::cluster::blame {
@@ -128,6 +128,14 @@ void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults) {
   const Flows flows = flowsOf(scene);
   const std::map<int, Load> loads = loadsByRound(flows, kAllRails);
   if (loads.empty()) return;
+  const StripedLoads striped(0, scene);
+  if (scene.observations.areRoutesHashed || striped.showHashedRoutes()) {
+    const std::optional<Shortfall> weakest = striped.weakest();
+    if (weakest && weakest->score < kSure) faults.askFor({0, true});
+    if (weakest && weakest->score >= kMustNotPass) return acceptSpine(*weakest, scene, faults);
+    return acceptCollisions(0, worstOf(loads).second.level(), scene, faults);
+  }
+  if (striped.isWorthAsking()) faults.askFor({0, true});
   Shortfall worst;
   if (scene.criteria.spineRatio() > 1) {
     worst.score = scoreAgainstRatio(loads, scene.allowedShare(Fabric::kUnknown), scene);

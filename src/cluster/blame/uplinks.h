@@ -24,7 +24,8 @@ struct Shortfall {
 // A load that would settle a doubt about a switch.
 struct LoadRequest {
   int tier = 0;
-  std::vector<int> leaves{};  // each by itself, the most suspect first; if none, all switches of the tier at once
+  bool isStriped = false;
+  int round = 0;  // whose pairs to stripe; 0 if any load would do
 };
 
 struct UplinkFaults {
@@ -33,11 +34,8 @@ struct UplinkFaults {
   std::optional<LoadRequest> nextLoad{};
 
   // The first request stands.
-  void askFor(LoadRequest load) {
-    if (!nextLoad) nextLoad = std::move(load);
-  }
-  void askToLoad(std::vector<int> leaves) {
-    if (!leaves.empty()) askFor({0, std::move(leaves)});
+  void askFor(const LoadRequest& load) {
+    if (!nextLoad) nextLoad = load;
   }
   void noteCollisions(double level) { levelOfCollisions = std::min(level, levelOfCollisions.value_or(1)); }
 };
@@ -65,6 +63,9 @@ void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults);
 // For a shortfall of all uplinks of a tier: whether they are too few, or routes collide on them.
 void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults);
 
+void acceptSpine(const Shortfall& found, const Scene& scene, UplinkFaults& faults);
+// Notes what they cost a load of that level, and explains the flows that met them.
+void acceptCollisions(int tier, double level, const Scene& scene, UplinkFaults& faults);
 // Hashing leaves some flows a link with room to spare. Too little capacity leaves none.
 bool hasLuckyFlows(int tier, int set, const Scene& scene);
 

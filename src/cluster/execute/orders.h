@@ -55,6 +55,7 @@ struct Order {
   std::vector<int> spans{};  // the members, as the first and last of each run of consecutive ranks
   bool holdsWholeNodes = false;
   double timeoutSeconds = 0;
+  int stripes = 0;  // 0 leaves it to the library
 
   // For Prepare, Estimate, Ping and Run.
   Task task{};
@@ -63,7 +64,7 @@ struct Order {
 
   std::optional<GpuOrder> gpu{};  // with Rest, as it needs no communicator
 
-  BUSBAR_FIELDS(action, id, spans, holdsWholeNodes, timeoutSeconds, task, iterations, repeats, gpu)
+  BUSBAR_FIELDS(action, id, spans, holdsWholeNodes, timeoutSeconds, stripes, task, iterations, repeats, gpu)
 };
 
 enum class StepKind : char { Dismiss, Work, ReadHealth };

@@ -86,9 +86,10 @@ void ProbeRank::connect(const Order& order) {
   spec.id = order.id;
   spec.members = rank_.members = fromSpans(order.spans);
   spec.timeoutSeconds = order.timeoutSeconds;
+  spec.stripes = order.stripes;
   if (order.holdsWholeNodes) {
     spec.maxPeers = 2;
-    spec.channelsPerNetworkPeer = kChannelsPerRail;
+    spec.channelsPerNetworkPeer = std::max(kChannelsPerRail, order.stripes);
   }
   const auto place = std::find(spec.members.begin(), spec.members.end(), rank_.number) - spec.members.begin();
   rank_.communicator = std::move(backend_.connect(spec, {{rank_.device.get(), static_cast<int>(place)}}).at(0));

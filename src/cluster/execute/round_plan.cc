@@ -23,7 +23,7 @@ std::vector<int> ranksOfTest(const Measurement& test, const std::vector<Node>& n
 }
 
 bool isOneWay(const Measurement& test) {
-  return test.scope == Scope::Rail || test.scope == Scope::Leaf || test.scope == Scope::Loop;
+  return test.scope == Scope::Rail || test.scope == Scope::Loop;
 }
 
 int placeAmong(const std::vector<int>& members, int rank) {
@@ -49,6 +49,7 @@ class RoundPlanner {
     const bool usesNics = test.isOnOneRail() && test.route == Route::Network;
     communicator.avoidsNvlink = usesNics && method_.canAvoidNvlink;
     communicator.holdsWholeNodes = usesNics && wholeNodes_;
+    communicator.stripes = test.scope == Scope::Striped ? kStripes : 0;
     const size_t number = plan_.communicators.size();
     if (communicator.holdsWholeNodes) {
       const size_t ofFirst = communicatorOfNode_.try_emplace(test.nodes[0], number).first->second;
@@ -65,7 +66,7 @@ class RoundPlanner {
 
   std::vector<Task> tasksOf(const Measurement& test, const ProbePlan& probe) const {
     const uint64_t bytes = test.bytes > 0 ? test.bytes : method_.probeBytes;
-    const bool exchanges = test.scope == Scope::Duplex || test.scope == Scope::Lone;
+    const bool exchanges = test.scope == Scope::Duplex || test.scope == Scope::Lone || test.scope == Scope::Striped;
     if (!exchanges && !isOneWay(test)) {
       return {probe.ranks.size(), Task{*test.test, 0, bytes}};
     }

@@ -14,8 +14,9 @@ struct CommunicatorPlan {
   double timeoutSeconds = 0;
   bool holdsWholeNodes = false;  // all ranks of two nodes, whose rails send side by side
   bool avoidsNvlink = false;
+  int stripes = 0;  // 0 leaves it to the library
 
-  BUSBAR_FIELDS(members, timeoutSeconds, holdsWholeNodes, avoidsNvlink)
+  BUSBAR_FIELDS(members, timeoutSeconds, holdsWholeNodes, avoidsNvlink, stripes)
 };
 
 struct ProbePlan {

@@ -117,7 +117,7 @@ class RoundRunner {
       breaks[number] = ids.breakAmong({communicator.members[0]});
       if (breaks[number]) continue;
       const Order join{Action::Connect, ids.outcomeOf(communicator.members[0]).id, toSpans(communicator.members),
-                       communicator.holdsWholeNodes, communicator.timeoutSeconds};
+                       communicator.holdsWholeNodes, communicator.timeoutSeconds, communicator.stripes};
       for (const int rank : communicator.members) {
         connections.orderOf(rank) = join;
         connections.stepOf(rank).avoidsNvlink = communicator.avoidsNvlink;
@@ -258,10 +258,12 @@ class RoundRunner {
     probe.breakIsReported = sample.brokeCommunicator();
     sample.startedAfter += stepStart;
     sample.endedAfter += stepStart;
-    // Only there is a probe one send. A collective's channels carry more each, and an alltoall has many peers.
-    const bool isOneSend = plan_.communicators[probe.plan.communicator].holdsWholeNodes;
+    // Channels limit only a send between whole nodes: a collective's carry more each, and an alltoall has many peers.
+    // The user's settings may also leave a probe fewer stripes than it asked for.
+    const CommunicatorPlan& communicator = plan_.communicators[probe.plan.communicator];
+    const bool channelsMatter = communicator.holdsWholeNodes || communicator.stripes > 0;
     result_.tests.push_back({probe.number, test, std::move(sample), std::exchange(probe.latencySeconds, std::nullopt),
-                             weakestOf(probe.connections), isOneSend ? probe.sendChannels : 0});
+                             weakestOf(probe.connections), channelsMatter ? probe.sendChannels : 0});
   }
 
   const RoundPlan& plan_;

@@ -35,11 +35,15 @@ constexpr const MetricInfo& infoOf(Metric metric) { return kMetrics.at(static_ca
 //   Rail      sender, receiver  the rail          send
 //   Duplex    two               the rail          exchange: both send at once, so every uplink has its full load
 //   Lone      two               the rail          exchange, with no other flow on its leaves' uplinks
-//   Leaf      sender, receiver  the rail          send, by all hosts of one leaf or to them, with no other flow
+//   Striped   two               the rail          exchange, over kStripes connections each way
 //   Pair      two               all that ran      any collective, from the logs of nccl-tests
 //   Cluster   all that ran      none              all_reduce, all_gather or alltoall
 //   Gpu       only in findings: a GpuRun is no Measurement
-enum class Scope : char { Node, Loop, Rail, Duplex, Lone, Leaf, Pair, Cluster, Gpu };
+enum class Scope : char { Node, Loop, Rail, Duplex, Lone, Striped, Pair, Cluster, Gpu };
+
+constexpr int kStripes = 32;  // the most channels that every version of NCCL has
+// NCCL gives a channel no less than 32 KiB, and takes fewer channels for a smaller message.
+constexpr uint64_t kLeastStripedBytes = uint64_t{kStripes} << 15;
 
 // Which way two nodes of one NVLink domain were meant to reach each other. All others have only the network.
 enum class Route : char { Network, Nvlink };
@@ -78,7 +82,7 @@ struct Measurement {
   bool endedWell() const { return status == ProbeStatus::Ok; }
   bool isBetweenTwoNodes() const { return scope == Scope::Rail || scope == Scope::Duplex || scope == Scope::Pair; }
   bool isOnOneRail() const {
-    return scope == Scope::Rail || scope == Scope::Duplex || scope == Scope::Lone || scope == Scope::Leaf;
+    return scope == Scope::Rail || scope == Scope::Duplex || scope == Scope::Lone || scope == Scope::Striped;
   }
   // A failure that the soak kept.
   bool isFromSoak() const { return setting == soakSetting(); }

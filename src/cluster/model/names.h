@@ -15,7 +15,7 @@ constexpr const char* name(Scope value) {
     case Scope::Rail: return "rail";
     case Scope::Duplex: return "duplex";
     case Scope::Lone: return "lone";
-    case Scope::Leaf: return "leaf";
+    case Scope::Striped: return "striped";
     case Scope::Pair: return "pair";
     case Scope::Cluster: return "cluster";
     case Scope::Gpu: return "gpu";

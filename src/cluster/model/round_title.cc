@@ -31,7 +31,7 @@ std::string titleOf(const Round& round) {
   }
   if (first.scope == Scope::Loop) return format("from NIC to NIC, round %d", number);
   if (first.scope == Scope::Lone) return "between nodes, one flow at a time: " + counted(distinct.size(), "pair");
-  if (first.scope == Scope::Leaf) return "between nodes, one leaf at a time: " + counted(distinct.size(), "pair");
+  if (first.scope == Scope::Striped) return "between nodes, over many connections: " + counted(distinct.size(), "pair");
   if (first.scope != Scope::Node) return format("between nodes, round %d: ", number) + counted(distinct.size(), "pair");
   const bool inPairs = distinct.size() < round.probes.size();
   return format("inside nodes, round %d: %s", number, inPairs ? "pairs of GPUs in " : "") +

@@ -65,7 +65,7 @@ std::vector<Round> plan(const Evidence& evidence) {
     return {roundOfPairs(allPairsRound(listed, done - surveyed), evidence, PairTests::SendsOnly)};
 
   const int roundsLeft =
-      kMostRounds - roundsWithExchanges(evidence) - evidence.roundsOf(Scope::Lone) - evidence.roundsOf(Scope::Leaf);
+      kMostRounds - roundsWithExchanges(evidence) - evidence.roundsOf(Scope::Lone) - evidence.roundsOf(Scope::Striped);
   if (roundsLeft <= 0) return {};
   const Fabric fabric = blame::fittedFabric(evidence);
   const blame::Analysis speeds(blame::observeSpeeds(evidence, fabric), evidence, fabric);

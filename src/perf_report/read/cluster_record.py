@@ -31,7 +31,7 @@ _DEFAULT_TOLERANCE = 0.15
 # From here on, cluster_check takes another process to be computing.
 _BUSY_PERCENT = 5
 _GATES = ("min_intra_busbw", "min_rail_busbw", "min_cluster_busbw", "require_transport")
-_HOSTS_OF_STAGE = {"node": 1, "loop": 1, "rail": 2, "duplex": 2, "lone": 2, "leaf": 2, "pair": 2}
+_HOSTS_OF_STAGE = {"node": 1, "loop": 1, "rail": 2, "duplex": 2, "lone": 2, "striped": 2, "pair": 2}
 
 
 def read_cluster_check(document: Fields, run: Run, measurements: list[Measurement]) -> ClusterCheck:

@@ -5,7 +5,7 @@
 #include "cluster/blame/leftovers.h"
 #include "cluster/judge/standards.h"
 #include "cluster/judge/statistics.h"
-#include "cluster/stages/pairing/leaf_loads.h"
+#include "cluster/stages/pairing/striped_round.h"
 #include "cluster/stages/pairing/pair_chooser.h"
 
 namespace busbar::cluster {
@@ -125,7 +125,7 @@ class RetestPlanner {
     for (const Theory& theory : latencies.accepted) retest(theory);
     revisitLastSeenUnderLoad();
     if (chooser_.isEmpty() || roundsLeft_ % 2 == 0) {
-      if (std::optional<Round> round = planLeafLoads(speeds_, evidence_)) return round;
+      if (std::optional<Round> round = planStripedLoad(speeds_, evidence_)) return round;
     }
     if (chooser_.isEmpty()) addControl();
 
@@ -188,7 +188,7 @@ class RetestPlanner {
 
   std::optional<PlannedRound> loadThatIsOwed() const {
     const std::optional<blame::LoadRequest>& asked = speeds_.uplinks.nextLoad;
-    if (asked && asked->leaves.empty()) return loadRound(fabric_, asked->tier, 1 + roundsLeft_);
+    if (asked && !asked->isStriped) return loadRound(fabric_, asked->tier, 1 + roundsLeft_);
     // The survey's loads followed the topology as it was given.
     for (int turn = 0; turn < 2 && !fabric_.moves().empty(); ++turn) {
       const PlannedRound pairs = loadRound(fabric_, 0, turn);
