@@ -75,7 +75,17 @@ bool isOfSwitch(const Theory& theory, const Analysis& analysis) {
 // Flows collide, and share unevenly, on a weak switch too. What only they show is no second fault.
 bool isEchoOfSwitch(const Theory& theory, const Analysis& analysis) {
   const bool isOfPath = theory.part->kind == PartKind::Pair || theory.part->nearest > 0;
-  if (theory.symptom != Symptom::Slow || !isOfPath) return false;
+  if (theory.symptom != Symptom::Slow || !(isOfPath || theory.restsOnOnePair())) return false;
+  const std::vector<Shortfall>& shortfalls = analysis.uplinks.shortfalls;
+  const auto explainsIt = [&](const Shortfall& weak) {
+    if (weak.set == kWholeTier || weak.score < kSure || (weak.rail != kAllRails && weak.rail != theory.rail)) return false;
+    const Partition& switches = analysis.scene.fabric.tiers()[weak.tier];
+    return std::all_of(theory.witnesses.begin(), theory.witnesses.end(), [&](const Witness& witness) {
+      const auto [a, b] = witness.meeting->nodes;
+      return (switches.indexOf(a) == weak.set) != (switches.indexOf(b) == weak.set);
+    });
+  };
+  if (theory.restsOnOnePair() && std::any_of(shortfalls.begin(), shortfalls.end(), explainsIt)) return true;
   // Those before it have won against it.
   return std::any_of(analysis.accepted.data(), &theory, [&](const Theory& wide) {
     const auto passesIt = [&](const Witness& witness) {

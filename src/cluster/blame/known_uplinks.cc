@@ -23,6 +23,8 @@ class TierScale {
     }
     if (striped.isWorthAsking()) faults_.askFor({tier_, true});
     weighPlainLoads();
+    if (striped.routes() != Routes::Unknown) return;
+    for (Shortfall& shortfall : faults_.shortfalls) shortfall.mayBeCollisions = true;
   }
 
  private:
@@ -34,7 +36,10 @@ class TierScale {
       if (weakest && weakest->score < kSure && faults_.shortfalls.empty()) faults_.askFor({tier_, true, weakest->roundToRepeat});
       if (!weakest || weakest->score < kMustNotPass) break;
       // Weak uplinks would not have carried so much more at another time.
-      weakest->isCongestion = weakest->level < 0.6 * bestOf(tableOf(tier_, scene_).at(bundleOf(*weakest))).level();
+      const Loads loads = tableOf(tier_, scene_).at(bundleOf(*weakest));
+      weakest->isCongestion = std::any_of(loads.begin(), loads.end(), [&](const auto& load) {
+        return load.second.asked >= bestOf(loads).asked && weakest->level < 0.7 * load.second.level();
+      });
       accept(*weakest);
     }
     const Table table = tableOf(tier_, scene_);

@@ -47,6 +47,11 @@ StripedLoads::StripedLoads(int tier, const Scene& scene)
   for (Flow& flow : flows_) {
     for (const int set : flow.switches)
       flow.crowd = std::max(flow.crowd, static_cast<double>(pairsByRoundAndSwitch_.at({flow.round, set}).size()));
+    for (const int set : flow.switches) {
+      const size_t pairs = pairsByRoundAndSwitch_.at({flow.round, set}).size();
+      const size_t hosts = set == kWholeTier ? pairs : tiers[tier].sets()[set].nodes.size();
+      flow.slack = std::min(flow.slack, static_cast<double>(hosts) / static_cast<double>(pairs));
+    }
     for (const int set : std::set{kWholeTier, flow.switches[0], flow.switches[1]}) {
       byBundle_[{set, kAllRails}].push_back(&flow);
       if (observations.rails > 1) byBundle_[{set, flow.rail}].push_back(&flow);
@@ -69,15 +74,18 @@ bool StripedLoads::owesSecondLoad() const {
 
 double StripedLoads::bestPlainLevel() const {
   const std::vector<int> fullLoads = fullLoadsOf(tier_, scene_.observations);
-  std::map<int, Load> byRound;
+  std::map<int, std::vector<double>> byRound;
   for (const Meeting& flow : scene_.observations.meetings) {
     const int load = scene_.observations.firstLike(flow.round);
     const bool isAsFull = scene_.fabric.tiers().empty() ? load == flows_[0].meeting->round
                                                         : flow.distance == tier_ + 1 && isAmong(load, fullLoads);
-    if (isAsFull && flow.slice == 0) byRound[flow.round] += loadOf(flow, kAllRails);
+    if (!isAsFull || flow.slice > 0) continue;
+    forRuns(flow, kAllRails, kExchangeOnly, [&](const Run& run) {
+      if (run.limit == 1) byRound[flow.round].push_back(run.share);
+    });
   }
   std::vector<double> levels;
-  for (const auto& [round, load] : byRound) levels.push_back(load.level());
+  for (const auto& [round, load] : byRound) levels.push_back(quantile(load, 0.1));
   return levels.empty() ? 1 : quantile(levels, 0.6);
 }
 
@@ -95,8 +103,8 @@ bool StripedLoads::isWorthAsking() const {
   return listed_ == 0 && slow.sum > 1 && slow.value() > kLeastShareSlow;
 }
 
-bool StripedLoads::showHashedRoutes() const {
-  constexpr double kLeastChange = 0.045;
+Routes StripedLoads::routes() const {
+  constexpr double kLeastChange = 0.035;
   constexpr double kLeastGain = 1.08;
   constexpr double kMostGainOfFairness = 1.3;
   constexpr double kMostChangeOfRepeat = 0.05;
@@ -118,17 +126,18 @@ bool StripedLoads::showHashedRoutes() const {
     striped += {1, flow.share};
     gains.push_back(flow.share / flow.plain);
   }
-  if (changed.value() < std::max(kLeastChange, differed.value() / 2) || striped.carried < 0.9 * plain.carried) return false;
-  if (routingOf(tier_, kWholeTier, scene_).routes == Routes::Collide) return true;
+  if (changed.value() < std::max(kLeastChange, differed.value() / 2) || striped.carried < 0.9 * plain.carried) return Routes::ArePooled;
+  if (routingOf(tier_, kWholeTier, scene_).routes == Routes::Collide) return Routes::Collide;
   // Striping also evens out flows that share one link unfairly. Those trade places from one repeat to the next.
   const bool areSteady =
       scene_.observations.wasAnyLoadRepeated() && rerunsOf(tier_, scene_).changeOfRepeats < kMostChangeOfRepeat;
   // Other tenants may just have left.
-  RunningMean level;
-  for (const Flow& flow : flows_) level.add(flow.share);
-  if (bestPlainLevel() > 0.96 * level.value()) return false;
-  return gains.size() > 1 &&
-         std::min(median(gains), striped.carried / plain.carried) > (areSteady ? kLeastGain : kMostGainOfFairness);
+  std::vector<double> shares;
+  for (const Flow& flow : flows_) shares.push_back(flow.share);
+  if (bestPlainLevel() > 0.94 * quantile(shares, 0.1)) return Routes::ArePooled;
+  const double gain = gains.size() > 1 ? std::min(median(gains), striped.carried / plain.carried) : 1;
+  if (gain > (areSteady ? kLeastGain : kMostGainOfFairness)) return Routes::Collide;
+  return gain > kLeastGain && !scene_.observations.wasAnyLoadRepeated() ? Routes::Unknown : Routes::ArePooled;
 }
 
 // All flows of one bundle meet its fullest link, so each round is one draw, or a few if its rails have their own.
@@ -158,7 +167,8 @@ double StripedLoads::leastHealthyOf(const Flows& flows) const {
   for (const Flow* flow : flows) {
     const double links = std::clamp(declared_ * flow->crowd * scene_.observations.rails, 1.0, flow->stripes);
     const double deviations = 0.8 * std::sqrt(2 * std::log(4 * links) * (1 - 1 / links));
-    due.add(declared_ / (1 + deviations * std::sqrt(declared_ / flow->stripes)));
+    const double room = declared_ * flow->slack;
+    due.add(std::min(scene_.observations.slow, room / (1 + deviations * std::sqrt(room / flow->stripes))));
   }
   return due.value();
 }
@@ -237,18 +247,22 @@ StripedLoads::Verdict StripedLoads::verdictOn(const Bundle& bundle) const {
   Verdict verdict{{tier_, bundle.set, bundle.rail, seen.share}, 0};
   verdict.shortfall.roundToRepeat = own.front()->meeting->round;
   if (seen.share >= scene_.observations.slow) return verdict;
+  double reference = 0;
   for (const std::optional<Estimate>& due : dues) {
     if (!due) continue;
     const double lag = due->share - seen.share;
     const double error = bundle.rail == kAllRails ? kErrorOfDue : kErrorOfOtherRails;
     const double variance = (seen.variance + due->variance + error * error) * due->share * due->share;
     verdict.shortfall.score = std::max(verdict.shortfall.score, evidenceOfLag(lag, due->share, variance) - costOf(bundle));
-    verdict.loss = std::max(verdict.loss, lag * std::abs(lag) * static_cast<double>(byBundle_.at(bundle).size()));
+    reference = std::max(reference, due->share);
   }
+  RunningMean lag;
+  for (const Flow* flow : byBundle_.at(bundle)) lag.add(reference - flow->share);
+  verdict.loss = lag.sum * std::abs(lag.value());
   // All flows may pass one switch. Then a ratio that nobody declared is likelier than its fault, and nothing else is.
   if (bundle.set == kWholeTier) verdict.loss *= bundle.rail == kAllRails && declared_ == 1 ? 1.01 : 0.99;
   // One load may have met another tenant's burst.
-  if (own.front()->round == own.back()->round) verdict.shortfall.score = std::min(verdict.shortfall.score, 0.0);
+  if (byBundle_.at(bundle).front()->round == byBundle_.at(bundle).back()->round) verdict.shortfall.score = std::min(verdict.shortfall.score, 0.0);
   return verdict;
 }
 
@@ -256,14 +270,23 @@ std::optional<Shortfall> StripedLoads::weakest() const {
   std::optional<Verdict> weakest;
   const auto rankOf = [](const Verdict& one) {
     const double score = one.shortfall.score;
-    return std::tuple(score >= kSure, score >= 0, score >= 0 ? one.loss : score);
+    return std::pair(score >= 0, score >= 0 ? one.loss : score);
   };
   for (const auto& [bundle, flows] : byBundle_) {
     const Verdict verdict = verdictOn(bundle);
     if (verdict.shortfall.score <= -costOf(bundle)) continue;
     if (!weakest || rankOf(verdict) > rankOf(*weakest)) weakest = verdict;
   }
-  return weakest ? std::optional(weakest->shortfall) : std::nullopt;
+  if (!weakest) return std::nullopt;
+  // The fullest switch loses most to a spine that leaves others no more.
+  const Shortfall& found = weakest->shortfall;
+  if (found.set != kWholeTier && found.rail == kAllRails && declared_ == 1) {
+    double most = 0;
+    for (const auto& [set, carried] : carriedBySwitch_) most = std::max(most, set == found.set ? 0 : carried);
+    const Shortfall ofSpine = verdictOn(kEverything).shortfall;
+    if (ofSpine.score >= 0 && scene_.observations.areAlike(most, carriedBySwitch_.at(found.set))) return ofSpine;
+  }
+  return found;
 }
 
 }  // namespace busbar::cluster::blame

@@ -15,7 +15,8 @@ class StripedLoads {
   bool isWorthAsking() const;
   bool owesSecondLoad() const;
   // If not, the uplinks are pooled or the routes are fixed, and striping tells nothing new.
-  bool showHashedRoutes() const;
+  bool showHashedRoutes() const { return routes() == Routes::Collide; }
+  Routes routes() const;
   // Of the switches, their rails and the whole tier. Nothing if none is worth another load.
   std::optional<Shortfall> weakest() const;
 
@@ -29,6 +30,7 @@ class StripedLoads {
     double share;
     double stripes;
     double crowd;  // the pairs through the busier of its two switches
+    double slack = INFINITY;  // their hosts over their pairs, in the tighter one
   };
   // A mean share, and how far luck takes it.
   struct Estimate {

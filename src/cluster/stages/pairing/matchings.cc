@@ -56,6 +56,14 @@ Matching pairAcross(std::vector<std::vector<int>> sets, int turn) {
   // Those that find no partner are of the largest set.
   std::vector<int>& largest =
       *std::max_element(sets.begin(), sets.end(), [](const auto& a, const auto& b) { return a.size() < b.size(); });
+  // But one that always rested would never be full.
+  if (total % 2 == 1 && turn % 2 == 1 && 2 * largest.size() < total) {
+    const auto isOther = [&](const std::vector<int>& set) { return &set != &largest && set.size() > 1; };
+    if (const auto other = std::find_if(sets.begin(), sets.end(), isOther); other != sets.end()) {
+      other->pop_back();
+      --total;
+    }
+  }
   for (; total % 2 == 1 || 2 * largest.size() > total; --total) largest.pop_back();
 
   struct Seat {
