@@ -68,7 +68,7 @@ class Clos {
   int railsPerSwitch_;
   int spines_;
   int cablesPerSpine_;
-  int linksPerSwitch_;   // one, if they are pooled
+  int linksPerSwitch_;  // one, if they are pooled
 };
 
 }  // namespace busbar::cluster::test

@@ -86,7 +86,7 @@ class Fabric {
   std::map<Route, Descriptor> unclaimed_;               // connections whose receiver has not asked for them yet
   std::map<Route, std::shared_ptr<Channel>> halfOpen_;  // buffers that only one of their ends has opened
   std::map<int, ConnectionCounts> connections_;         // by rank within the process
-  std::map<int, int> stripes_;  // likewise
+  std::map<int, int> stripes_;                          // likewise
 };
 
 }  // namespace busbar

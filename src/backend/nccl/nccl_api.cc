@@ -48,7 +48,7 @@ ncclConfig_t NcclApi::configure([[maybe_unused]] const Options& options,
   ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
   // Each channel has connections of its own. NCCL refuses a least number without a greatest.
   if (spec.stripes > 0) config.minCTAs = config.maxCTAs = spec.stripes;
-  // An older library reads only the members that it knows.
+    // An older library reads only the members that it knows.
 #if NCCL_VERSION_CODE >= 22700
   if (options.ctaPolicy) config.CTAPolicy = *options.ctaPolicy;
 #endif

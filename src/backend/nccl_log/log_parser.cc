@@ -48,8 +48,7 @@ std::vector<std::string> LogParser::takePorts(int device) {
 
 int LogParser::takeSendChannels(int device) {
   int most = 0;
-  for (const auto& [use, channels] : std::exchange(sendChannelsByDevice_[device], {}))
-    most = std::max(most, channels);
+  for (const auto& [use, channels] : std::exchange(sendChannelsByDevice_[device], {})) most = std::max(most, channels);
   return most;
 }
 

@@ -2,7 +2,7 @@
 
 #include "cluster/blame/contest.h"
 #include "cluster/blame/hidden_causes.h"
-#include "cluster/blame/striped_loads.h"
+#include "cluster/blame/striping.h"
 
 namespace busbar::cluster::blame {
 namespace {
@@ -26,7 +26,7 @@ Analysis::Analysis(Observations observed, const Evidence& evidence, const Fabric
       parts(listParts(observations, fabric)) {
   const Observations::Origin origin = observations.origin;
   const bool showsLoad = origin == Observations::Origin::Speeds || origin == Observations::Origin::Logs;
-  observations.areRoutesHashed = StripedLoads(0, scene).showHashedRoutes();
+  observations.areRoutesHashed = stripingOf(0, scene) == Striping::Helps;
   for (const Symptom symptom : symptomsIn(observations)) {
     Contest contest(listTheories(parts, symptom, scene), scene, accepted);
     contest.acceptSteadyAndSure();

@@ -93,25 +93,25 @@ bool hasLuckyFlows(int tier, int set, const Scene& scene) {
       if (run.symptom == Symptom::Slow && !run.isWhollyExplained()) shares.push_back(run.share / run.limit);
     });
   }
-  const double declared = scene.declaredShare(scene.fabric.tiers().empty() ? Fabric::kUnknown : tier + 1);
+  const double declared = scene.declaredShareOfTier(tier);
   constexpr size_t kFewestToTell = 24;
   return shares.size() < kFewestToTell || quantile(shares, 0.9) > kLuckyShare * declared;
 }
 
 void acceptCollisions(int tier, double level, const Scene& scene, UplinkFaults& faults) {
-  faults.noteCollisions(level / scene.declaredShare(scene.fabric.tiers().empty() ? Fabric::kUnknown : tier + 1));
+  faults.noteCollisions(level / scene.declaredShareOfTier(tier));
   const double left = levelOfFlows(tier, level, scene);
+  const bool mayMeetOtherFlow = scene.observations.rails > 1 || quietPairsOf(scene.fabric) > 1;
   for (Meeting& flow : scene.observations.meetings) {
-    if (!flow.isLoaded && !flow.isExposed()) continue;
+    if (!flow.isLoaded && !(flow.isExposed() && mayMeetOtherFlow)) continue;
     scene.observations.limit(flow, kAllRails, kAllTests, Symptom::Slow, left);
     flow.levelOfCollisions = static_cast<float>(left);
   }
 }
 
 void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
-  const bool hasTopology = !scene.fabric.tiers().empty();
   const Observations& observations = scene.observations;
-  const double declared = scene.declaredShare(hasTopology ? found.tier + 1 : Fabric::kUnknown);
+  const double declared = scene.declaredShareOfTier(found.tier);
   const Reruns reruns = rerunsOf(found.tier, scene);
   // A few flows may all be hashed to one link, and do far better on their next connections.
   const double levelWithLuck =
@@ -119,7 +119,7 @@ void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults) {
   Routing routing{Routes::ArePooled};
   if (observations.origin == Observations::Origin::Speeds && levelWithLuck > kHashedShare * declared) {
     if (!hasLuckyFlows(found.tier, kWholeTier, scene)) {
-      found.mayBeCollisions = routingOf(found.tier, kWholeTier, scene).routes != Routes::ArePooled;
+      found.mayBeCollisions |= routingOf(found.tier, kWholeTier, scene).routes != Routes::ArePooled;
     } else if (found.rail == kAllRails) {
       routing = settledRoutingOf(found.tier, kWholeTier, scene);
     } else {

@@ -45,7 +45,8 @@ bool Contest::mustWait(const Theory& theory, Pass pass) const {
   if (part.kind == PartKind::Cluster && !theory.isSteady()) return pass != Pass::Any;
   // One that is unlikely must not take the runs of a likely one that was beaten.
   if (pass != Pass::SteadyAndSure) return pass == Pass::Unbeaten && theory.score() <= 0;
-  if (part.kind == PartKind::Uplinks && theory.symptom == Symptom::Slow && scene_.observations.areRoutesHashed) return true;
+  if (part.kind == PartKind::Uplinks && theory.symptom == Symptom::Slow && scene_.observations.areRoutesHashed)
+    return true;
   // The uplinks would otherwise take a host's dips for congestion.
   const bool isSureDip = part.kind == PartKind::Host && !theory.isSteady() && theory.isAsDeepAsDip() && theory.isSure();
   if (isSureDip && !scene_.fabric.tiers().empty() && !theory.showedOnlyUnderLoad()) return false;

@@ -38,6 +38,31 @@ bool isCollision(const Theory& theory, const Analysis& analysis) {
          (!theory.isSure() || std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isBeside));
 }
 
+bool changedBetweenRepeats(const Theory& theory, const Observations& observations) {
+  return std::any_of(theory.witnesses.begin(), theory.witnesses.end(), [&](const Witness& witness) {
+    bool changed = witness.meeting->wasRepeated();
+    forRuns(*witness.meeting, theory.rail, kExchangeOnly, [&](const Run& run) {
+      changed &= !observations.areAlike(1, run.again) || !observations.areAlike(1, run.most);
+    });
+    return changed;
+  });
+}
+
+// A hash picks new routes for new connections, so collisions seem to come and go, or to begin midway.
+bool isLuckOfHash(const Theory& theory, const Analysis& analysis) {
+  constexpr double kLeastLevel = 0.25;
+  const Observations& observations = analysis.observations;
+  if (!observations.areRoutesHashed || theory.symptom != Symptom::Slow || theory.level < kLeastLevel) return false;
+  const bool mayCollide = observations.rails > 1 || theory.showedOnlyUnderLoad();
+  if (!mayCollide || !theory.showedOnlyExposed() || theory.isFromStart()) return false;
+  if (theory.isSteady()) return !theory.isSure() && theory.witnesses.size() == 1;
+  const auto mayBeCollision = [&](const Witness& witness) {
+    return witness.meeting->railCount() <= 2 || !theory.isAsDeepAsDip();
+  };
+  return std::all_of(theory.witnesses.begin(), theory.witnesses.end(), mayBeCollision) &&
+         !changedBetweenRepeats(theory, observations);
+}
+
 // A host needs no second finding for being slower still now and then, nor for a pair that failed in one more way.
 bool isEchoOfHost(const Theory& theory, const Analysis& analysis) {
   return std::any_of(analysis.accepted.begin(), analysis.accepted.end(), [&](const Theory& host) {
@@ -78,7 +103,8 @@ bool isEchoOfSwitch(const Theory& theory, const Analysis& analysis) {
   if (theory.symptom != Symptom::Slow || !(isOfPath || theory.restsOnOnePair())) return false;
   const std::vector<Shortfall>& shortfalls = analysis.uplinks.shortfalls;
   const auto explainsIt = [&](const Shortfall& weak) {
-    if (weak.set == kWholeTier || weak.score < kSure || (weak.rail != kAllRails && weak.rail != theory.rail)) return false;
+    if (weak.set == kWholeTier || weak.score < kSure || (weak.rail != kAllRails && weak.rail != theory.rail))
+      return false;
     const Partition& switches = analysis.scene.fabric.tiers()[weak.tier];
     return std::all_of(theory.witnesses.begin(), theory.witnesses.end(), [&](const Witness& witness) {
       const auto [a, b] = witness.meeting->nodes;
@@ -100,8 +126,8 @@ bool isEchoOfSwitch(const Theory& theory, const Analysis& analysis) {
 }  // namespace
 
 bool isEcho(const Theory& theory, const Analysis& analysis) {
-  return isCollision(theory, analysis) || isEchoOfHost(theory, analysis) || isEchoOfManyHosts(theory, analysis) ||
-         isEchoOfSwitch(theory, analysis);
+  return isCollision(theory, analysis) || isLuckOfHash(theory, analysis) || isEchoOfHost(theory, analysis) ||
+         isEchoOfManyHosts(theory, analysis) || isEchoOfSwitch(theory, analysis);
 }
 
 bool isEcho(const Shortfall& shortfall, const Analysis& analysis) {

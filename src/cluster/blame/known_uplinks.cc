@@ -4,6 +4,7 @@
 #include "cluster/blame/bad_luck.h"
 #include "cluster/blame/laggards.h"
 #include "cluster/blame/striped_loads.h"
+#include "cluster/blame/striping.h"
 #include "cluster/blame/worst_load.h"
 
 namespace busbar::cluster::blame {
@@ -15,16 +16,12 @@ class TierScale {
       : tier_(tier), scene_(scene), faults_(faults), switches_(scene.fabric.tiers()[tier]) {}
 
   void weigh() {
-    const StripedLoads striped(tier_, scene_);
-    if (scene_.observations.areRoutesHashed || striped.showHashedRoutes()) {
-      weighStripedLoads();
-      if (striped.owesSecondLoad()) faults_.askFor({tier_, true});
-      return;
-    }
-    if (striped.isWorthAsking()) faults_.askFor({tier_, true});
+    const bool isHashed = tier_ == 0 && scene_.observations.areRoutesHashed;
+    const Striping striping = isHashed ? Striping::Helps : stripingOf(tier_, scene_);
+    if (striping == Striping::Helps) return weighStripedLoads();
+    if (isWorthStriping(tier_, scene_)) faults_.askFor({tier_, true});
     weighPlainLoads();
-    if (striped.routes() != Routes::Unknown) return;
-    for (Shortfall& shortfall : faults_.shortfalls) shortfall.mayBeCollisions = true;
+    for (Shortfall& shortfall : faults_.shortfalls) shortfall.mayBeCollisions |= striping == Striping::MayHelp;
   }
 
  private:
@@ -32,16 +29,20 @@ class TierScale {
 
   void weighStripedLoads() {
     for (int laggards = 0; laggards < kMostLaggards; ++laggards) {
-      std::optional<Shortfall> weakest = StripedLoads(tier_, scene_).weakest();
-      if (weakest && weakest->score < kSure && faults_.shortfalls.empty()) faults_.askFor({tier_, true, weakest->roundToRepeat});
+      std::optional<Shortfall> weakest = weakestUnderStripes(tier_, scene_);
+      if (weakest && weakest->score < kSure && faults_.shortfalls.empty())
+        faults_.askFor({tier_, true, weakest->roundToRepeat});
       if (!weakest || weakest->score < kMustNotPass) break;
       // Weak uplinks would not have carried so much more at another time.
       const Loads loads = tableOf(tier_, scene_).at(bundleOf(*weakest));
       weakest->isCongestion = std::any_of(loads.begin(), loads.end(), [&](const auto& load) {
-        return load.second.asked >= bestOf(loads).asked && weakest->level < 0.7 * load.second.level();
+        return load.second.asked >= bestOf(loads).asked && weakest->level < 0.62 * load.second.level();
       });
       accept(*weakest);
     }
+    // The host that rested in the first has left its switch room to spare.
+    const bool ranOnce = scene_.observations.stripedRuns.back().round == 1;
+    if (ranOnce && scene_.fabric.size() % 2 == 1 && switches_.sets().size() > 2) faults_.askFor({tier_, true});
     const Table table = tableOf(tier_, scene_);
     if (table.empty()) return;
     const Load rest = sumOf(table.at(kEverything));

@@ -96,7 +96,7 @@ inline float bestSpeedOf(const Meeting& meeting, int rail, Tests tests) {
 }
 
 // One exchange of a load that ran again over many connections.
-struct StripedFlow {
+struct StripedRun {
   size_t meeting;  // of that load
   int rail;
   int round;
@@ -112,7 +112,7 @@ struct Observations {
   int rails = 0;    // in logs, each kind of run counts as a rail
   int companies = 1;
   std::deque<Meeting> meetings{};
-  std::vector<StripedFlow> stripedFlows{};
+  std::vector<StripedRun> stripedRuns{};
   std::map<int, int> firstLikeRound{};  // for each with exchanges, the first that had the same pairs
   std::set<int> repeatedRounds{};       // whose exchanges ran twice on their connections
   int clock = 0;                        // counts the limits that were set

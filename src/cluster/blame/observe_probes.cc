@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "cluster/blame/striped_flows.h"
 #include "cluster/blame/meetings.h"
 #include "cluster/blame/reruns.h"
 #include "cluster/blame/shares.h"
+#include "cluster/blame/striped_flows.h"
 #include "cluster/blame/symptoms.h"
 #include "cluster/judge/standards.h"
 #include "cluster/judge/statistics.h"
@@ -152,7 +152,7 @@ Observations observeSpeeds(const Evidence& evidence, const Fabric& fabric) {
   setSharesOfSpeeds(evidence, observations);
   markReruns(observations);
   assignCompanies(observations);
-  observations.stripedFlows = observeStripedFlows(evidence, observations);
+  observations.stripedRuns = observeStripedRuns(evidence, observations);
   return observations;
 }
 

@@ -49,7 +49,11 @@ bool WeakUplinks::mayHoldBack(const Theory& host, const Observations& observatio
     const auto beside = own.byMoment.find(moment);
     capacity = std::max(capacity, others.sum + (beside == own.byMoment.end() ? 0 : beside->second.sum));
   }
-  return observations.areAlike(capacity, host.level) || own.sinkWith(flows, host.level, observations);
+  // Or what one of them carries, where a hash picks it.
+  float fastest = 0;
+  for (const Meeting* flow : part->meetings) fastest = std::max(fastest, bestSpeedOf(*flow, rail, kAllTests));
+  return observations.areAlike(capacity, host.level) || observations.areAlike(fastest, host.level) ||
+         own.sinkWith(flows, host.level, observations);
 }
 
 std::vector<WeakUplinks> weakUplinksOf(const Analysis& analysis) {

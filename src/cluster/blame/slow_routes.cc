@@ -115,7 +115,9 @@ void adoptWeakUplinks(Finding& slowRoutes, Assessment& assessment) {
   std::vector<Component> candidates = slowRoutes.alternatives;
   candidates.push_back(slowRoutes.component);
   const auto adopts = [&](const Component& weak) {
-    const auto isIt = [&](const Component& one) { return one.kind == ComponentKind::Uplinks && one.nodes == weak.nodes; };
+    const auto isIt = [&](const Component& one) {
+      return one.kind == ComponentKind::Uplinks && one.nodes == weak.nodes;
+    };
     if (weak.kind != ComponentKind::Uplinks || std::none_of(candidates.begin(), candidates.end(), isIt) ||
         !isAllOrOverlaps(weak.rails, slowRoutes.component.rails))
       return false;

@@ -19,6 +19,43 @@ std::map<int, MeetingsByPair> loadsWithExchanges(const Observations& observation
   return byRound;
 }
 
+// By node and rail. A host may have turned slow after the load that was striped.
+std::set<std::pair<int, int>> endsUnderFaults(const Observations& observations) {
+  std::set<std::pair<int, int>> ends;
+  for (const Meeting& meeting : observations.meetings) {
+    for (int rail = 0; rail < meeting.railCount() && !meeting.isLoaded && !meeting.isExposed(); ++rail) {
+      if (meeting.rails[rail][kExchange].limit < 1) ends.insert({{meeting.nodes[0], rail}, {meeting.nodes[1], rail}});
+    }
+  }
+  return ends;
+}
+
+// Also those that faults explain.
+std::vector<StripedFlow> allStripedFlowsOf(int tier, const Scene& scene) {
+  const std::vector<Partition>& tiers = scene.fabric.tiers();
+  std::vector<StripedFlow> flows;
+  std::map<std::pair<int, int>, std::set<size_t>> pairsByRoundAndSwitch;
+  for (const StripedRun& run : scene.observations.stripedRuns) {
+    const Meeting& meeting = scene.observations.meetings[run.meeting];
+    if (!tiers.empty() && meeting.distance != tier + 1) continue;
+    StripedFlow flow{run, std::min(1.0F, meeting.rails[run.rail][kExchange].share)};
+    for (const int end : {0, 1}) {
+      flow.switches[end] = tiers.empty() ? kWholeTier : tiers[tier].indexOf(meeting.nodes[end]);
+      pairsByRoundAndSwitch[{run.round, flow.switches[end]}].insert(run.meeting);
+    }
+    flows.push_back(flow);
+  }
+  for (StripedFlow& flow : flows) {
+    for (const int end : {0, 1})
+      flow.pairs[end] = static_cast<int>(pairsByRoundAndSwitch.at({flow.round, flow.switches[end]}).size());
+    const auto slackAt = [&](int end) {
+      return static_cast<double>(tiers[tier].sets()[flow.switches[end]].nodes.size()) / flow.pairs[end];
+    };
+    if (!tiers.empty()) flow.slack = std::min(slackAt(0), slackAt(1));
+  }
+  return flows;
+}
+
 }  // namespace
 
 std::vector<int> fullLoadsOf(int tier, const Observations& observations) {
@@ -39,7 +76,7 @@ std::vector<int> fullLoadsOf(int tier, const Observations& observations) {
   return rounds;
 }
 
-std::vector<StripedFlow> observeStripedFlows(const Evidence& evidence, const Observations& observations) {
+std::vector<StripedRun> observeStripedRuns(const Evidence& evidence, const Observations& observations) {
   std::map<int, std::map<std::array<int, 3>, const Measurement*>> bestsByRound;  // and by pair and rail
   for (const Measurement& run : evidence.measurements) {
     if (run.scope != Scope::Striped || run.busbw() <= 0 || run.channels < kFewestStripes) continue;
@@ -48,7 +85,7 @@ std::vector<StripedFlow> observeStripedFlows(const Evidence& evidence, const Obs
   }
   if (bestsByRound.empty()) return {};
   const std::map<int, MeetingsByPair> loads = loadsWithExchanges(observations);
-  std::vector<StripedFlow> flows;
+  std::vector<StripedRun> flows;
   for (const auto& [round, runs] : bestsByRound) {
     const auto hasAllPairs = [&, &striped = runs](const auto& load) {
       return std::all_of(striped.begin(), striped.end(),
@@ -65,6 +102,24 @@ std::vector<StripedFlow> observeStripedFlows(const Evidence& evidence, const Obs
       flows.push_back({meeting.index, rail, round, run->channels, std::min(1.0, share)});
     }
   }
+  return flows;
+}
+
+StripedFlows stripedFlowsOf(int tier, const Scene& scene) {
+  const std::vector<StripedFlow> all = allStripedFlowsOf(tier, scene);
+  if (all.empty()) return {};
+  const std::set<std::pair<int, int>> faulty = endsUnderFaults(scene.observations);
+  StripedFlows flows{{}, true};
+  size_t behindWeakUplinks = 0;
+  for (const StripedFlow& flow : all) {
+    const Meeting& meeting = scene.observations.meetings[flow.meeting];
+    const Run& plain = meeting.rails[flow.rail][kExchange];
+    behindWeakUplinks += plain.isWhollyExplained() ? 1 : 0;
+    const bool hasFaultyEnd =
+        faulty.count({meeting.nodes[0], flow.rail}) + faulty.count({meeting.nodes[1], flow.rail}) > 0;
+    if (plain.limit == 1 && !hasFaultyEnd) flows.unexplained.push_back(flow);
+  }
+  flows.manyPassWeakUplinks = 4 * behindWeakUplinks > all.size();
   return flows;
 }
 

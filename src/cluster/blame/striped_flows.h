@@ -1,7 +1,7 @@
 // A load of the survey runs again with each flow striped over many connections, which a hash spreads over the uplinks.
 #pragma once
 
-#include "cluster/blame/meetings.h"
+#include "cluster/blame/theory.h"
 
 namespace busbar::cluster::blame {
 
@@ -12,6 +12,26 @@ constexpr int kFewestStripes = 16;
 std::vector<int> fullLoadsOf(int tier, const Observations& observations);
 
 // Each is put down to the first round that had the same pairs.
-std::vector<StripedFlow> observeStripedFlows(const Evidence& evidence, const Observations& observations);
+std::vector<StripedRun> observeStripedRuns(const Evidence& evidence, const Observations& observations);
+
+// A striped run, as one tier sees it. Without a topology the tier is 0, and both switches are kWholeTier.
+struct StripedFlow : StripedRun {
+  double plain = 0;               // its share before it was striped
+  std::array<int, 2> switches{};  // at its ends
+  std::array<int, 2> pairs{};     // that passed each of those in its round
+  double slack = 1;               // hosts over pairs, under the tighter one
+
+  double crowd() const { return std::max(pairs[0], pairs[1]); }
+  bool passes(int set) const { return switches[0] == set || switches[1] == set; }
+  int pairsAt(int set) const { return pairs[switches[0] == set ? 0 : 1]; }
+};
+
+struct StripedFlows {
+  std::vector<StripedFlow> unexplained{};  // by faults; in order of round, pair and rail
+  bool ran = false;
+  bool manyPassWeakUplinks = false;
+};
+
+StripedFlows stripedFlowsOf(int tier, const Scene& scene);
 
 }  // namespace busbar::cluster::blame

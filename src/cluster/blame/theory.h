@@ -76,6 +76,9 @@ struct Scene {
 
   // The share that the declared ratio leaves a meeting under load, and that under which it is no longer an excuse.
   double declaredShare(int distance) const;
+  double declaredShareOfTier(int tier) const {
+    return declaredShare(fabric.tiers().empty() ? Fabric::kUnknown : tier + 1);
+  }
   double allowedShare(int distance) const { return observations.slow * declaredShare(distance); }
   // Beside others, and at the start of its round. Without a topology, any such meeting may.
   bool loadsUplinks(const Meeting& flow, int tier) const {

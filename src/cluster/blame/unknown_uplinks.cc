@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cluster/blame/striped_loads.h"
+#include "cluster/blame/striping.h"
 #include "cluster/judge/statistics.h"
 
 namespace busbar::cluster::blame {
@@ -128,14 +129,14 @@ void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults) {
   const Flows flows = flowsOf(scene);
   const std::map<int, Load> loads = loadsByRound(flows, kAllRails);
   if (loads.empty()) return;
-  const StripedLoads striped(0, scene);
-  if (scene.observations.areRoutesHashed || striped.showHashedRoutes()) {
-    const std::optional<Shortfall> weakest = striped.weakest();
+  const Striping striping = scene.observations.areRoutesHashed ? Striping::Helps : stripingOf(0, scene);
+  if (striping == Striping::Helps) {
+    const std::optional<Shortfall> weakest = weakestUnderStripes(0, scene);
     if (weakest && weakest->score < kSure) faults.askFor({0, true});
     if (weakest && weakest->score >= kMustNotPass) return acceptSpine(*weakest, scene, faults);
     return acceptCollisions(0, worstOf(loads).second.level(), scene, faults);
   }
-  if (striped.isWorthAsking()) faults.askFor({0, true});
+  if (isWorthStriping(0, scene)) faults.askFor({0, true});
   Shortfall worst;
   if (scene.criteria.spineRatio() > 1) {
     worst.score = scoreAgainstRatio(loads, scene.allowedShare(Fabric::kUnknown), scene);
@@ -161,6 +162,7 @@ void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults) {
   const double slow = scene.observations.slow;
   worst.roundToRepeat = load.level() < slow * slow ? round : roundWithMostSlowRuns(flows, worst.rail, slow);
   worst.level = load.level();
+  worst.mayBeCollisions = striping == Striping::MayHelp;
   weighSpine(worst, scene, faults);
 }
 

@@ -22,9 +22,7 @@ std::vector<int> ranksOfTest(const Measurement& test, const std::vector<Node>& n
   return ranks;
 }
 
-bool isOneWay(const Measurement& test) {
-  return test.scope == Scope::Rail || test.scope == Scope::Loop;
-}
+bool isOneWay(const Measurement& test) { return test.scope == Scope::Rail || test.scope == Scope::Loop; }
 
 int placeAmong(const std::vector<int>& members, int rank) {
   return static_cast<int>(std::find(members.begin(), members.end(), rank) - members.begin());

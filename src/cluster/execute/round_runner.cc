@@ -116,8 +116,12 @@ class RoundRunner {
       const CommunicatorPlan& communicator = plan_.communicators[number];
       breaks[number] = ids.breakAmong({communicator.members[0]});
       if (breaks[number]) continue;
-      const Order join{Action::Connect, ids.outcomeOf(communicator.members[0]).id, toSpans(communicator.members),
-                       communicator.holdsWholeNodes, communicator.timeoutSeconds, communicator.stripes};
+      const Order join{Action::Connect,
+                       ids.outcomeOf(communicator.members[0]).id,
+                       toSpans(communicator.members),
+                       communicator.holdsWholeNodes,
+                       communicator.timeoutSeconds,
+                       communicator.stripes};
       for (const int rank : communicator.members) {
         connections.orderOf(rank) = join;
         connections.stepOf(rank).avoidsNvlink = communicator.avoidsNvlink;

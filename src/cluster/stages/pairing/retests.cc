@@ -5,8 +5,8 @@
 #include "cluster/blame/leftovers.h"
 #include "cluster/judge/standards.h"
 #include "cluster/judge/statistics.h"
-#include "cluster/stages/pairing/striped_round.h"
 #include "cluster/stages/pairing/pair_chooser.h"
+#include "cluster/stages/pairing/striped_round.h"
 
 namespace busbar::cluster {
 namespace {

@@ -1,0 +1,151 @@
+#include "cluster/blame/striping.h"
+
+#include "cluster/blame/striped_flows.h"
+#include "cluster/judge/lists.h"
+#include "cluster/judge/statistics.h"
+
+namespace busbar::cluster::blame {
+namespace {
+
+// With their reruns.
+std::vector<const Meeting*> plainFlowsOf(int tier, const std::vector<int>& loads, const Scene& scene) {
+  std::vector<const Meeting*> flows;
+  for (const Meeting& flow : scene.observations.meetings) {
+    const bool passesTier = flow.distance == tier + 1 || scene.fabric.tiers().empty();
+    if (passesTier && flow.slice == 0 && isAmong(scene.observations.firstLike(flow.round), loads)) flows.push_back(&flow);
+  }
+  return flows;
+}
+
+// A host that comes and goes is in all the slow flows, and a collision strikes any.
+bool doSlowFlowsFollowOneHost(const std::vector<const Meeting*>& flows, double slow) {
+  std::map<int, int> slowFlowsOf;
+  std::map<int, int> flowsOf;
+  int slowFlows = 0;
+  for (const Meeting* flow : flows) {
+    const bool isSlow = loadOf(*flow, kAllRails).level() < slow || flow->bestShare(kAllRails) < slow;
+    slowFlows += isSlow ? 1 : 0;
+    for (const int node : flow->nodes) {
+      ++flowsOf[node];
+      slowFlowsOf[node] += isSlow ? 1 : 0;
+    }
+  }
+  return slowFlows > 0 && std::any_of(slowFlowsOf.begin(), slowFlowsOf.end(), [&](const auto& host) {
+    return host.second == slowFlows && flowsOf[host.first] < static_cast<int>(flows.size());
+  });
+}
+
+// Collisions would have spared one of so many rails, or would have left the striped flows less than full speed.
+bool metBurst(const StripedFlow& flow, const Observations& observations) {
+  const Meeting& plain = observations.meetings[flow.meeting];
+  return plain.railCount() > 2 && flow.share >= observations.slow &&
+         bestSpeedOf(plain, kAllRails, kExchangeOnly) < 0.75 * flow.share;
+}
+
+// Fixed routes leave each flow its speed, though that differs from its neighbours'.
+bool keepTheirSpeeds(const std::vector<StripedFlow>& flows, const Scene& scene) {
+  constexpr double kMostNoise = 0.035;
+  constexpr double kMostCounted = 0.25;  // so that one run which chance halved does not decide
+  const auto groupOf = [&](const StripedFlow& flow) {
+    const bool hasTopology = !scene.fabric.tiers().empty();
+    return std::pair(flow.round, hasTopology ? flow.switches : scene.observations.meetings[flow.meeting].nodes);
+  };
+  std::map<std::pair<int, std::array<int, 2>>, RunningMean> usual;
+  for (const StripedFlow& flow : flows) usual[groupOf(flow)].add(flow.plain);
+  RunningMean change;
+  RunningMean difference;
+  for (const StripedFlow& flow : flows) {
+    if (std::min(flow.plain, flow.share) >= scene.observations.slow) continue;
+    change.add(std::min(kMostCounted, std::abs(flow.share / flow.plain - 1)));
+    difference.add(std::min(kMostCounted, std::abs(usual[groupOf(flow)].value() / flow.plain - 1)));
+  }
+  return change.value() < std::max(kMostNoise, difference.value() / 2);
+}
+
+struct Gain {
+  double ofSum = 1;
+  double ofTypicalFlow = 1;
+};
+
+Gain gainOf(const std::vector<StripedFlow>& flows, const Observations& observations) {
+  Load both;
+  std::vector<double> gains;
+  for (const StripedFlow& flow : flows) {
+    if (std::min(flow.plain, flow.share) >= observations.slow || metBurst(flow, observations)) continue;
+    both += {flow.plain, flow.share};
+    gains.push_back(flow.share / flow.plain);
+  }
+  return {both.level(), gains.size() > 1 ? median(gains) : 1};
+}
+
+// Collisions strike most plain loads. What strikes only a few has just paused for the striped one.
+bool slowestFlowsAreFaster(const std::vector<StripedFlow>& striped, const std::vector<const Meeting*>& plain) {
+  constexpr double kSlowest = 0.1;
+  std::map<int, std::vector<double>> byRound;
+  for (const Meeting* flow : plain) {
+    forRuns(*flow, kAllRails, kExchangeOnly, [&](const Run& run) {
+      if (run.limit == 1) byRound[flow->round].push_back(run.share);
+    });
+  }
+  std::vector<double> ofPlain;
+  for (const auto& [round, shares] : byRound) ofPlain.push_back(quantile(shares, kSlowest));
+  std::vector<double> shares;
+  for (const StripedFlow& flow : striped) shares.push_back(flow.share);
+  return ofPlain.size() > 1 && quantile(ofPlain, 0.6) < (1 - 2 * kRepeatability) * quantile(shares, kSlowest);
+}
+
+// Between the repeats of the slow exchanges on their connections. Nothing if too few ran twice.
+std::optional<double> changeOfRepeats(int tier, const Scene& scene) {
+  std::vector<double> changes;
+  for (const Meeting& flow : scene.observations.meetings) {
+    if (flow.distance != tier + 1 && !scene.fabric.tiers().empty()) continue;
+    forRuns(flow, kAllRails, kExchangeOnly, [&](const Run& run) {
+      if (run.again > 0 && run.limit == 1 && run.share < scene.observations.slow)
+        changes.push_back(std::abs(run.again - 1));
+    });
+  }
+  return changes.size() > 1 ? std::optional(median(changes)) : std::nullopt;
+}
+
+}  // namespace
+
+bool isWorthStriping(int tier, const Scene& scene) {
+  constexpr double kLeastShareSlow = 0.05;
+  const Observations& observations = scene.observations;
+  const std::vector<const Meeting*> flows = plainFlowsOf(tier, fullLoadsOf(tier, observations), scene);
+  RunningMean slow;
+  for (const Meeting* flow : flows) {
+    forRuns(*flow, kAllRails, kExchangeOnly, [&](const Run& run) {
+      if (run.limit == 1 || run.isWhollyExplained()) slow.add(run.share < observations.slow ? 1 : 0);
+    });
+  }
+  return slow.sum > 1 && slow.value() > kLeastShareSlow && !doSlowFlowsFollowOneHost(flows, observations.slow) &&
+         !stripedFlowsOf(tier, scene).ran;
+}
+
+Striping stripingOf(int tier, const Scene& scene) {
+  constexpr double kMostLoss = 0.9;  // many connections can cost TCP more than they gain
+  constexpr double kLeastGain = 1.08;
+  constexpr double kMostGainOfFairness = 1.3;
+  constexpr double kMostChangeOfRepeat = 0.05;
+  const Observations& observations = scene.observations;
+  const std::vector<StripedFlow> flows = stripedFlowsOf(tier, scene).unexplained;
+  const Gain gain = gainOf(flows, observations);
+  if (keepTheirSpeeds(flows, scene) || gain.ofSum < kMostLoss) return Striping::TellsNothing;
+  if (routingOf(tier, kWholeTier, scene).routes == Routes::Collide) return Striping::Helps;
+
+  // Without a topology, another load may have passed fewer uplinks.
+  const std::vector<int> loads = scene.fabric.tiers().empty()
+                                     ? std::vector{observations.meetings[flows[0].meeting].round}
+                                     : fullLoadsOf(tier, observations);
+  const std::vector<const Meeting*> plain = plainFlowsOf(tier, loads, scene);
+  const double least = std::min(gain.ofSum, gain.ofTypicalFlow);
+  if (least < kLeastGain || doSlowFlowsFollowOneHost(plain, observations.slow)) return Striping::TellsNothing;
+  // Striping also evens out flows that share one link unfairly. Those trade places from one repeat to the next.
+  const std::optional<double> change = changeOfRepeats(tier, scene);
+  if (!change) return Striping::MayHelp;
+  const bool isBeyondFairness = *change < kMostChangeOfRepeat || (hasFewFlows(scene) && least > kMostGainOfFairness);
+  return isBeyondFairness && slowestFlowsAreFaster(flows, plain) ? Striping::Helps : Striping::TellsNothing;
+}
+
+}  // namespace busbar::cluster::blame
