@@ -68,7 +68,7 @@ bool isEchoOfHost(const Theory& theory, const Analysis& analysis) {
   return std::any_of(analysis.accepted.begin(), analysis.accepted.end(), [&](const Theory& host) {
     if (host.part->kind != PartKind::Host || !host.isSure() || host.symptom != theory.symptom) return false;
     if (theory.part->kind == PartKind::Pair)
-      return theory.symptom == Symptom::Hang && host.witnessIn(*theory.witnesses[0].meeting) != nullptr;
+      return theory.symptom != Symptom::Slow && host.witnessIn(*theory.witnesses[0].meeting) != nullptr;
     return host.part->nodes == theory.part->nodes && host.isSteady() && !theory.isSteady() && host.isOn(theory.rail);
   });
 }

@@ -141,23 +141,33 @@ class Mishaps {
   std::map<int, Record> records_;          // by rail
 };
 
-}  // namespace
-
-bool changedOnOneConnection(const Theory& theory, const Observations& observations) {
+// In a test in which that meeting was slow. An exchange stands for both sends.
+bool wasFastOnSameConnection(const Meeting& bad, const Theory& theory, const Observations& observations) {
   const auto isFast = [&](const Meeting& meeting, Test test) {
     return bestSpeedOf(meeting, theory.rail, 1U << test) >= observations.slow;
   };
-  for (const Witness& witness : theory.witnesses) {
-    const Meeting& bad = *witness.meeting;
-    for (const Meeting* other : theory.part->meetings) {
-      if (other->round != bad.round || other->nodes != bad.nodes) continue;
-      for (const Test test : {kThere, kBack, kExchange}) {
-        const bool wasSlow = bad.rails[0][test].ran() && !isFast(bad, test);
-        if (wasSlow && (isFast(*other, test) || isFast(*other, kExchange))) return true;
-      }
+  for (const Meeting* other : theory.part->meetings) {
+    if (other->round != bad.round || other->nodes != bad.nodes) continue;
+    for (const Test test : {kThere, kBack, kExchange}) {
+      const bool wasSlow = bad.rails[0][test].ran() && !isFast(bad, test);
+      if (wasSlow && (isFast(*other, test) || isFast(*other, kExchange))) return true;
     }
   }
   return false;
+}
+
+}  // namespace
+
+bool changedOnOneConnection(const Theory& theory, const Observations& observations) {
+  return std::any_of(theory.witnesses.begin(), theory.witnesses.end(), [&](const Witness& witness) {
+    return wasFastOnSameConnection(*witness.meeting, theory, observations);
+  });
+}
+
+bool changedOnIdleUplinks(const Theory& theory, const Observations& observations) {
+  return std::any_of(theory.witnesses.begin(), theory.witnesses.end(), [&](const Witness& witness) {
+    return witness.meeting->areUplinksIdle && wasFastOnSameConnection(*witness.meeting, theory, observations);
+  });
 }
 
 std::set<int> fastPartnersOf(const Theory& host, const Scene& scene) {

@@ -15,10 +15,12 @@ bool mayBeMisplaced(const Theory& host, const Analysis& analysis);
 // Null unless no flow between leaves has been faster than the host. A pair that has those uplinks to itself tells.
 const Part* uplinksAsSlowAs(const Theory& host, const Analysis& analysis);
 // Over its being misplaced, so that each of its slow sends met a cable that gives others just that speed.
-double marginOverSlowCable(const Theory& host, const Part& uplinks, const Observations& observations);
+double marginOverSlowCable(const Theory& host, const Part& uplinks, const Scene& scene);
 
 // A route lasts as long as its connection, so what the hash causes comes and goes only with those.
 bool changedOnOneConnection(const Theory& theory, const Observations& observations);
+// The same, while no other flow of the check could have taken a part of its route.
+bool changedOnIdleUplinks(const Theory& theory, const Observations& observations);
 std::set<int> fastPartnersOf(const Theory& host, const Scene& scene);
 // A host that does well with some partners and badly with others, but never both with the same, has bad paths.
 bool followsPartners(const Theory& host, const std::set<int>& fastPartners);

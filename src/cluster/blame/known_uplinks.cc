@@ -19,8 +19,11 @@ class TierScale {
     const bool isHashed = tier_ == 0 && scene_.observations.areRoutesHashed;
     const Striping striping = isHashed ? Striping::Helps : stripingOf(tier_, scene_);
     if (striping == Striping::Helps) return weighStripedLoads();
-    if (isWorthStriping(tier_, scene_)) faults_.askFor({tier_, true});
+    const bool isWorth[] = {isWorthStriping(tier_, false, scene_), isWorthStriping(tier_, true, scene_)};
     weighPlainLoads();
+    const auto isOwn = [&](const Shortfall& one) { return one.tier == tier_ && one.score >= 0; };
+    const bool fallsShort = std::any_of(faults_.shortfalls.begin(), faults_.shortfalls.end(), isOwn);
+    if (isWorth[fallsShort || faults_.levelOfCollisions]) faults_.nextLoad = {tier_, true};
     for (Shortfall& shortfall : faults_.shortfalls) shortfall.mayBeCollisions |= striping == Striping::MayHelp;
   }
 

@@ -35,12 +35,17 @@ class LaggardSearch {
  private:
   // Peers vouch for no more than they carried themselves. A misplaced host may flatter one.
   double provenByPeersOf(const Bundle& bundle) const {
+    const Load own = bestOf(table_.at(bundle));
     std::vector<double> carried{0};
+    int asLoaded = 0;
     for (const auto& [peer, theirs] : bests_) {
-      if (bundle.isPeerOf(peer)) carried.push_back(theirs.carried);
+      if (!bundle.isPeerOf(peer)) continue;
+      carried.push_back(theirs.carried);
+      asLoaded += 4 * theirs.asked >= 3 * own.asked ? 1 : 0;
     }
+    const bool takesSecond = carried.size() > 3 || (asLoaded == 2 && own.level() >= scene_.declaredShare(tier_ + 1));
     std::sort(carried.begin(), carried.end(), std::greater<>());
-    return carried[carried.size() > 3 ? 1 : 0];
+    return carried[takesSecond ? 1 : 0];
   }
 
   // It must meet the declared ratio if the rest do, and stay within the tolerance of them. Full uplinks differ more,

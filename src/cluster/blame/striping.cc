@@ -7,6 +7,8 @@
 namespace busbar::cluster::blame {
 namespace {
 
+constexpr double kMostChangeOfRepeat = 0.05;  // of flows that keep their places
+
 // With their reruns.
 std::vector<const Meeting*> plainFlowsOf(int tier, const std::vector<int>& loads, const Scene& scene) {
   std::vector<const Meeting*> flows;
@@ -109,7 +111,7 @@ std::optional<double> changeOfRepeats(int tier, const Scene& scene) {
 
 }  // namespace
 
-bool isWorthStriping(int tier, const Scene& scene) {
+bool isWorthStriping(int tier, bool fallsShort, const Scene& scene) {
   constexpr double kLeastShareSlow = 0.05;
   const Observations& observations = scene.observations;
   const std::vector<const Meeting*> flows = plainFlowsOf(tier, fullLoadsOf(tier, observations), scene);
@@ -119,15 +121,18 @@ bool isWorthStriping(int tier, const Scene& scene) {
       if (run.limit == 1 || run.isWhollyExplained()) slow.add(run.share < observations.slow ? 1 : 0);
     });
   }
-  return slow.sum > 1 && slow.value() > kLeastShareSlow && !doSlowFlowsFollowOneHost(flows, observations.slow) &&
-         !stripedFlowsOf(tier, scene).ran;
+  if (slow.sum <= 1 || slow.value() <= kLeastShareSlow || doSlowFlowsFollowOneHost(flows, observations.slow) ||
+      stripedFlowsOf(tier, scene).ran)
+    return false;
+  if (routingOf(tier, kWholeTier, scene).routes == Routes::Collide) return true;
+  const bool tradePlaces = !hasFewFlows(scene) && changeOfRepeats(tier, scene).value_or(0) > kMostChangeOfRepeat;
+  return !tradePlaces && (scene.declaredShareOfTier(tier) == 1 || fallsShort);
 }
 
 Striping stripingOf(int tier, const Scene& scene) {
   constexpr double kMostLoss = 0.9;  // many connections can cost TCP more than they gain
   constexpr double kLeastGain = 1.08;
   constexpr double kMostGainOfFairness = 1.3;
-  constexpr double kMostChangeOfRepeat = 0.05;
   const Observations& observations = scene.observations;
   const std::vector<StripedFlow> flows = stripedFlowsOf(tier, scene).unexplained;
   const Gain gain = gainOf(flows, observations);
@@ -145,7 +150,9 @@ Striping stripingOf(int tier, const Scene& scene) {
   const std::optional<double> change = changeOfRepeats(tier, scene);
   if (!change) return Striping::MayHelp;
   const bool isBeyondFairness = *change < kMostChangeOfRepeat || (hasFewFlows(scene) && least > kMostGainOfFairness);
-  return isBeyondFairness && slowestFlowsAreFaster(flows, plain) ? Striping::Helps : Striping::TellsNothing;
+  if (!isBeyondFairness) return Striping::TellsNothing;
+  if (slowestFlowsAreFaster(flows, plain)) return Striping::Helps;
+  return observations.wasAnyLoadRepeated() ? Striping::TellsNothing : Striping::MayHelp;
 }
 
 }  // namespace busbar::cluster::blame

@@ -6,7 +6,7 @@
 namespace busbar::cluster::blame {
 
 // Whether the tier has had no striped load yet, and its plain ones were slow in a way that collisions might explain.
-bool isWorthStriping(int tier, const Scene& scene);
+bool isWorthStriping(int tier, bool fallsShort, const Scene& scene);
 
 enum class Striping {
   Helps,

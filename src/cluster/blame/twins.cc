@@ -117,7 +117,7 @@ class TwinFinder {
   void weighSlowCables(Theory& host) const {
     for (const Part& uplinks : analysis_.parts) {
       if (uplinks.kind != PartKind::Uplinks || uplinks.route != host.part->route) continue;
-      const double margin = marginOverSlowCable(host, uplinks, analysis_.observations);
+      const double margin = marginOverSlowCable(host, uplinks, analysis_.scene);
       if (margin >= std::min(kSure, host.margin)) continue;
       host.margin = margin;
       host.rivals = {&uplinks};
@@ -226,20 +226,22 @@ void doubtNarrowFaults(std::vector<Theory>& accepted, bool hasTopology) {
 
 // A host that only others name as their twin may be behind their switch too, unless all its flows are far slower.
 void doubtNamedTwins(std::vector<Theory>& accepted, double slow) {
-  std::map<std::pair<int, Symptom>, double> leastLevels;
+  std::map<std::tuple<int, Symptom, int>, double> leastLevels;
   for (const Theory& theory : accepted) {
-    if (!theory.isSureAndSteady() || theory.rail != kAllRails) continue;
+    if (!theory.isSureAndSteady()) continue;
     for (const int twin : theory.twins) {
-      double& least = leastLevels.try_emplace({twin, theory.symptom}, theory.level).first->second;
+      double& least = leastLevels.try_emplace({twin, theory.symptom, theory.rail}, theory.level).first->second;
       least = std::min<double>(least, theory.level);
     }
   }
   for (Theory& theory : accepted) {
     if (theory.part->kind != PartKind::Host) continue;
-    const auto least = leastLevels.find({theory.part->nodes[0], theory.symptom});
-    if (least == leastLevels.end()) continue;
-    const bool isNarrow = theory.rail != kAllRails || theory.way != Way::Both;
-    if (isNarrow || (theory.twins.empty() && theory.level >= slow * least->second)) theory.doubt();
+    for (const int rail : {kAllRails, theory.rail}) {
+      const auto least = leastLevels.find({theory.part->nodes[0], theory.symptom, rail});
+      if (least == leastLevels.end()) continue;
+      const bool isNarrow = theory.rail != rail || theory.way != Way::Both;
+      if (isNarrow || (theory.twins.empty() && theory.level >= slow * least->second)) theory.doubt();
+    }
   }
 }
 

@@ -42,7 +42,8 @@ std::vector<float> sendsOf(const Meeting& meeting, int rail) {
 
 }  // namespace
 
-double marginOverSlowCable(const Theory& host, const Part& uplinks, const Observations& observations) {
+double marginOverSlowCable(const Theory& host, const Part& uplinks, const Scene& scene) {
+  const Observations& observations = scene.observations;
   if (host.symptom != Symptom::Slow || !host.isSteady() || observations.origin != Observations::Origin::Speeds)
     return INFINITY;
   RunningMean haveItsSpeed;
@@ -51,6 +52,8 @@ double marginOverSlowCable(const Theory& host, const Part& uplinks, const Observ
     if (host.part->has(meeting->nodes[0]) || host.part->has(meeting->nodes[1])) continue;
     if (!meeting->showsHealthyHosts(host.rail)) continue;
     for (const float share : sendsOf(*meeting, host.rail)) {
+      // A declared ratio gives loaded flows all sorts of speeds.
+      if (meeting->isLoaded && share < observations.slow && share >= scene.allowedShare(meeting->distance)) continue;
       const bool hasItsSpeed = std::abs(share / host.level - 1) < kRepeatability;
       haveItsSpeed.add(hasItsSpeed ? 1 : 0);
       if (hasItsSpeed) rounds.insert(meeting->round);
@@ -87,7 +90,8 @@ bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
   const bool turnedSlow = host.symptom == Symptom::Slow && !host.isFromStart();
   if (hasBadUplinks && turnedSlow && !host.showedOnIdleUplinks()) return true;
   const bool routesCollide = analysis.uplinks.levelOfCollisions.has_value();
-  if (routesCollide && host.symptom == Symptom::Slow && (host.way == Way::Exchange || !host.isSteady())) return true;
+  const bool mayCollide = host.way == Way::Exchange || (!host.isSteady() && !changedOnIdleUplinks(host, observations));
+  if (routesCollide && host.symptom == Symptom::Slow && mayCollide) return true;
   if ((routesCollide || hasBadUplinks) && sinksInsideLeaf(host, analysis)) return true;
   const bool mayBePaths = hasBadUplinks ? !host.isFromStart() : host.symptom == Symptom::Hang && !host.isSteady();
   const std::set<int> fastPartners = fastPartnersOf(host, analysis.scene);

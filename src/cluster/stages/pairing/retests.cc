@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/blame/hidden_causes.h"
 #include "cluster/blame/leftovers.h"
 #include "cluster/judge/standards.h"
 #include "cluster/judge/statistics.h"
@@ -299,14 +300,21 @@ class RetestPlanner {
            chooser_.add((*held)->nodes[0], (*held)->nodes[1], part.route);
   }
 
+  bool isHostWithMate(const Part& part) const {
+    const Partition& leaves = fabric_.localSets(part.route);
+    return part.kind == PartKind::Host && leaves.has(part.nodes[0]) && leaves.setOf(part.nodes[0]).nodes.size() > 1;
+  }
+
+  // A host that comes and goes may only be misplaced, and have met other routes. On one connection those stay.
+  bool mayHaveMetOtherRoutes(const Theory& theory) const {
+    return speeds_.uplinks.levelOfCollisions ? !blame::changedOnIdleUplinks(theory, speeds_.observations)
+                                             : !blame::changedOnOneConnection(theory, speeds_.observations);
+  }
+
   // A host that turned slow, or is so in exchanges, may only be misplaced, and have met others' flows on uplinks.
   bool owesRunWithoutCompany(const Theory& theory) const {
-    const Part& part = *theory.part;
-    const Partition& leaves = fabric_.localSets(part.route);
-    const bool hasMate =
-        part.kind == PartKind::Host && leaves.has(part.nodes[0]) && leaves.setOf(part.nodes[0]).nodes.size() > 1;
     const bool mayBeLoad = !theory.isFromStart() || theory.way == blame::Way::Exchange;
-    return hasMate && theory.isSureAndSteady() && mayBeLoad && !theory.showedOnIdleUplinks();
+    return isHostWithMate(*theory.part) && theory.isSureAndSteady() && mayBeLoad && !theory.showedOnIdleUplinks();
   }
 
   // A host that turned slow is so with its first partner too. One that is only misplaced is fast with it again.
@@ -330,6 +338,8 @@ class RetestPlanner {
       chooser_.keepLeafPairsApart();
       if (chooser_.separate(part, nullptr, theory)) return false;
     }
+    const bool holdsUnsteadyHost = isHostWithMate(part) && theory.isSure() && !theory.isSteady() && theory.slowsWholePart() && spare_.allowsHold();
+    if (holdsUnsteadyHost && mayHaveMetOtherRoutes(theory) && chooser_.separate(part, nullptr, theory)) return true;
     if (revisitFirstPartner(theory)) return false;
     // What showed only under load, in a wide part, needs that load again.
     const bool isWide = part.kind != PartKind::Leaf && part.kind != PartKind::Pair && part.nodes.size() != 1;
@@ -357,7 +367,7 @@ class RetestPlanner {
     if (!isPlanned && holdWithLastPartner(theory)) return true;
     if (theory.isOfOneHost() || (!isPlanned && (!theory.isSure() || theory.mayBeTenants)))
       isPlanned |= chooser_.separate(part, nullptr, theory);
-    return theory.mayBeTenants && isPlanned && (theory.isSure() || theory.slowsWholePart());
+    return isPlanned && (holdsUnsteadyHost || (theory.mayBeTenants && (theory.isSure() || theory.slowsWholePart())));
   }
 
   // What looks like the fabric's limit may be the rails' own, or jitter. A few runs without load tell.
