@@ -127,6 +127,7 @@ Clos::Path Clos::pathOf(const Transfer& transfer, int queuePair, const Condition
   const auto [from, to, rail, rate, weight] = transfer;
   double choice = 0;
   if (design_.routing == Routing::Ecmp) choice = chanceOf({seed_, communicator, from, to, rail, queuePair});
+  if (design_.hashesAddresses) choice = chanceOf({seed_, from, to, rail});
   if (design_.routing == Routing::Static) choice = chanceOf({seed_, to, rail});
   Path path;
   const int tiers = floorplan_.tiersBetween(from, to);

@@ -50,9 +50,10 @@ struct Design {
   int leavesPerPod = 0;  // the most; 0 for two tiers
   double podOversubscription = 1;
   Routing routing = Routing::Adaptive;
-  int spines = 8;              // the most; small leaves reach fewer
-  bool hashesByCable = false;  // each cable is a way of its own, as if it had its own spine
-  int cablesPerSpine = 1;      // the most; if there are several, the spine hashes again, for the way down
+  int spines = 8;                // the most; small leaves reach fewer
+  bool hashesByCable = false;    // each cable is a way of its own, as if it had its own spine
+  int cablesPerSpine = 1;        // the most; if there are several, the spine hashes again, for the way down
+  bool hashesAddresses = false;  // and no ports, so that all connections of two NICs take one way
   bool losesCables = false;
   int queuePairs = 4;       // of a transfer
   double unfairness = 0.5;  // flows on a full link get up to this much more or less than their part, anew in each test

@@ -206,7 +206,9 @@ class Reporter {
     if (shortfall.score >= kSure) return add(findingOf(shortfall, analysis_, evidence_));
     // Rails that share full uplinks get uneven parts of them.
     const double leeway = shortfall.rail == kAllRails ? 1 : analysis_.observations.slow;
-    if (!analysis_.observations.areRoutesHashed && shortfall.score < 0 && shortfall.level >= leeway * analysis_.scene.allowedShare(shortfall.tier + 1)) return;
+    if (!analysis_.observations.areRoutesHashed && shortfall.score < 0 &&
+        shortfall.level >= leeway * analysis_.scene.allowedShare(shortfall.tier + 1))
+      return;
     isInDoubt_ = true;
     if (shortfall.set == kWholeTier) return;
     const Fabric& fabric = analysis_.scene.fabric;

@@ -19,11 +19,14 @@ class TierScale {
     const bool isHashed = tier_ == 0 && scene_.observations.areRoutesHashed;
     const Striping striping = isHashed ? Striping::Helps : stripingOf(tier_, scene_);
     if (striping == Striping::Helps) return weighStripedLoads();
-    const bool isWorth[] = {isWorthStriping(tier_, false, scene_), isWorthStriping(tier_, true, scene_)};
+    const WorthStriping worth = worthStriping(tier_, scene_);
+    const std::optional<Shortfall> halved = mayBeHalved();
     weighPlainLoads();
     const auto isOwn = [&](const Shortfall& one) { return one.tier == tier_ && one.score >= 0; };
     const bool fallsShort = std::any_of(faults_.shortfalls.begin(), faults_.shortfalls.end(), isOwn);
-    if (isWorth[fallsShort || faults_.levelOfCollisions]) faults_.nextLoad = {tier_, true};
+    if (halved && faults_.levelOfCollisions && faults_.shortfalls.empty()) faults_.shortfalls.push_back(*halved);
+    if (worth == WorthStriping::Yes || (worth == WorthStriping::IfShort && (fallsShort || faults_.levelOfCollisions)))
+      faults_.nextLoad = {tier_, true};
     for (Shortfall& shortfall : faults_.shortfalls) shortfall.mayBeCollisions |= striping == Striping::MayHelp;
   }
 
@@ -50,6 +53,19 @@ class TierScale {
     if (table.empty()) return;
     const Load rest = sumOf(table.at(kEverything));
     if (rest.asked > 0) acceptCollisions(tier_, rest.level(), scene_, faults_);
+  }
+
+  // Half of the uplinks could have carried all that it ever did. Where stripes cannot tell, only more luck can.
+  std::optional<Shortfall> mayBeHalved() const {
+    constexpr double kOverHalf = 0.53;
+    if (!scene_.observations.lacksStripes && !hasFewFlows(scene_)) return std::nullopt;
+    std::optional<Shortfall> lowest;
+    for (const auto& [bundle, loads] : tableOf(tier_, scene_)) {
+      const double level = bestOf(loads).level();
+      if (bundle.set != kWholeTier && level < (lowest ? lowest->level : kOverHalf * declared_))
+        lowest = Shortfall{tier_, bundle.set, bundle.rail, level, kMustNotPass};
+    }
+    return lowest;
   }
 
   void weighPlainLoads() {

@@ -152,6 +152,8 @@ Observations observeSpeeds(const Evidence& evidence, const Fabric& fabric) {
   setSharesOfSpeeds(evidence, observations);
   markReruns(observations);
   assignCompanies(observations);
+  observations.lacksStripes =
+      std::any_of(evidence.measurements.begin(), evidence.measurements.end(), std::mem_fn(&Measurement::lacksStripes));
   observations.stripedRuns = observeStripedRuns(evidence, observations);
   return observations;
 }

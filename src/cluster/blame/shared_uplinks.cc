@@ -53,8 +53,7 @@ bool WeakUplinks::mayHoldBack(const Theory& host, const Observations& observatio
   float fastest = 0;
   for (const Meeting* flow : part->meetings) fastest = std::max(fastest, bestSpeedOf(*flow, rail, kAllTests));
   if (observations.areRoutesHashed && observations.areAlike(fastest, host.level)) return true;
-  return observations.areAlike(capacity, host.level) ||
-         own.sinkWith(flows, host.level, observations);
+  return observations.areAlike(capacity, host.level) || own.sinkWith(flows, host.level, observations);
 }
 
 std::vector<WeakUplinks> weakUplinksOf(const Analysis& analysis) {

@@ -79,7 +79,7 @@ std::vector<int> fullLoadsOf(int tier, const Observations& observations) {
 std::vector<StripedRun> observeStripedRuns(const Evidence& evidence, const Observations& observations) {
   std::map<int, std::map<std::array<int, 3>, const Measurement*>> bestsByRound;  // and by pair and rail
   for (const Measurement& run : evidence.measurements) {
-    if (run.scope != Scope::Striped || run.busbw() <= 0 || run.channels < kFewestStripes) continue;
+    if (run.scope != Scope::Striped || run.busbw() <= 0 || run.lacksStripes()) continue;
     const Measurement*& best = bestsByRound[run.round][{run.nodes[0], run.nodes[1], run.gpus[0]}];
     if (best == nullptr || run.busbw() > best->busbw()) best = &run;
   }

@@ -5,9 +5,6 @@
 
 namespace busbar::cluster::blame {
 
-// With fewer, as the user's settings may leave NCCL, collisions hardly even out.
-constexpr int kFewestStripes = 16;
-
 // The rounds that loaded the uplinks of this tier in full, reruns aside. The one that lost most comes first.
 std::vector<int> fullLoadsOf(int tier, const Observations& observations);
 

@@ -14,7 +14,8 @@ std::vector<const Meeting*> plainFlowsOf(int tier, const std::vector<int>& loads
   std::vector<const Meeting*> flows;
   for (const Meeting& flow : scene.observations.meetings) {
     const bool passesTier = flow.distance == tier + 1 || scene.fabric.tiers().empty();
-    if (passesTier && flow.slice == 0 && isAmong(scene.observations.firstLike(flow.round), loads)) flows.push_back(&flow);
+    if (passesTier && flow.slice == 0 && isAmong(scene.observations.firstLike(flow.round), loads))
+      flows.push_back(&flow);
   }
   return flows;
 }
@@ -33,8 +34,8 @@ bool doSlowFlowsFollowOneHost(const std::vector<const Meeting*>& flows, double s
     }
   }
   return slowFlows > 0 && std::any_of(slowFlowsOf.begin(), slowFlowsOf.end(), [&](const auto& host) {
-    return host.second == slowFlows && flowsOf[host.first] < static_cast<int>(flows.size());
-  });
+           return host.second == slowFlows && flowsOf[host.first] < static_cast<int>(flows.size());
+         });
 }
 
 // Collisions would have spared one of so many rails, or would have left the striped flows less than full speed.
@@ -111,7 +112,7 @@ std::optional<double> changeOfRepeats(int tier, const Scene& scene) {
 
 }  // namespace
 
-bool isWorthStriping(int tier, bool fallsShort, const Scene& scene) {
+WorthStriping worthStriping(int tier, const Scene& scene) {
   constexpr double kLeastShareSlow = 0.05;
   const Observations& observations = scene.observations;
   const std::vector<const Meeting*> flows = plainFlowsOf(tier, fullLoadsOf(tier, observations), scene);
@@ -123,10 +124,11 @@ bool isWorthStriping(int tier, bool fallsShort, const Scene& scene) {
   }
   if (slow.sum <= 1 || slow.value() <= kLeastShareSlow || doSlowFlowsFollowOneHost(flows, observations.slow) ||
       stripedFlowsOf(tier, scene).ran)
-    return false;
-  if (routingOf(tier, kWholeTier, scene).routes == Routes::Collide) return true;
+    return WorthStriping::No;
+  if (routingOf(tier, kWholeTier, scene).routes == Routes::Collide) return WorthStriping::Yes;
   const bool tradePlaces = !hasFewFlows(scene) && changeOfRepeats(tier, scene).value_or(0) > kMostChangeOfRepeat;
-  return !tradePlaces && (scene.declaredShareOfTier(tier) == 1 || fallsShort);
+  if (tradePlaces) return WorthStriping::No;
+  return scene.declaredShareOfTier(tier) == 1 ? WorthStriping::Yes : WorthStriping::IfShort;
 }
 
 Striping stripingOf(int tier, const Scene& scene) {

@@ -5,8 +5,13 @@
 
 namespace busbar::cluster::blame {
 
-// Whether the tier has had no striped load yet, and its plain ones were slow in a way that collisions might explain.
-bool isWorthStriping(int tier, bool fallsShort, const Scene& scene);
+// For the first time, as the plain loads were slow in a way that collisions might explain.
+enum class WorthStriping {
+  No,
+  IfShort,  // of the declared ratio, which explains slow flows too
+  Yes,
+};
+WorthStriping worthStriping(int tier, const Scene& scene);
 
 enum class Striping {
   Helps,

@@ -136,7 +136,8 @@ void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults) {
     if (weakest && weakest->score >= kMustNotPass) return acceptSpine(*weakest, scene, faults);
     return acceptCollisions(0, worstOf(loads).second.level(), scene, faults);
   }
-  if (isWorthStriping(0, false, scene)) faults.askFor({0, true});
+  const WorthStriping worth = worthStriping(0, scene);
+  if (worth == WorthStriping::Yes) faults.askFor({0, true});
   Shortfall worst;
   if (scene.criteria.spineRatio() > 1) {
     worst.score = scoreAgainstRatio(loads, scene.allowedShare(Fabric::kUnknown), scene);
@@ -162,7 +163,7 @@ void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults) {
   const double slow = scene.observations.slow;
   worst.roundToRepeat = load.level() < slow * slow ? round : roundWithMostSlowRuns(flows, worst.rail, slow);
   worst.level = load.level();
-  if (isWorthStriping(0, true, scene)) faults.askFor({0, true});
+  if (worth == WorthStriping::IfShort) faults.askFor({0, true});
   worst.mayBeCollisions = striping == Striping::MayHelp;
   weighSpine(worst, scene, faults);
 }

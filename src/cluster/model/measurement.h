@@ -84,6 +84,8 @@ struct Measurement {
   bool isOnOneRail() const {
     return scope == Scope::Rail || scope == Scope::Duplex || scope == Scope::Lone || scope == Scope::Striped;
   }
+  // The user's settings may leave NCCL so few channels that collisions hardly even out.
+  bool lacksStripes() const { return scope == Scope::Striped && endedWell() && channels < kStripes / 2; }
   // A failure that the soak kept.
   bool isFromSoak() const { return setting == soakSetting(); }
 };

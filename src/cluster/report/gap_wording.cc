@@ -7,10 +7,30 @@
 namespace busbar::cluster {
 namespace {
 
-std::string describeDoubt(const Component& uplinks, const Evidence& evidence) {
-  const std::string rails = uplinks.rails.empty() ? "" : ", " + numbered("rail", uplinks.rails);
-  return "whether the " + subjectOf(uplinks, evidence) + rails +
-         " are weak or routes collide there, as too few runs show it; ask whether any of them is down";
+// Empty unless NCCL gave the striped load too few.
+std::string lackOfChannels(const Evidence& evidence) {
+  const auto& runs = evidence.measurements;
+  const auto run = std::find_if(runs.begin(), runs.end(), std::mem_fn(&Measurement::lacksStripes));
+  if (run == runs.end()) return "";
+  if (run->channels == 0) return "as NCCL's log did not show the channels of the load that would tell";
+  return format(
+      "as NCCL gave the load that would tell %d of %d channels; unset NCCL_MAX_CTAS and NCCL_NCHANNELS_PER_NET_PEER",
+      run->channels, kStripes);
+}
+
+std::string describeDoubt(const Gap& gap, const Evidence& evidence) {
+  const std::string lack = gap.scope == Scope::Rail && gap.nodes.empty() ? lackOfChannels(evidence) : "";
+  if (gap.uplinks) {
+    const std::string rails = gap.uplinks->rails.empty() ? "" : ", " + numbered("rail", gap.uplinks->rails);
+    return "whether the " + subjectOf(*gap.uplinks, evidence) + rails + " are weak or routes collide there, " +
+           (lack.empty() ? "as too few runs show it; ask whether any of them is down" : lack);
+  }
+  if (!lack.empty()) return "whether the uplinks are weak or routes collide there, " + lack;
+  const std::string hosts = listSome(namesOf(gap.nodes, evidence.nodes));
+  const bool soakHelps = gap.scope == Scope::Rail && evidence.method.canRetest() && !evidence.soak;
+  return "whether these are slow, as too few runs show it: " +
+         (gap.nodes.empty() ? "the uplinks, or pairs all over the cluster" : hosts) +
+         (soakHelps ? "; --soak 1m gives them more" : "");
 }
 
 }  // namespace
@@ -48,10 +68,7 @@ std::string describe(const Gap& gap, const Evidence& evidence) {
     case GapKind::UplinksAtFullLoad:
       return "the full load of the uplinks above " + hosts + ", as too few hosts are under other leaves";
     case GapKind::Unconfirmed:
-      if (gap.uplinks) return describeDoubt(*gap.uplinks, evidence);
-      return "whether these are slow, as too few runs show it: " + these +
-             (gap.scope == Scope::Rail && evidence.method.canRetest() && !evidence.soak ? "; --soak 1m gives them more"
-                                                                                        : "");
+      return describeDoubt(gap, evidence);
     case GapKind::Jitter:
       return "whether these are slow, as repeats of one probe differ widely: " + these +
              "; stop other work, or raise -b, -n or --tolerance";

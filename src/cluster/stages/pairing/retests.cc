@@ -338,7 +338,8 @@ class RetestPlanner {
       chooser_.keepLeafPairsApart();
       if (chooser_.separate(part, nullptr, theory)) return false;
     }
-    const bool holdsUnsteadyHost = isHostWithMate(part) && theory.isSure() && !theory.isSteady() && theory.slowsWholePart() && spare_.allowsHold();
+    const bool holdsUnsteadyHost =
+        isHostWithMate(part) && theory.isSure() && !theory.isSteady() && theory.slowsWholePart() && spare_.allowsHold();
     if (holdsUnsteadyHost && mayHaveMetOtherRoutes(theory) && chooser_.separate(part, nullptr, theory)) return true;
     if (revisitFirstPartner(theory)) return false;
     // What showed only under load, in a wide part, needs that load again.
