@@ -97,7 +97,8 @@ class Backend {
   // The RDMA ports, such as "mlx5_0:1", of one device's connections since the last call. A NIC whose ports are not
   // known has its network's name and its number there, such as "FasTrak/3".
   virtual std::vector<std::string> takePorts(int /*ordinal*/) { return {}; }
-  // The most channels that one device has connected since the last call to or from one peer over the network.
+  // The most channels that one device has connected since the last call to or from one peer over the network: for
+  // sends, or else for collectives.
   virtual int takeSendChannels(int /*ordinal*/) { return 0; }
   // Passes on what the library has logged so far. The watchdog calls it, so it must not enter the library.
   virtual void flushLog() {}

@@ -47,9 +47,13 @@ std::vector<std::string> LogParser::takePorts(int device) {
 }
 
 int LogParser::takeSendChannels(int device) {
-  int most = 0;
-  for (const auto& [use, channels] : std::exchange(sendChannelsByDevice_[device], {})) most = std::max(most, channels);
-  return most;
+  int ofSends = 0;
+  int ofCollectives = 0;
+  for (const auto& [use, channels] : std::exchange(sendChannelsByDevice_[device], {})) {
+    int& most = use.second ? ofSends : ofCollectives;
+    most = std::max(most, channels);
+  }
+  return ofSends > 0 ? ofSends : ofCollectives;
 }
 
 // "2(5)" is device 2, through the GPU of rank 5.

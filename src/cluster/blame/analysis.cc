@@ -26,7 +26,9 @@ Analysis::Analysis(Observations observed, const Evidence& evidence, const Fabric
       parts(listParts(observations, fabric)) {
   const Observations::Origin origin = observations.origin;
   const bool showsLoad = origin == Observations::Origin::Speeds || origin == Observations::Origin::Logs;
-  observations.areRoutesHashed = stripingOf(0, scene) == Striping::Helps;
+  const Striping striping = stripingOf(0, scene);
+  observations.areRoutesHashed = striping == Striping::Helps;
+  observations.stripesChangeNothing = striping == Striping::ChangesNothing;
   for (const Symptom symptom : symptomsIn(observations)) {
     Contest contest(listTheories(parts, symptom, scene), scene, accepted);
     contest.acceptSteadyAndSure();

@@ -37,7 +37,9 @@ Routes routesOfAlikeFlows(const Reruns& reruns, const Scene& scene) {
       reruns.changeOfSums > std::max(reruns.change / 4, hasFewFlows(scene) ? kMostChangeOfRepeat : 0);
   const bool wasOnceLucky = reruns.bestShare > kEvenlyHashedShare * scene.declaredShare(Fabric::kUnknown);
   if (pairsChange && sumsChange && wasOnceLucky) return Routes::Collide;
-  return reruns.mostTimes < timesToTell ? Routes::Unknown : Routes::ArePooled;
+  constexpr size_t kTimesOfStripedLoad = 3;
+  const size_t times = reruns.mostTimes + (scene.observations.stripesChangeNothing ? kTimesOfStripedLoad : 0);
+  return times < timesToTell ? Routes::Unknown : Routes::ArePooled;
 }
 
 // A few flows may all collide alike, on one set of connections or under one load, and not on the next.

@@ -7,7 +7,7 @@
 namespace busbar::cluster::blame {
 
 struct TimedFlow {
-  int round;
+  int round;  // striped loads count down from -1
   int moment;
   int from;
   int to;

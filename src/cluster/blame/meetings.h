@@ -123,8 +123,9 @@ struct Observations {
   bool waitsForCores = false;      // as pings over TCP do at times, so that only a part that was never prompt is late
   bool railsMayShareRoute = true;  // as they do if they share a NIC, and so an address
   bool areRoutesHashed = false;    // as striped loads have shown, so that only those can judge the uplinks
-  bool lacksStripes = false;       // NCCL gave those too few channels to tell
-  bool knowsExchangeRate = true;   // false if all exchanges were slow, and none ran without load
+  bool stripesChangeNothing = false;
+  bool lacksStripes = false;      // NCCL gave those too few channels to tell
+  bool knowsExchangeRate = true;  // false if all exchanges were slow, and none ran without load
 
   // The best share between leaves, if even that was slow, as where each uplink is slower than a NIC.
   std::optional<double> capOfEachFlow{};

@@ -102,7 +102,9 @@ Fabric fittedFabric(const Evidence& evidence) {
   for (const int rail : byRail.lanesToTry()) {
     const std::vector<TimedFlow> flows = byRail.on(rail);
     std::optional<Candidate> found = PlacementSearch(flows, false, listed, slow).run();
-    if (!found) found = searchByFairness(flows, listed, slow);
+    // The other host of a swap may show only by getting more than its fair part.
+    const std::optional<Candidate> fair = searchByFairness(flows, listed, slow);
+    if (!found || (fair && fair->moves.size() > 1 && fair->moves.count(found->moves.begin()->first) > 0)) found = fair;
     if (!found) continue;
     if (found->isPlaceOpen) found->moves.begin()->second = Fabric::kNowhere;
     return Fabric(evidence, found->moves);

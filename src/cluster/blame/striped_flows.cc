@@ -34,20 +34,20 @@ std::set<std::pair<int, int>> endsUnderFaults(const Observations& observations) 
 std::vector<StripedFlow> allStripedFlowsOf(int tier, const Scene& scene) {
   const std::vector<Partition>& tiers = scene.fabric.tiers();
   std::vector<StripedFlow> flows;
-  std::map<std::pair<int, int>, std::set<size_t>> pairsByRoundAndSwitch;
+  std::map<std::pair<int, int>, double> pairsByRoundAndSwitch;
   for (const StripedRun& run : scene.observations.stripedRuns) {
     const Meeting& meeting = scene.observations.meetings[run.meeting];
     if (!tiers.empty() && meeting.distance != tier + 1) continue;
-    StripedFlow flow{run, std::min(1.0F, meeting.rails[run.rail][kExchange].share)};
+    const Run& plain = meeting.rails[run.rail][kExchange];
+    StripedFlow flow{run, std::min(1.0F, plain.share)};
     for (const int end : {0, 1}) {
       flow.switches[end] = tiers.empty() ? kWholeTier : tiers[tier].indexOf(meeting.nodes[end]);
-      pairsByRoundAndSwitch[{run.round, flow.switches[end]}].insert(run.meeting);
+      pairsByRoundAndSwitch[{run.round, flow.switches[end]}] += static_cast<double>(plain.limit) / meeting.railCount();
     }
     flows.push_back(flow);
   }
   for (StripedFlow& flow : flows) {
-    for (const int end : {0, 1})
-      flow.pairs[end] = static_cast<int>(pairsByRoundAndSwitch.at({flow.round, flow.switches[end]}).size());
+    for (const int end : {0, 1}) flow.pairs[end] = pairsByRoundAndSwitch.at({flow.round, flow.switches[end]});
     const auto slackAt = [&](int end) {
       return static_cast<double>(tiers[tier].sets()[flow.switches[end]].nodes.size()) / flow.pairs[end];
     };

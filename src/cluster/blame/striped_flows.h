@@ -15,12 +15,12 @@ std::vector<StripedRun> observeStripedRuns(const Evidence& evidence, const Obser
 struct StripedFlow : StripedRun {
   double plain = 0;               // its share before it was striped
   std::array<int, 2> switches{};  // at its ends
-  std::array<int, 2> pairs{};     // that passed each of those in its round
+  std::array<double, 2> pairs{};  // that passed each of those in its round; one with a slow end counts for less
   double slack = 1;               // hosts over pairs, under the tighter one
 
   double crowd() const { return std::max(pairs[0], pairs[1]); }
   bool passes(int set) const { return switches[0] == set || switches[1] == set; }
-  int pairsAt(int set) const { return pairs[switches[0] == set ? 0 : 1]; }
+  double pairsAt(int set) const { return pairs[switches[0] == set ? 0 : 1]; }
 };
 
 struct StripedFlows {

@@ -13,6 +13,8 @@ struct MeanShare {
   double variance;
 };
 
+bool isAsFull(double pairs, double other) { return pairs > (1 - kRepeatability) * other; }
+
 class StripedScale {
  public:
   StripedScale(int tier, const Scene& scene) : tier_(tier), scene_(scene), flows_(stripedFlowsOf(tier, scene)) {
@@ -102,11 +104,11 @@ class StripedScale {
   Flows fullestLoadsOf(const Bundle& bundle) const {
     const Flows& all = byBundle_.at(bundle);
     if (bundle.set == kWholeTier) return all;
-    int most = 0;
+    double most = 0;
     for (const StripedFlow* flow : all) most = std::max(most, flow->pairsAt(bundle.set));
     Flows fullest;
     std::copy_if(all.begin(), all.end(), std::back_inserter(fullest),
-                 [&](const StripedFlow* flow) { return flow->pairsAt(bundle.set) == most; });
+                 [&](const StripedFlow* flow) { return isAsFull(flow->pairsAt(bundle.set), most); });
     return fullest;
   }
 
@@ -175,10 +177,10 @@ class StripedScale {
       most = std::max(most, flow.crowd());
       if (flow.passes(set) || 4 * flow.crowd() < 3 * crowd.value()) continue;
       peers.push_back(&flow);
-      if (flow.crowd() >= own[0]->pairsAt(set)) asFull.push_back(&flow);
+      if (isAsFull(flow.crowd(), own[0]->pairsAt(set))) asFull.push_back(&flow);
     }
     if (peers.empty()) return std::nullopt;
-    const bool hasEquals = own[0]->pairsAt(set) >= most && !asFull.empty();
+    const bool hasEquals = isAsFull(own[0]->pairsAt(set), most) && !asFull.empty();
     if (hasEquals) peers = asFull;
     const MeanShare ofPeers = meanShareOf(peers);
     const std::vector<double> carried = carriedByOthers(set);

@@ -97,6 +97,18 @@ bool slowestFlowsAreFaster(const std::vector<StripedFlow>& striped, const std::v
   return ofPlain.size() > 1 && quantile(ofPlain, 0.6) < (1 - 2 * kRepeatability) * quantile(shares, kSlowest);
 }
 
+// Then it is no uplink that slows a single connection.
+bool areLatestFlowsInsideLeavesSlow(const Observations& observations) {
+  std::map<int, RunningMean> byRound;
+  for (const Meeting& flow : observations.meetings) {
+    if (flow.isExposed()) continue;
+    forRuns(flow, kAllRails, kExchangeOnly, [&](const Run& run) {
+      if (run.limit == 1) byRound[flow.round].add(run.share < observations.slow ? 1 : 0);
+    });
+  }
+  return !byRound.empty() && byRound.rbegin()->second.sum > 1 && byRound.rbegin()->second.value() > 0.5;
+}
+
 // Between the repeats of the slow exchanges on their connections. Nothing if too few ran twice.
 std::optional<double> changeOfRepeats(int tier, const Scene& scene) {
   std::vector<double> changes;
@@ -138,7 +150,8 @@ Striping stripingOf(int tier, const Scene& scene) {
   const Observations& observations = scene.observations;
   const std::vector<StripedFlow> flows = stripedFlowsOf(tier, scene).unexplained;
   const Gain gain = gainOf(flows, observations);
-  if (keepTheirSpeeds(flows, scene) || gain.ofSum < kMostLoss) return Striping::TellsNothing;
+  if (flows.empty() || gain.ofSum < kMostLoss) return Striping::TellsNothing;
+  if (keepTheirSpeeds(flows, scene)) return Striping::ChangesNothing;
   if (routingOf(tier, kWholeTier, scene).routes == Routes::Collide) return Striping::Helps;
 
   // Without a topology, another load may have passed fewer uplinks.
@@ -147,7 +160,9 @@ Striping stripingOf(int tier, const Scene& scene) {
                                      : fullLoadsOf(tier, observations);
   const std::vector<const Meeting*> plain = plainFlowsOf(tier, loads, scene);
   const double least = std::min(gain.ofSum, gain.ofTypicalFlow);
-  if (least < kLeastGain || doSlowFlowsFollowOneHost(plain, observations.slow)) return Striping::TellsNothing;
+  if (least < kLeastGain || doSlowFlowsFollowOneHost(plain, observations.slow) ||
+      areLatestFlowsInsideLeavesSlow(observations))
+    return Striping::TellsNothing;
   // Striping also evens out flows that share one link unfairly. Those trade places from one repeat to the next.
   const std::optional<double> change = changeOfRepeats(tier, scene);
   if (!change) return Striping::MayHelp;

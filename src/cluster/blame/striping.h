@@ -15,8 +15,9 @@ WorthStriping worthStriping(int tier, const Scene& scene);
 
 enum class Striping {
   Helps,
-  TellsNothing,  // the uplinks are pooled, or the routes are fixed
-  MayHelp,       // a plain load must run twice on its connections to tell
+  ChangesNothing,  // the uplinks are pooled, or the routes are fixed
+  TellsNothing,    // it has not run, or something else may have changed the speeds
+  MayHelp,         // a plain load must run twice on its connections to tell
 };
 Striping stripingOf(int tier, const Scene& scene);
 

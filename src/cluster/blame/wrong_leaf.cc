@@ -75,7 +75,7 @@ bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
     return witness.meeting->isControl() && witness.meeting->wasRepeated();
   };
   if (host.symptom == Symptom::Slow && host.way == Way::Exchange &&
-      (!host.isFromStart() || !host.showedOnIdleUplinks() ||
+      (!host.isFromStart() || !host.showedOnIdleUplinks() || observations.jitters ||
        std::none_of(host.witnesses.begin(), host.witnesses.end(), isQuietRetest)))
     return true;
   if (observations.origin == Observations::Origin::Speeds && !host.isSteady()) {

@@ -221,6 +221,15 @@ TEST(RoundRunner, OnlyASendOfOneRailHasChannels) {
   EXPECT_EQ(job.run({{{{testOf(Scope::Cluster, "alltoall", {0, 1}, {})}}}}).at(0).channels, 0);
 }
 
+TEST(RoundRunner, AStripedProbeAsksForItsStripesAndTellsHowManyItGot) {
+  ScriptedJob job(2, 1);
+  job.sendChannels = 4;
+  const std::vector<Measurement> runs = job.run({{{{testOf(Scope::Striped, "exchange", {0, 1}, {0})}}}});
+  const auto isConnect = [](const Order& order) { return order.action == Action::Connect; };
+  EXPECT_EQ(std::find_if(job.orders[1].begin(), job.orders[1].end(), isConnect)->stripes, kStripes);
+  EXPECT_TRUE(runs.at(0).lacksStripes());
+}
+
 TEST(RoundRunner, WrongDataOutranksAFailureThatItsRepeatAlsoMet) {
   std::vector<Sample> all;
   mergeSamples(all, {{ProbeStatus::Error, "early", 0, 0, 0, 1}});

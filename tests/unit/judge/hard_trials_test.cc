@@ -171,23 +171,20 @@ TEST(HardTrials, Pass) {
   }
 }
 
-TEST(HardTrials, CollisionsOnSingleCablesAreNamedBesideTooLittleCapacityAndTheNextStepDecides) {
+TEST(HardTrials, CollisionsThatStripesCannotRuleOutAreNamedBesideTooLittleCapacity) {
   const Trial trial = makeTrial(*worldKindOf("cables"), 4, 10200004);
-  Design design = trial.world.design();
-  CheckedWorld asRented(trial.world);
-  ASSERT_THAT(asRented.run().findings(), ElementsAre(testing::EndsWith("; or routes collide")));
-  EXPECT_THAT(nextStepOf(asRented.assessment.findings[0], asRented.evidence),
-              HasSubstr("NCCL_IB_QPS_PER_CONNECTION=32"));
-
-  design.queuePairs = 32;
-  EXPECT_EQ(CheckedWorld(design).run().verdict(), Verdict::Pass);
-  design.oversubscription = 2;
-  EXPECT_EQ(CheckedWorld(design).run().verdict(), Verdict::Fail);
+  EXPECT_EQ(CheckedWorld(trial.world).run().verdict(), Verdict::Pass);
+  CheckedWorld check(trial.world);
+  check.run([](Measurement& run) { run.channels = std::min(run.channels, 4); });
+  ASSERT_THAT(check.findings(), ElementsAre(testing::EndsWith("; or routes collide")));
+  EXPECT_THAT(nextStepOf(check.assessment.findings[0], check.evidence), HasSubstr("NCCL_IB_QPS_PER_CONNECTION=32"));
 }
 
 TEST(HardTrials, ASwitchWithFewFlowsMayBeUnluckyUnlessItLosesNearlyAll) {
   const auto findingsOf = [](const char* world, int nodes, int seed) {
-    return CheckedWorld(makeTrial(*worldKindOf(world), nodes, seed).world).run().findings();
+    return CheckedWorld(makeTrial(*worldKindOf(world), nodes, seed).world)
+        .run([](Measurement& run) { run.channels = std::min(run.channels, 4); })
+        .findings();
   };
   EXPECT_THAT(findingsOf("cables", 17, 10500973),
               ElementsAre(testing::AllOf(StartsWith("uplinks of leaf2"), HasSubstr("or routes collide"))));

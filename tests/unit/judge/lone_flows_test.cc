@@ -38,7 +38,7 @@ TEST(LoneFlows, GetARoundIfLatePingsWouldTakeThemAll) {
     if (run.figure(Metric::Latency) && roundsWithALatePing.insert(run.round).second)
       run.setFigure(Metric::Latency, 500);
   });
-  EXPECT_EQ(check.evidence.roundsOf(Scope::Rail), 11);
+  EXPECT_EQ(check.evidence.roundsOf(Scope::Rail) + check.evidence.roundsOf(Scope::Striped), 11);
   EXPECT_THAT(check.findings(), Contains(HasSubstr("alone on the uplinks")));
 }
 

@@ -49,7 +49,7 @@ class SeventeenNodes : public testing::TestWithParam<Figures (*)()> {
     CheckedWorld check(kNodes, 1);
     check.evidence.method.allPairs = allPairs;
     check.run([&](Measurement& run) {
-      if (!isLink(run)) return;
+      if (!run.isOnOneRail()) return;
       const std::optional<double> figure = figures.at(std::minmax(order[run.nodes[0]], order[run.nodes[1]]));
       run.setFigure(Metric::Busbw, figure.value_or(0) * (involves(run, halved) ? 0.5 : 1));
       if (!figure) run.status = ProbeStatus::Hang;

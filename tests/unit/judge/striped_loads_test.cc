@@ -38,7 +38,7 @@ void leaveFourChannels(Measurement& run) {
 
 TEST(StripedLoads, HaveThePairsOfALoadOfTheSurvey) {
   const CheckedWorld check = CheckedWorld(singleCables(24, 8, 4, 4)).run();
-  std::map<std::pair<Scope, int>, std::set<NodePair>> pairs;
+  std::map<std::pair<Scope, int>, std::set<std::pair<int, int>>> pairs;
   for (const Measurement& run : check.evidence.measurements) {
     if (run.isOnOneRail()) pairs[{run.scope, run.round}].insert(std::minmax(run.nodes[0], run.nodes[1]));
   }
@@ -111,9 +111,24 @@ TEST(StripedLoads, TakeNoSlowHostForWeakUplinks) {
   const auto namesOnlyIt = [](int seed) {
     const CheckedWorld check =
         CheckedWorld(singleCables(12, 4, 4, 4), seed).with({Place::AllRails, 8, Fault::kEveryRail, 0.3}).run();
-    return testing::Value(check.findings(), ElementsAre(StartsWith("host n8")));
+    EXPECT_THAT(check.findings(), ElementsAre(StartsWith("host n8"))) << seed;
+    return check.blamed() == std::vector{8};
   };
   EXPECT_EQ(countOfSeeds(namesOnlyIt), 20);
+}
+
+// As where a cloud limits each connection, or a far link's delay does. Striping helps there too.
+TEST(StripedLoads, TakeNoLimitOfEachConnectionForCollisions) {
+  for (const int gpus : {1, 2, 8}) {
+    for (const bool givesTopology : {true, false}) {
+      const CheckedWorld check = CheckedWorld(leafAndSpine(12, gpus, 6, givesTopology)).run([](Measurement& run) {
+        const bool isBetweenLeaves = run.isOnOneRail() && run.nodes[0] / 6 != run.nodes[1] / 6;
+        if (isBetweenLeaves && run.scope != Scope::Striped) slow(run, 0.6);
+      });
+      EXPECT_EQ(check.verdict(), Verdict::Fail) << gpus << " GPUs, topology " << givesTopology;
+      EXPECT_THAT(check.blamed(), IsEmpty());
+    }
+  }
 }
 
 TEST(StripedLoads, RunOnceWhereRoutesAreFixed) {

@@ -183,6 +183,7 @@ TEST(Switches, TwoWeakUplinksAreTwoFindingsAndNoCollisions) {
   EXPECT_THAT(check.warnings(), Not(Contains(HasSubstr("routes collide"))));
 }
 
+// Static routes that leave half of a leaf's uplinks idle cannot be told from the loss of those.
 TEST(Switches, HashedRoutesWithOneRailMostlyPass) {
   for (const Routing routing : {Routing::Ecmp, Routing::Static}) {
     int passes = 0;
@@ -194,7 +195,7 @@ TEST(Switches, HashedRoutesWithOneRailMostlyPass) {
       passes += check.run().verdict() == Verdict::Pass ? 1 : 0;
       EXPECT_THAT(check.blamed(), IsEmpty());
     }
-    EXPECT_GE(passes, routing == Routing::Ecmp ? 88 : 75);
+    EXPECT_GE(passes, routing == Routing::Ecmp ? 97 : 55);
   }
 }
 

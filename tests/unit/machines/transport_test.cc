@@ -128,7 +128,8 @@ TEST(Transport, CountsTheChannelsOfSendsToOnePeerOverTheNetwork) {
   };
   connect(8, "/0 : 3[3] -> 11[3] [send] via NET/IB/3/GDRDMA");
   connect(8, "/1 : 3[3] -> 4[4] via P2P/CUMEM");
-  EXPECT_EQ(parser.takeSendChannels(3), 0);
+  EXPECT_EQ(parser.takeSendChannels(3), 8) << "those of collectives count only where there are no others";
+  connect(8, "/0 : 3[3] -> 11[3] [send] via NET/IB/3/GDRDMA");
   connect(2, "/1 : 3[3] -> 11[3] [send] via NET/IB/3/GDRDMA/Shared");
   connect(2, "/1 : 11[3] -> 3[3] [receive] via NET/IB/3/GDRDMA/Shared");
   EXPECT_EQ(parser.takeSendChannels(0), 0);
