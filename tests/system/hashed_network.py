@@ -11,8 +11,6 @@ ROUTER = [
     "net.ipv4.ip_forward=1",
     "net.ipv4.conf.all.rp_filter=0",
     "net.ipv4.conf.default.rp_filter=0",
-    # It hashes addresses alone, and with a fixed seed, so that the same flows collide in every run of a test.
-    "net.ipv4.fib_multipath_hash_policy=0",
     "net.ipv4.fib_multipath_hash_seed=7",
 ]
 
@@ -25,6 +23,9 @@ def join(first, first_device, second, second_device, mtu):
 
 class HashedNetwork(Network):
     """It is 1:1: there are as many spines as a leaf has hosts, and each leaf has one uplink to each spine."""
+
+    # Addresses alone, and with a fixed seed, so that the same flows collide in every run of a test.
+    hashing = "net.ipv4.fib_multipath_hash_policy=0"
 
     def build(self, hosts, per_leaf, mtu=1500):
         if not Path("/proc/sys/net/ipv4/fib_multipath_hash_seed").exists():
@@ -47,7 +48,7 @@ class HashedNetwork(Network):
     def _add_router(self, name, address):
         self._add_namespace(name)
         ip("-n", name, "address", "add", address, "dev", "lo")
-        subprocess.run(["ip", "netns", "exec", name, "sysctl", "-qw", *ROUTER], check=True)
+        subprocess.run(["ip", "netns", "exec", name, "sysctl", "-qw", *ROUTER, self.hashing], check=True)
 
     def _add_leaf(self, leaf, mtu):
         self._add_router(self._leaf(leaf), f"10.77.2.{leaf + 1}")
@@ -91,3 +92,9 @@ class HashedNetwork(Network):
         for other in set(range(self.leaves)) - {leaf}:
             for host in range(leaf * self.per_leaf, (leaf + 1) * self.per_leaf):
                 ip("-n", self._leaf(other), "route", "add", self.address(host), *hops)
+
+
+class PortHashedNetwork(HashedNetwork):
+    """As real switches do, it takes in the ports, so each connection has a route of its own."""
+
+    hashing = "net.ipv4.fib_multipath_hash_policy=1"

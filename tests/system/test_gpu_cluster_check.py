@@ -7,7 +7,7 @@ import pytest
 
 from cluster_lab import FILES, Lab, assert_host_or_its_leaf, assert_verdict, components, findings, record
 from harness import Process, program, require
-from hashed_network import HashedNetwork
+from hashed_network import HashedNetwork, PortHashedNetwork
 from one_gpu import SHARING, VARIABLES, bad_nic, needs_gpu, on_nccl, require_sharing, run_nodes, run_sharing
 from runpod import build_runpod, runpod_variables
 
@@ -61,9 +61,9 @@ def test_a_node_that_lacks_a_gpu_fails_while_the_others_are_tested(last):
     assert record()["measurements"][-1]["hosts"] == ["n0", "n1", "n2"]
 
 
-def check_on_nccl(lab):
+def check_on_nccl(lab, channels=VARIABLES["NCCL_MAX_CTAS"]):
     """A probe takes a second or more on these slow links, so twelve rounds outlast the usual timeout."""
-    variables = {**VARIABLES, "NCCL_SOCKET_IFNAME": "eth0"}
+    variables = {**VARIABLES, "NCCL_SOCKET_IFNAME": "eth0", "NCCL_MAX_CTAS": channels}
     return lab.check(on_nccl(f"-b 4M -n 2 {lab.topology()}"), lambda host: variables, timeout=300)
 
 
@@ -90,9 +90,9 @@ def test_a_weak_uplink_is_named_and_no_host(network):
     ]
 
 
-def three_hashed_leaves(new_lab, per_leaf, mbit):
+def three_hashed_leaves(new_lab, per_leaf, mbit, fabric=HashedNetwork):
     require("ip", "tc", root=True)
-    lab = new_lab(3 * per_leaf, per_leaf=per_leaf, fabric=HashedNetwork)
+    lab = new_lab(3 * per_leaf, per_leaf=per_leaf, fabric=fabric)
     for host in range(lab.hosts):
         lab.network.shape(host, mbit, mbit)
         lab.network.use_reno(host)
@@ -108,13 +108,26 @@ def test_a_slow_cable_among_hashed_uplinks_fails_and_blames_no_host(new_lab):
     assert ("uplinks", "leaf1") in components()
 
 
-def test_a_leaf_that_has_lost_half_of_its_hashed_cables_is_named_and_does_not_pass(new_lab):
-    lab = three_hashed_leaves(new_lab, per_leaf=4, mbit=200)
+def channels_of_striped_loads():
+    return {run["channels"] for run in record()["measurements"] if run["stage"] == "striped"}
+
+
+def test_striped_loads_pass_healthy_cables_that_are_hashed_by_port(new_lab):
+    lab = three_hashed_leaves(new_lab, per_leaf=4, mbit=200, fabric=PortHashedNetwork)
+    result = check_on_nccl(lab, channels=32)
+    assert_verdict(result, "PASS", 0)
+    assert "the spine: routes collide" in result.out
+    assert channels_of_striped_loads() == {32}
+
+
+@pytest.mark.parametrize(("fabric", "channels"), [(PortHashedNetwork, 32), (HashedNetwork, 4)])
+def test_a_leaf_that_has_lost_half_of_its_hashed_cables_is_named_and_does_not_pass(new_lab, fabric, channels):
+    lab = three_hashed_leaves(new_lab, per_leaf=4, mbit=200, fabric=fabric)
     lab.network.lose_cables(leaf=1, count=2)
-    result = check_on_nccl(lab)
+    result = check_on_nccl(lab, channels)
     assert result.code in (7, 8) and "uplinks of leaf1 (n4, n5, n6 and 1 more)" in result.out
     assert record()["bad_hosts"] == []
-    assert any(run["stage"] == "striped" and run["channels"] == 32 for run in record()["measurements"])
+    assert channels_of_striped_loads() == {channels}
 
 
 def test_two_runpod_nodes_test_their_network_with_no_option(network):

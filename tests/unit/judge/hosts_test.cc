@@ -104,6 +104,32 @@ TEST(Hosts, AHostThatFlapsIsNotExcusedByItsOwnJitter) {
   EXPECT_THAT(check.blamed(), ElementsAre(2));
 }
 
+TEST(Hosts, AHostThatComesAndGoesIsMostlyExcludedWithATopologyWhateverTheRoutes) {
+  for (const Routing routing : {Routing::Adaptive, Routing::Ecmp}) {
+    int excluded = 0;
+    for (int seed = 0; seed < 20; ++seed) {
+      Design design = leafAndSpine(16, 8, 8, true);
+      design.routing = routing;
+      Fault fault{Place::AllRails, 5, Fault::kEveryRail, 0.4};
+      fault.spellSeconds = 3;
+      const std::vector<int> blamed = CheckedWorld(design, seed).with(fault).run().blamed();
+      EXPECT_THAT(blamed, testing::IsSubsetOf({5}));
+      excluded += static_cast<int>(blamed.size());
+    }
+    EXPECT_GE(excluded, 15);
+  }
+}
+
+TEST(Hosts, AHostThatSpoilsDataOnHalfOfItsRailsCastsNoDoubtOnAPartner) {
+  for (int seed = 0; seed < 40; ++seed) {
+    Fault fault{Place::Rail, 5, 4};
+    fault.rails = 4;
+    fault.effect = Fault::Effect::WrongData;
+    const CheckedWorld check = CheckedWorld(leafAndSpine(8, 8, 2, true), seed).with(fault).run();
+    EXPECT_THAT(check.findings(), ElementsAre(StartsWith("host n5"))) << seed;
+  }
+}
+
 TEST(Hosts, TheToleranceDecidesWhatIsSlow) {
   const auto verdictAt = [](double share, double tolerance) {
     CheckedWorld check(3, 1);

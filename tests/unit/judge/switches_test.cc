@@ -176,6 +176,17 @@ TEST(Switches, AHostThatIsListedUnderAWeakLeafByMistakeIsNoCollision) {
   }
 }
 
+TEST(Switches, TheLargestLeafIsLoadedInFullThoughOneHostOfAnOddClusterRests) {
+  const CheckedWorld check = CheckedWorld(leafAndSpine(13, 1, 5, true)).run();  // leaves of 5, 4 and 4
+  std::map<int, std::map<int, int>> pairsByLeafAndRound;
+  for (const Measurement& run : check.evidence.measurements) {
+    if (run.scope != Scope::Duplex || check.world.leafOf(run.nodes[0]) == check.world.leafOf(run.nodes[1])) continue;
+    for (const int node : run.nodes) ++pairsByLeafAndRound[check.world.leafOf(node)][run.round];
+  }
+  for (const auto& [leaf, byRound] : pairsByLeafAndRound)
+    EXPECT_THAT(byRound, Contains(testing::Pair(testing::_, check.world.membersOf(leaf).size()))) << leaf;
+}
+
 TEST(Switches, TwoWeakUplinksAreTwoFindingsAndNoCollisions) {
   CheckedWorld check(fairLeaves(4, 3, 1));
   check.with({Place::Uplink, 0, Fault::kEveryRail, 0.33}).with({Place::Uplink, 1, Fault::kEveryRail, 0.6}).run();
