@@ -46,9 +46,7 @@ SignalLimits NcclApi::signalLimits(const Options& options) const {
 ncclConfig_t NcclApi::configure([[maybe_unused]] const Options& options,
                                 [[maybe_unused]] const CommunicatorSpec& spec) const {
   ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
-  // Each channel has connections of its own. NCCL refuses a least number without a greatest.
-  if (spec.stripes > 0) config.minCTAs = config.maxCTAs = spec.stripes;
-    // An older library reads only the members that it knows.
+  // An older library reads only the members that it knows.
 #if NCCL_VERSION_CODE >= 22700
   if (options.ctaPolicy) config.CTAPolicy = *options.ctaPolicy;
 #endif
@@ -65,6 +63,8 @@ ncclConfig_t NcclApi::configure([[maybe_unused]] const Options& options,
     config.numRmaSig = signalLimits(options).indexes;
   }
 #endif
+  // Each channel has connections of its own. NCCL refuses a least number without a greatest.
+  if (spec.stripes > 0) config.minCTAs = config.maxCTAs = spec.stripes;
   return config;
 }
 

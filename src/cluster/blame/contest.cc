@@ -45,6 +45,7 @@ bool Contest::mustWait(const Theory& theory, Pass pass) const {
   if (part.kind == PartKind::Cluster && !theory.isSteady()) return pass != Pass::Any;
   // One that is unlikely must not take the runs of a likely one that was beaten.
   if (pass != Pass::SteadyAndSure) return pass == Pass::Unbeaten && theory.score() <= 0;
+  // Bad luck can slow every plain flow of a small switch.
   if (part.kind == PartKind::Uplinks && theory.symptom == Symptom::Slow && scene_.observations.areRoutesHashed)
     return true;
   // The uplinks would otherwise take a host's dips for congestion.
@@ -119,6 +120,8 @@ void Contest::accept(Theory& theory) {
   for (Meeting* meeting : theory.part->unsampled) {
     if (theory.isSure() && meeting->round >= theory.since) explain(*meeting);
   }
+  if (theory.part->kind == PartKind::Host && theory.isSure() && theory.symptom == Symptom::Slow)
+    scene_.observations.slowEnds.emplace(theory.part->nodes[0], theory.rail);
   accepted_.push_back(theory);
   theory.witnesses.clear();
   theory.fittedAt = INT_MAX;

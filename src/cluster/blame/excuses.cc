@@ -41,9 +41,8 @@ bool isCollision(const Theory& theory, const Analysis& analysis) {
 bool changedBetweenRepeats(const Theory& theory, const Observations& observations) {
   return std::any_of(theory.witnesses.begin(), theory.witnesses.end(), [&](const Witness& witness) {
     bool changed = witness.meeting->wasRepeated();
-    forRuns(*witness.meeting, theory.rail, kExchangeOnly, [&](const Run& run) {
-      changed &= !observations.areAlike(1, run.again) || !observations.areAlike(1, run.most);
-    });
+    forRuns(*witness.meeting, theory.rail, kExchangeOnly,
+            [&](const Run& run) { changed &= !observations.areAlike(run.least, run.most); });
     return changed;
   });
 }
@@ -56,11 +55,8 @@ bool isLuckOfHash(const Theory& theory, const Analysis& analysis) {
   const bool mayCollide = observations.rails > 1 || theory.showedOnlyUnderLoad();
   if (!mayCollide || !theory.showedOnlyExposed() || theory.isFromStart()) return false;
   if (theory.isSteady()) return !theory.isSure() && theory.witnesses.size() == 1;
-  const auto mayBeCollision = [&](const Witness& witness) {
-    return witness.meeting->railCount() <= 2 || !theory.isAsDeepAsDip();
-  };
-  return std::all_of(theory.witnesses.begin(), theory.witnesses.end(), mayBeCollision) &&
-         !changedBetweenRepeats(theory, observations);
+  const bool dipsOnManyRails = theory.rail == kAllRails && theory.level < kDipShare && observations.rails > 2;
+  return !dipsOnManyRails && !changedBetweenRepeats(theory, observations);
 }
 
 // A host needs no second finding for being slower still now and then, nor for a pair that failed in one more way.

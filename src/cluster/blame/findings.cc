@@ -210,12 +210,17 @@ class Reporter {
         shortfall.level >= leeway * analysis_.scene.allowedShare(shortfall.tier + 1))
       return;
     isInDoubt_ = true;
-    if (shortfall.set == kWholeTier) return;
     const Fabric& fabric = analysis_.scene.fabric;
-    Component uplinks = uplinksOf(fabric.tiers()[shortfall.tier].sets()[shortfall.set], shortfall.tier, fabric);
+    if (fabric.tiers().empty()) return;
+    Component uplinks{ComponentKind::Spine};
+    if (shortfall.set != kWholeTier)
+      uplinks = uplinksOf(fabric.tiers()[shortfall.tier].sets()[shortfall.set], shortfall.tier, fabric);
     if (shortfall.rail != kAllRails && analysis_.observations.origin != Observations::Origin::Logs)
       uplinks.rails = {shortfall.rail};
-    if (uplinks.kind == ComponentKind::Uplinks) suspectUplinks_.push_back(uplinks);
+    const auto isIt = [&](const Component& known) {
+      return known.nodes == uplinks.nodes && known.rails == uplinks.rails;
+    };
+    if (std::none_of(suspectUplinks_.begin(), suspectUplinks_.end(), isIt)) suspectUplinks_.push_back(uplinks);
   }
 
   void warnOfCollisions() {

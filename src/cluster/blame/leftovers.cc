@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cluster/blame/looks.h"
+#include "cluster/blame/striped_flows.h"
 #include "cluster/judge/statistics.h"
 
 namespace busbar::cluster::blame {
@@ -52,6 +54,21 @@ std::vector<const Meeting*> unclearedMeetings(const Analysis& analysis) {
   }
   for (const auto& [link, meeting] : byLink) uncleared.push_back(meeting);
   return uncleared;
+}
+
+std::set<int> hostsToWatch(const Analysis& analysis) {
+  std::set<int> hosts = hostsThatLagUnderStripes(analysis.scene);
+  for (const Theory& theory : analysis.accepted) {
+    const bool dipsOnAllRails = !theory.isSteady() && theory.isAsDeepAsDip() && analysis.observations.rails > 2;
+    if (theory.isOfOneHost() && !theory.isSure() && dipsOnAllRails) hosts.insert(theory.part->nodes[0]);
+  }
+  // Collisions hide dips between leaves, so one inside a leaf may be all that shows.
+  for (Meeting& meeting : analysis.scene.observations.meetings) {
+    if (analysis.uplinks.levelOfCollisions && !meeting.isExposed() && !meeting.isLoaded &&
+        dipOf(meeting, analysis.observations))
+      hosts.insert(meeting.nodes.begin(), meeting.nodes.end());
+  }
+  return hosts;
 }
 
 bool dipsAreCommon(const SoakLog& log, double leastOfLoad) {

@@ -13,4 +13,7 @@ std::vector<const Meeting*> unclearedMeetings(const Analysis& analysis);
 // Whether a tenth of a soak's meetings dipped under the least share that its own load may leave.
 bool dipsAreCommon(const SoakLog& log, double leastOfLoad);
 
+// Those that may come and go, though too little shows it.
+std::set<int> hostsToWatch(const Analysis& analysis);
+
 }  // namespace busbar::cluster::blame

@@ -45,14 +45,19 @@ inline Look lookAt(Meeting& meeting, int rail, Tests tests, Symptom symptom, con
   return look;
 }
 
-// Without load, the second of two exchanges tells as much as the first.
+// Without load, the second of two exchanges tells as much as the first, and so do a quarter of those of a hold.
 inline std::optional<Look> dipOfRepeat(Meeting& meeting) {
   if (meeting.isLoaded || !meeting.wasRepeated()) return std::nullopt;
   Look look{&meeting, kAllRails, kExchangeOnly};
   look.isFresh = look.isDip = true;
   forRuns(meeting, kAllRails, kExchangeOnly, [&](const Run& run) {
-    look.best = std::max(look.best, run.share * run.again);
-    look.isFresh &= run.limit == 1 && run.symptom == Symptom::Slow;
+    const bool keptDipping = run.dips >= 2 && 4 * run.dips >= run.repeats;
+    const float ofHold = keptDipping ? run.share * run.least : 1;
+    look.best = std::max(look.best, std::min(run.share * run.again, ofHold));
+    look.runs += keptDipping ? 1 : 0;
+    // No collision begins between two repeats.
+    const bool isFree = run.limit == 1 || (run.limit == meeting.levelOfCollisions && run.least < kDipShare);
+    look.isFresh &= isFree && run.symptom == Symptom::Slow;
     ++look.runs;
   });
   return look.isFresh && look.best < kDipShare ? std::optional(look) : std::nullopt;

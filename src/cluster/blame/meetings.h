@@ -30,6 +30,10 @@ struct Run {
   Symptom symptom = Symptom::Slow;  // which stands for any run that has a figure
   float evenShare = 0;              // its share, but free of its pair's sends, to compare it with the flows beside it
 
+  float least = 1;    // the speed of its slowest repeat over that of its first
+  short repeats = 0;  // after the first
+  short dips = 0;     // those that fell under kDipShare of it
+
   bool ran() const { return share >= 0; }
   // By a fault that leaves it no set level.
   bool isWhollyExplained() const { return limit < 1 && limit == share; }
@@ -113,9 +117,10 @@ struct Observations {
   int companies = 1;
   std::deque<Meeting> meetings{};
   std::vector<StripedRun> stripedRuns{};
-  std::map<int, int> firstLikeRound{};  // for each with exchanges, the first that had the same pairs
-  std::set<int> repeatedRounds{};       // whose exchanges ran twice on their connections
-  int clock = 0;                        // counts the limits that were set
+  std::map<int, int> firstLikeRound{};       // for each with exchanges, the first that had the same pairs
+  std::set<int> repeatedRounds{};            // whose exchanges ran twice on their connections
+  std::set<std::pair<int, int>> slowEnds{};  // by node and rail, of the hosts that are surely slow
+  int clock = 0;                             // counts the limits that were set
 
   double scatterOfSends = 0;       // on one full link, by which they may differ and stay so
   bool jitters = false;            // repeats differ so widely that `slow` is lower than the tolerance makes it
@@ -131,6 +136,9 @@ struct Observations {
   std::optional<double> capOfEachFlow{};
 
   bool areAlike(double share, double other) const { return std::min(share, other) >= slow * std::max(share, other); }
+  bool isSlowEnd(int node, int rail) const {
+    return slowEnds.count({node, rail}) + slowEnds.count({node, kAllRails}) > 0;
+  }
   Meeting& add(std::array<int, 2> nodes, Route route, int railCount, const Fabric& fabric);
   int firstLike(int round) const { return firstLikeRound.count(round) > 0 ? firstLikeRound.at(round) : 0; }
   // Whether the pairs of that first round have ever run twice on their connections.

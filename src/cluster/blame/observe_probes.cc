@@ -126,6 +126,9 @@ void addRepeat(const Measurement& repeat, Symptom symptom, Run& run) {
     const auto ratio = static_cast<float>(repeat.busbw() / run.measurement->busbw());
     if (run.again == 0) run.again = ratio;
     run.most = std::max(run.most, ratio);
+    run.least = std::min(run.least, ratio);
+    ++run.repeats;
+    if (ratio < kDipShare) ++run.dips;
   }
 }
 

@@ -1,6 +1,6 @@
 #include "cluster/blame/striped_flows.h"
 
-#include "cluster/blame/uplinks.h"
+#include "cluster/judge/statistics.h"
 
 namespace busbar::cluster::blame {
 namespace {
@@ -19,22 +19,11 @@ std::map<int, MeetingsByPair> loadsWithExchanges(const Observations& observation
   return byRound;
 }
 
-// By node and rail. A host may have turned slow after the load that was striped.
-std::set<std::pair<int, int>> endsUnderFaults(const Observations& observations) {
-  std::set<std::pair<int, int>> ends;
-  for (const Meeting& meeting : observations.meetings) {
-    for (int rail = 0; rail < meeting.railCount() && !meeting.isLoaded && !meeting.isExposed(); ++rail) {
-      if (meeting.rails[rail][kExchange].limit < 1) ends.insert({{meeting.nodes[0], rail}, {meeting.nodes[1], rail}});
-    }
-  }
-  return ends;
-}
-
 // Also those that faults explain.
 std::vector<StripedFlow> allStripedFlowsOf(int tier, const Scene& scene) {
   const std::vector<Partition>& tiers = scene.fabric.tiers();
   std::vector<StripedFlow> flows;
-  std::map<std::pair<int, int>, double> pairsByRoundAndSwitch;
+  std::map<std::pair<int, int>, Load> loads;
   for (const StripedRun& run : scene.observations.stripedRuns) {
     const Meeting& meeting = scene.observations.meetings[run.meeting];
     if (!tiers.empty() && meeting.distance != tier + 1) continue;
@@ -42,14 +31,15 @@ std::vector<StripedFlow> allStripedFlowsOf(int tier, const Scene& scene) {
     StripedFlow flow{run, std::min(1.0F, plain.share)};
     for (const int end : {0, 1}) {
       flow.switches[end] = tiers.empty() ? kWholeTier : tiers[tier].indexOf(meeting.nodes[end]);
-      pairsByRoundAndSwitch[{run.round, flow.switches[end]}] += static_cast<double>(plain.limit) / meeting.railCount();
+      const double rails = meeting.railCount();
+      loads[{run.round, flow.switches[end]}] += {plain.limit / rails, run.share / rails};
     }
     flows.push_back(flow);
   }
   for (StripedFlow& flow : flows) {
-    for (const int end : {0, 1}) flow.pairs[end] = pairsByRoundAndSwitch.at({flow.round, flow.switches[end]});
+    for (const int end : {0, 1}) flow.loads[end] = loads.at({flow.round, flow.switches[end]});
     const auto slackAt = [&](int end) {
-      return static_cast<double>(tiers[tier].sets()[flow.switches[end]].nodes.size()) / flow.pairs[end];
+      return static_cast<double>(tiers[tier].sets()[flow.switches[end]].nodes.size()) / flow.loads[end].asked;
     };
     if (!tiers.empty()) flow.slack = std::min(slackAt(0), slackAt(1));
   }
@@ -108,19 +98,37 @@ std::vector<StripedRun> observeStripedRuns(const Evidence& evidence, const Obser
 StripedFlows stripedFlowsOf(int tier, const Scene& scene) {
   const std::vector<StripedFlow> all = allStripedFlowsOf(tier, scene);
   if (all.empty()) return {};
-  const std::set<std::pair<int, int>> faulty = endsUnderFaults(scene.observations);
   StripedFlows flows{{}, true};
   size_t behindWeakUplinks = 0;
   for (const StripedFlow& flow : all) {
     const Meeting& meeting = scene.observations.meetings[flow.meeting];
     const Run& plain = meeting.rails[flow.rail][kExchange];
     behindWeakUplinks += plain.isWhollyExplained() ? 1 : 0;
-    const bool hasFaultyEnd =
-        faulty.count({meeting.nodes[0], flow.rail}) + faulty.count({meeting.nodes[1], flow.rail}) > 0;
-    if (plain.limit == 1 && !hasFaultyEnd) flows.unexplained.push_back(flow);
+    // A host may have turned slow after the load that was striped.
+    const auto isSlow = [&](int node) { return scene.observations.isSlowEnd(node, flow.rail); };
+    if (plain.limit == 1 && !isSlow(meeting.nodes[0]) && !isSlow(meeting.nodes[1])) flows.unexplained.push_back(flow);
   }
   flows.manyPassWeakUplinks = 4 * behindWeakUplinks > all.size();
   return flows;
+}
+
+std::set<int> hostsThatLagUnderStripes(const Scene& scene) {
+  constexpr double kLeastShareOfOthers = 0.75;
+  if (!scene.observations.areRoutesHashed || scene.fabric.tiers().empty()) return {};
+  std::map<std::pair<size_t, int>, RunningMean> byPairAndRound;
+  const std::vector<StripedFlow> flows = allStripedFlowsOf(0, scene);
+  for (const StripedFlow& flow : flows) byPairAndRound[{flow.meeting, flow.round}].add(flow.share);
+  std::set<int> hosts;
+  for (const StripedFlow& flow : flows) {
+    const double own = byPairAndRound.at({flow.meeting, flow.round}).value();
+    const auto lagsOthers = [&](const Load& load) {
+      return load.asked > 1.5 && own < kLeastShareOfOthers * (load.carried - own) / (load.asked - 1);
+    };
+    const auto [a, b] = scene.observations.meetings[flow.meeting].nodes;
+    const bool hasSlowEnd = scene.observations.isSlowEnd(a, flow.rail) || scene.observations.isSlowEnd(b, flow.rail);
+    if (!hasSlowEnd && lagsOthers(flow.loads[0]) && lagsOthers(flow.loads[1])) hosts.insert({a, b});
+  }
+  return hosts;
 }
 
 }  // namespace busbar::cluster::blame

@@ -1,7 +1,7 @@
 // A load of the survey runs again with each flow striped over many connections, which a hash spreads over the uplinks.
 #pragma once
 
-#include "cluster/blame/theory.h"
+#include "cluster/blame/uplinks.h"
 
 namespace busbar::cluster::blame {
 
@@ -15,12 +15,12 @@ std::vector<StripedRun> observeStripedRuns(const Evidence& evidence, const Obser
 struct StripedFlow : StripedRun {
   double plain = 0;               // its share before it was striped
   std::array<int, 2> switches{};  // at its ends
-  std::array<double, 2> pairs{};  // that passed each of those in its round; one with a slow end counts for less
+  std::array<Load, 2> loads{};    // of each of those in its round, in pairs. One with a slow end asks for less
   double slack = 1;               // hosts over pairs, under the tighter one
 
-  double crowd() const { return std::max(pairs[0], pairs[1]); }
+  double crowd() const { return std::max(loads[0].asked, loads[1].asked); }
   bool passes(int set) const { return switches[0] == set || switches[1] == set; }
-  double pairsAt(int set) const { return pairs[switches[0] == set ? 0 : 1]; }
+  const Load& loadAt(int set) const { return loads[switches[0] == set ? 0 : 1]; }
 };
 
 struct StripedFlows {
@@ -30,5 +30,8 @@ struct StripedFlows {
 };
 
 StripedFlows stripedFlowsOf(int tier, const Scene& scene);
+
+// Those of a pair that lagged the other flows of both its leaves, though all meet the same fullest link.
+std::set<int> hostsThatLagUnderStripes(const Scene& scene);
 
 }  // namespace busbar::cluster::blame

@@ -28,7 +28,7 @@ class StripedScale {
     for (const auto& [bundle, flows] : byBundle_) {
       if (bundle.set == kWholeTier || bundle.rail != kAllRails) continue;
       RunningMean carried;
-      for (const StripedFlow* flow : fullestLoadsOf(bundle)) carried.add(flow->share * flow->pairsAt(bundle.set));
+      for (const StripedFlow* flow : fullestLoadsOf(bundle)) carried.add(flow->loadAt(bundle.set).carried);
       carriedBySwitch_[bundle.set] = carried.value();
     }
   }
@@ -45,8 +45,9 @@ class StripedScale {
       if (verdict.shortfall.score > -costOf(bundle) && (!found || rankOf(verdict) > rankOf(*found))) found = verdict;
     }
     if (!found) return std::nullopt;
-    const Shortfall ofSpine = verdictOn(kEverything).shortfall;
-    return ofSpine.score >= 0 && isOnlyTheFullest(found->shortfall) ? ofSpine : found->shortfall;
+    if (verdictOn(kEverything).shortfall.score >= 0 && isOnlyTheFullest(found->shortfall))
+      found->shortfall.set = kWholeTier;
+    return found->shortfall;
   }
 
  private:
@@ -76,6 +77,7 @@ class StripedScale {
     double& score = verdict.shortfall.score;
     double highest = 0;
     for (const MeanShare& due : dues) {
+      if (seen.share > std::sqrt(scene_.observations.slow) * due.share) continue;  // within half of the tolerance
       const double variance = (seen.variance + due.variance + error * error) * due.share * due.share;
       score = std::max(score, evidenceOfLag(due.share - seen.share, due.share, variance) - costOf(bundle));
       highest = std::max(highest, due.share);
@@ -95,9 +97,10 @@ class StripedScale {
 
   // Such a ratio costs the fullest switch most, but leaves the others no more.
   bool isOnlyTheFullest(const Shortfall& found) const {
+    constexpr double kMostDifference = 0.14;
     if (found.set == kWholeTier || found.rail != kAllRails || declared_ < 1) return false;
     const std::vector<double> others = carriedByOthers(found.set);
-    return !others.empty() && scene_.observations.areAlike(others[0], carriedBySwitch_.at(found.set));
+    return !others.empty() && std::abs(others[0] / carriedBySwitch_.at(found.set) - 1) < kMostDifference;
   }
 
   // With an odd number of hosts, one of the switch rests in some loads.
@@ -105,10 +108,10 @@ class StripedScale {
     const Flows& all = byBundle_.at(bundle);
     if (bundle.set == kWholeTier) return all;
     double most = 0;
-    for (const StripedFlow* flow : all) most = std::max(most, flow->pairsAt(bundle.set));
+    for (const StripedFlow* flow : all) most = std::max(most, flow->loadAt(bundle.set).asked);
     Flows fullest;
     std::copy_if(all.begin(), all.end(), std::back_inserter(fullest),
-                 [&](const StripedFlow* flow) { return isAsFull(flow->pairsAt(bundle.set), most); });
+                 [&](const StripedFlow* flow) { return isAsFull(flow->loadAt(bundle.set).asked, most); });
     return fullest;
   }
 
@@ -134,8 +137,10 @@ class StripedScale {
 
   std::vector<MeanShare> duesOfSwitch(int set, const Flows& own) const {
     std::vector<MeanShare> dues;
+    // Real links lose a little more than the arithmetic does: 6% with NCCL over TCP.
+    constexpr double kErrorOfModel = 0.02;
     // A switch that has lost cables crowds its flows onto a few spines, which slows other flows there.
-    if (!flows_.manyPassWeakUplinks) dues.push_back({leastHealthyOf(own), 0});
+    if (!flows_.manyPassWeakUplinks) dues.push_back({leastHealthyOf(own), kErrorOfModel * kErrorOfModel});
     if (set == kWholeTier) return dues;
     if (const std::optional<MeanShare> ofOthers = dueByOtherSwitches(set, own)) dues.push_back(*ofOthers);
     return dues;
@@ -177,14 +182,16 @@ class StripedScale {
       most = std::max(most, flow.crowd());
       if (flow.passes(set) || 4 * flow.crowd() < 3 * crowd.value()) continue;
       peers.push_back(&flow);
-      if (isAsFull(flow.crowd(), own[0]->pairsAt(set))) asFull.push_back(&flow);
+      if (isAsFull(flow.crowd(), own[0]->loadAt(set).asked)) asFull.push_back(&flow);
     }
     if (peers.empty()) return std::nullopt;
-    const bool hasEquals = isAsFull(own[0]->pairsAt(set), most) && !asFull.empty();
+    const bool hasEquals = isAsFull(own[0]->loadAt(set).asked, most) && !asFull.empty();
     if (hasEquals) peers = asFull;
     const MeanShare ofPeers = meanShareOf(peers);
     const std::vector<double> carried = carriedByOthers(set);
-    const double proven = hasEquals ? INFINITY : carried[carried.size() > 3 ? 1 : 0];
+    // A misplaced host, or luck, may flatter one by half a pair.
+    double proven = carried.size() > 3 ? std::max(carried[1], carried[0] - 0.5) : carried[0];
+    if (hasEquals) proven = INFINITY;
     RunningMean due;
     for (const StripedFlow* flow : own) due.add(std::min(ofPeers.share, proven / flow->crowd()));
     const double fewer = std::min(1.0, static_cast<double>(own.size()) / static_cast<double>(peers.size()));

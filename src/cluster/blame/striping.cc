@@ -67,7 +67,7 @@ bool keepTheirSpeeds(const std::vector<StripedFlow>& flows, const Scene& scene) 
 
 struct Gain {
   double ofSum = 1;
-  double ofTypicalFlow = 1;
+  double ofSeveralFlows = 1;  // of a quarter, and of two at least, as chance may have slowed one
 };
 
 Gain gainOf(const std::vector<StripedFlow>& flows, const Observations& observations) {
@@ -78,7 +78,9 @@ Gain gainOf(const std::vector<StripedFlow>& flows, const Observations& observati
     both += {flow.plain, flow.share};
     gains.push_back(flow.share / flow.plain);
   }
-  return {both.level(), gains.size() > 1 ? median(gains) : 1};
+  if (gains.size() < 2) return {both.level()};
+  std::sort(gains.begin(), gains.end(), std::greater<>());
+  return {both.level(), gains[std::max<size_t>(1, gains.size() / 4)]};
 }
 
 // Collisions strike most plain loads. What strikes only a few has just paused for the striped one.
@@ -159,7 +161,7 @@ Striping stripingOf(int tier, const Scene& scene) {
                                      ? std::vector{observations.meetings[flows[0].meeting].round}
                                      : fullLoadsOf(tier, observations);
   const std::vector<const Meeting*> plain = plainFlowsOf(tier, loads, scene);
-  const double least = std::min(gain.ofSum, gain.ofTypicalFlow);
+  const double least = std::min(gain.ofSum, gain.ofSeveralFlows);
   if (least < kLeastGain || doSlowFlowsFollowOneHost(plain, observations.slow) ||
       areLatestFlowsInsideLeavesSlow(observations))
     return Striping::TellsNothing;

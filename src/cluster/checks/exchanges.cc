@@ -154,13 +154,14 @@ void judge(const Evidence& evidence, Assessment& assessment, Check& check) {
     const auto isOfCollisions = [](const Finding& warning) { return warning.pattern == Pattern::Collisions; };
     if (std::any_of(assessment.warnings.begin(), assessment.warnings.end(), isOfCollisions))
       check.setResult(Result::Passed, "none carries less than colliding routes explain");
-    const auto isOfNoHost = [](const Gap& gap) {
-      return gap.kind == GapKind::Unconfirmed && gap.nodes.empty() && gap.scope == Scope::Rail;
-    };
-    if (std::any_of(assessment.gaps.begin(), assessment.gaps.end(), isOfNoHost))
-      check.setResult(Result::NotJudged, "some were slow, in too few runs to be sure");
-    if (!check.hosts.empty()) check.setResult(Result::NotJudged, "some leaves were never loaded");
   }
+  const auto isOfUplinksInDoubt = [&](const Gap& gap) {
+    const bool isOfNoHost = gap.kind == GapKind::Unconfirmed && gap.nodes.empty() && gap.scope == Scope::Rail;
+    return gap.uplinks || (isOfNoHost && check.result != Result::DoesNotApply);
+  };
+  if (std::any_of(assessment.gaps.begin(), assessment.gaps.end(), isOfUplinksInDoubt))
+    check.setResult(Result::NotJudged, "some were slow, in too few runs to be sure");
+  if (!check.hosts.empty()) check.setResult(Result::NotJudged, "some leaves were never loaded");
   heedFindings([](const Finding& finding) { return isOfUplinks(finding) && isOfSpeed(finding); }, assessment, check);
 }
 

@@ -298,7 +298,7 @@ void judgeParts(const Parts& parts, const PartsRules& rules, const Evidence& evi
 
 void heedDoubts(Scope scope, const Assessment& assessment, Check& check) {
   for (const Gap& gap : assessment.gaps) {
-    if (!gap.isDoubt() || gap.scope != scope || check.result == Result::Failed) continue;
+    if (!gap.isDoubt() || gap.uplinks || gap.scope != scope || check.result == Result::Failed) continue;
     check.setResult(Result::NotJudged, gap.kind == GapKind::Jitter ? "some were slow, but repeats differ as widely"
                                                                    : "some were slow, in too few runs to be sure");
     check.held.reset();

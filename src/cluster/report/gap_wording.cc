@@ -22,7 +22,8 @@ std::string describeDoubt(const Gap& gap, const Evidence& evidence) {
   const std::string lack = gap.scope == Scope::Rail && gap.nodes.empty() ? lackOfChannels(evidence) : "";
   if (gap.uplinks) {
     const std::string rails = gap.uplinks->rails.empty() ? "" : ", " + numbered("rail", gap.uplinks->rails);
-    return "whether the " + subjectOf(*gap.uplinks, evidence) + rails + " are weak or routes collide there, " +
+    const std::string uplinks = gap.uplinks->nodes.empty() ? "uplinks to the spine" : subjectOf(*gap.uplinks, evidence);
+    return "whether the " + uplinks + rails + " are weak or routes collide there, " +
            (lack.empty() ? "as too few runs show it; ask whether any of them is down" : lack);
   }
   if (!lack.empty()) return "whether the uplinks are weak or routes collide there, " + lack;

@@ -82,6 +82,20 @@ TEST(StripedLoads, NameALeafOfOneRailThatHasLostHalfOfItsCables) {
   EXPECT_GE(countOfSeeds(isNamed), 18);
 }
 
+// As with NCCL over TCP, where its flows kept 47% and the others 69%.
+TEST(StripedLoads, NameSuchALeafAndNotTheSpineUnderAWideTolerance) {
+  const auto isNamed = [](int seed) {
+    CheckedWorld check(singleCables(12, 1, 4, 1), seed);
+    check.evidence.criteria.tolerance = 0.3;
+    check.with(cablesLeft(2)).run([](Measurement& run) {
+      const bool passesLeaf = run.nodes[0] / 4 == 1 || run.nodes.back() / 4 == 1;
+      if (run.scope == Scope::Striped) run.setFigure(Metric::Busbw, (passesLeaf ? 0.47 : 0.69) * 0.97 * kRailRate);
+    });
+    return testing::Value(check.findings(), ElementsAre(StartsWith("uplinks of leaf1")));
+  };
+  EXPECT_EQ(countOfSeeds(isNamed, 5), 5);
+}
+
 TEST(StripedLoads, NameALeafThatHasLostAQuarter) {
   const auto isNamed = [](int seed) {
     return names(CheckedWorld(singleCables(24, 8, 4, 2), seed).with(cablesLeft(24)).run(), "uplinks of leaf1");
@@ -129,6 +143,26 @@ TEST(StripedLoads, TakeNoLimitOfEachConnectionForCollisions) {
       EXPECT_THAT(check.blamed(), IsEmpty());
     }
   }
+}
+
+TEST(StripedLoads, NameWeakUplinksAboveASlowHostToo) {
+  const auto namesBoth = [](int seed) {
+    CheckedWorld check(singleCables(12, 1, 4, 1), seed);
+    check.with(cablesLeft(2)).with({Place::AllRails, 5, Fault::kEveryRail, 0.5}).run();
+    return names(check, "host n5") && names(check, "uplinks of leaf1");
+  };
+  EXPECT_GE(countOfSeeds(namesBoth), 17);
+}
+
+// As on real TCP, where only one run inside its leaf showed it.
+TEST(StripedLoads, HideNoHostOfOneRailThatComesAndGoes) {
+  Fault fault{Place::AllRails, 4, Fault::kEveryRail, 0.4};
+  fault.spellSeconds = 3;
+  const auto slipsThrough = [&](int seed) {
+    const CheckedWorld check = CheckedWorld(singleCables(9, 1, 3, 1), seed).with(fault).run();
+    return passes(check) && check.world.faults[0].roundsMet >= 2;
+  };
+  EXPECT_LE(countOfSeeds(slipsThrough, 100), 3);
 }
 
 TEST(StripedLoads, RunOnceWhereRoutesAreFixed) {

@@ -36,6 +36,11 @@ bool PairChooser::add(int a, int b, Route route) {
   return true;
 }
 
+bool PairChooser::holds(int node) const {
+  return std::any_of(pairs_.begin(), pairs_.end(),
+                     [&](const PlannedPair& pair) { return pair.turn == 0 && (pair.a == node || pair.b == node); });
+}
+
 PlannedRound PairChooser::pairs() const {
   const int lastTurn = std::max(exposedPairs_ - 1, 0) / pairsOfTurn_;
   PlannedRound pairs = pairs_;

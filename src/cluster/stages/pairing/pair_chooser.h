@@ -28,6 +28,8 @@ class PairChooser {
   bool isEmpty() const { return pairs_.empty(); }
   // Whether the pair that was added last is in the turn that can be held.
   bool canHoldLatest() const { return pairs_.back().turn == 0; }
+  // Whether its pair is in the turn that can be held.
+  bool holds(int node) const;
   // Those that were added first run last, as only the last turn can be held.
   PlannedRound pairs() const;
 

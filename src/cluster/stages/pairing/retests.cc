@@ -22,6 +22,7 @@ using blame::Shortfall;
 using blame::Theory;
 
 constexpr double kHoldSeconds = blame::kBurstsPerHold * blame::kBurstSeconds;
+constexpr double kWatchSeconds = 1.5 * blame::kBurstSeconds;
 // A host may be dead on three paths and well on all others.
 constexpr size_t kPartnersToConvict = 4;
 
@@ -124,6 +125,7 @@ class RetestPlanner {
     for (const Analysis* analysis : {&speeds_, &latencies}) repeatUncleared(*analysis);
     for (const Theory* theory : last) holds |= retest(*theory) && chooser_.canHoldLatest();
     for (const Theory& theory : latencies.accepted) retest(theory);
+    const bool watches = watchHostsThatDipped();
     revisitLastSeenUnderLoad();
     if (chooser_.isEmpty() || roundsLeft_ % 2 == 0) {
       if (std::optional<Round> round = planStripedLoad(speeds_, evidence_)) return round;
@@ -148,7 +150,8 @@ class RetestPlanner {
       const std::optional<PlannedRound> owed = loadThatIsOwed();
       return roundOf(owed ? *owed : searchForFasterPair(), 0);
     }
-    return roundOf(chooser_.pairs(), holds && spare_.allowsHold() ? kHoldSeconds : 0);
+    const double seconds = holds ? kHoldSeconds : watches ? kWatchSeconds : 0;
+    return roundOf(chooser_.pairs(), spare_.allowsHold() ? seconds : 0);
   }
 
  private:
@@ -257,6 +260,22 @@ class RetestPlanner {
         if (accused.count(node) == 0) visit(node, route);
       }
     }
+  }
+
+  // A few short runs may all miss a fault that comes and goes. Returns whether the round should be held for one.
+  bool watchHostsThatDipped() {
+    if (!spare_.allowsHold()) return false;
+    std::set<int> held;
+    for (const Meeting& meeting : meetings_) {
+      if (meeting.slice > 0) held.insert(meeting.nodes.begin(), meeting.nodes.end());
+    }
+    bool watches = false;
+    for (const int node : blame::hostsToWatch(speeds_)) {
+      if (held.count(node) > 0) continue;
+      visit(node, Route::Network);
+      watches |= chooser_.holds(node);
+    }
+    return watches;
   }
 
   // Load may hide that a host has turned slow.
