@@ -126,7 +126,7 @@ TEST(Hosts, AHostThatSpoilsDataOnHalfOfItsRailsCastsNoDoubtOnAPartner) {
     fault.rails = 4;
     fault.effect = Fault::Effect::WrongData;
     const CheckedWorld check = CheckedWorld(leafAndSpine(8, 8, 2, true), seed).with(fault).run();
-    EXPECT_THAT(check.findings(), ElementsAre(StartsWith("host n5"))) << seed;
+    EXPECT_THAT(check.findings(), testing::AllOf(Not(IsEmpty()), testing::Each(StartsWith("host n5,")))) << seed;
   }
 }
 

@@ -100,7 +100,8 @@ TEST(Placement, AHostAsSlowAsAllThatWeakUplinksCarryIsNotBlamed) {
   // Without the runs in which one pair had those uplinks to itself, or n4 met its true neighbours.
   std::deque<Measurement>& runs = check.evidence.measurements;
   const auto isRetestOfLeaf = [](const Measurement& run) {
-    return run.scope == Scope::Striped || (run.round > 4 && (involves(run, 3) || involves(run, 5)));
+    const bool isOfLeaf = involves(run, 3) || involves(run, 5);
+    return run.scope == Scope::Striped || (isOfLeaf && (run.round > 4 || (run.isOnOneRail() && involves(run, 4))));
   };
   runs.erase(std::remove_if(runs.begin(), runs.end(), isRetestOfLeaf), runs.end());
   check.assessment = assess(check.evidence);
