@@ -38,6 +38,7 @@ bool isCollision(const Theory& theory, const Analysis& analysis) {
          (!theory.isSure() || std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isBeside));
 }
 
+// No route does, so it is not the hash.
 bool changedBetweenRepeats(const Theory& theory, const Observations& observations) {
   return std::any_of(theory.witnesses.begin(), theory.witnesses.end(), [&](const Witness& witness) {
     bool changed = witness.meeting->wasRepeated();
@@ -93,21 +94,23 @@ bool isOfSwitch(const Theory& theory, const Analysis& analysis) {
          (isLoneHost || part.kind == PartKind::Leaf || part.kind == PartKind::Uplinks);
 }
 
+// What only one pair shows on its way through weak uplinks is no second fault.
+bool isEchoOfShortfall(const Theory& theory, const Analysis& analysis) {
+  if (theory.symptom != Symptom::Slow || !theory.restsOnOnePair()) return false;
+  const std::array<int, 2>& pair = theory.witnesses[0].meeting->nodes;
+  const std::vector<Shortfall>& shortfalls = analysis.uplinks.shortfalls;
+  return std::any_of(shortfalls.begin(), shortfalls.end(), [&](const Shortfall& weak) {
+    const bool isOnItsRails = weak.rail == kAllRails || weak.rail == theory.rail;
+    if (weak.set == kWholeTier || weak.score < kSure || !isOnItsRails) return false;
+    const Partition& switches = analysis.scene.fabric.tiers()[weak.tier];
+    return (switches.indexOf(pair[0]) == weak.set) != (switches.indexOf(pair[1]) == weak.set);
+  });
+}
+
 // Flows collide, and share unevenly, on a weak switch too. What only they show is no second fault.
 bool isEchoOfSwitch(const Theory& theory, const Analysis& analysis) {
   const bool isOfPath = theory.part->kind == PartKind::Pair || theory.part->nearest > 0;
   if (theory.symptom != Symptom::Slow || !(isOfPath || theory.restsOnOnePair())) return false;
-  const std::vector<Shortfall>& shortfalls = analysis.uplinks.shortfalls;
-  const auto explainsIt = [&](const Shortfall& weak) {
-    if (weak.set == kWholeTier || weak.score < kSure || (weak.rail != kAllRails && weak.rail != theory.rail))
-      return false;
-    const Partition& switches = analysis.scene.fabric.tiers()[weak.tier];
-    return std::all_of(theory.witnesses.begin(), theory.witnesses.end(), [&](const Witness& witness) {
-      const auto [a, b] = witness.meeting->nodes;
-      return (switches.indexOf(a) == weak.set) != (switches.indexOf(b) == weak.set);
-    });
-  };
-  if (theory.restsOnOnePair() && std::any_of(shortfalls.begin(), shortfalls.end(), explainsIt)) return true;
   // Those before it have won against it.
   return std::any_of(analysis.accepted.data(), &theory, [&](const Theory& wide) {
     const auto passesIt = [&](const Witness& witness) {
@@ -123,7 +126,7 @@ bool isEchoOfSwitch(const Theory& theory, const Analysis& analysis) {
 
 bool isEcho(const Theory& theory, const Analysis& analysis) {
   return isCollision(theory, analysis) || isLuckOfHash(theory, analysis) || isEchoOfHost(theory, analysis) ||
-         isEchoOfManyHosts(theory, analysis) || isEchoOfSwitch(theory, analysis);
+         isEchoOfManyHosts(theory, analysis) || isEchoOfShortfall(theory, analysis) || isEchoOfSwitch(theory, analysis);
 }
 
 bool isEcho(const Shortfall& shortfall, const Analysis& analysis) {

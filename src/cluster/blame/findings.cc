@@ -206,9 +206,8 @@ class Reporter {
     if (shortfall.score >= kSure) return add(findingOf(shortfall, analysis_, evidence_));
     // Rails that share full uplinks get uneven parts of them.
     const double leeway = shortfall.rail == kAllRails ? 1 : analysis_.observations.slow;
-    if (!analysis_.observations.areRoutesHashed && shortfall.score < 0 &&
-        shortfall.level >= leeway * analysis_.scene.allowedShare(shortfall.tier + 1))
-      return;
+    const bool isAllowed = shortfall.level >= leeway * analysis_.scene.allowedShare(shortfall.tier + 1);
+    if (shortfall.score < 0 && isAllowed && !analysis_.observations.areRoutesHashed) return;
     isInDoubt_ = true;
     const Fabric& fabric = analysis_.scene.fabric;
     if (fabric.tiers().empty()) return;

@@ -73,7 +73,7 @@ class Fitter {
     if (meeting.showsHealthyHosts(look.rail)) own.add(meeting, look.best, slow_);
     if (look.best >= slow_ || theory_.rail == kAllRails || kind_ == PartKind::Cluster || theory_.part->isShared())
       return;
-    // Unless they collide with each other.
+    // Where a hash routes them, they may have collided with each other.
     if (scene_.observations.areRoutesHashed && meeting.isExposed()) return;
     for (int rail = 0; rail < meeting.railCount(); ++rail) {
       const float beside = bestSpeedOf(meeting, rail, look.tests);

@@ -146,8 +146,7 @@ bool wasFastOnSameConnection(const Meeting& bad, const Theory& theory, const Obs
   const auto isFast = [&](const Meeting& meeting, Test test) {
     return bestSpeedOf(meeting, theory.rail, 1U << test) >= observations.slow;
   };
-  const Run& first = bad.rails[0][kExchange];
-  if (isFast(bad, kExchange) && first.dips >= 2) return true;
+  if (isFast(bad, kExchange) && bad.lastingDipOn(0)) return true;
   for (const Meeting* other : theory.part->meetings) {
     if (other->round != bad.round || other->nodes != bad.nodes) continue;
     for (const Test test : {kThere, kBack, kExchange}) {

@@ -39,11 +39,7 @@ class TierScale {
       if (weakest && weakest->score < kSure && faults_.shortfalls.empty())
         faults_.askFor({tier_, true, weakest->roundToRepeat});
       if (!weakest || weakest->score < kMustNotPass) break;
-      // Weak uplinks would not have carried so much more at another time.
-      const Loads loads = tableOf(tier_, scene_).at(bundleOf(*weakest));
-      weakest->isCongestion = std::any_of(loads.begin(), loads.end(), [&](const auto& load) {
-        return load.second.asked >= bestOf(loads).asked && weakest->level < 0.62 * load.second.level();
-      });
+      weakest->isCongestion = onceCarriedFarMore(*weakest);
       accept(*weakest);
     }
     // The host that rested in the first has left its switch room to spare.
@@ -53,6 +49,16 @@ class TierScale {
     if (table.empty()) return;
     const Load rest = sumOf(table.at(kEverything));
     if (rest.asked > 0) acceptCollisions(tier_, rest.level(), scene_, faults_);
+  }
+
+  // Under a plain load. Weak uplinks would not have, as stripes lose only about a third.
+  bool onceCarriedFarMore(const Shortfall& striped) const {
+    constexpr double kLeastShareOfStripes = 0.62;
+    const Loads loads = tableOf(tier_, scene_).at(bundleOf(striped));
+    const double fullest = bestOf(loads).asked;
+    return std::any_of(loads.begin(), loads.end(), [&](const auto& load) {
+      return load.second.asked >= fullest && striped.level < kLeastShareOfStripes * load.second.level();
+    });
   }
 
   // Half of the uplinks could have carried all that it ever did. Where stripes cannot tell, only more luck can.

@@ -45,21 +45,22 @@ inline Look lookAt(Meeting& meeting, int rail, Tests tests, Symptom symptom, con
   return look;
 }
 
-// Without load, the second of two exchanges tells as much as the first, and so do a quarter of those of a hold.
+// Without load, the second of two exchanges tells as much as the first, and so do a quarter of the repeats of a hold.
 inline std::optional<Look> dipOfRepeat(Meeting& meeting) {
   if (meeting.isLoaded || !meeting.wasRepeated()) return std::nullopt;
   Look look{&meeting, kAllRails, kExchangeOnly};
   look.isFresh = look.isDip = true;
-  forRuns(meeting, kAllRails, kExchangeOnly, [&](const Run& run) {
-    const bool keptDipping = run.dips >= 2 && 4 * run.dips >= run.repeats;
-    const float ofHold = keptDipping ? run.share * run.least : 1;
-    look.best = std::max(look.best, std::min(run.share * run.again, ofHold));
-    look.runs += keptDipping ? 1 : 0;
+  for (int rail = 0; rail < meeting.railCount(); ++rail) {
+    const Run& exchange = meeting.rails[rail][kExchange];
+    if (!exchange.ran()) continue;
+    const std::optional<float> ofHold = meeting.lastingDipOn(rail);
+    const float share = std::min(exchange.share * exchange.again, ofHold.value_or(1));
     // No collision begins between two repeats.
-    const bool isFree = run.limit == 1 || (run.limit == meeting.levelOfCollisions && run.least < kDipShare);
-    look.isFresh &= isFree && run.symptom == Symptom::Slow;
-    ++look.runs;
-  });
+    const bool isFree = exchange.limit == 1 || (exchange.limit == meeting.levelOfCollisions && ofHold);
+    look.best = std::max(look.best, share);
+    look.isFresh &= isFree && exchange.symptom == Symptom::Slow;
+    look.runs += ofHold ? 2 : 1;
+  }
   return look.isFresh && look.best < kDipShare ? std::optional(look) : std::nullopt;
 }
 

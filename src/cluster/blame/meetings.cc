@@ -10,6 +10,18 @@ float Meeting::bestShare(int rail) const {
   return best;
 }
 
+std::optional<float> Meeting::lastingDipOn(int rail) const {
+  int repeats = 0;
+  int dips = 0;
+  float least = 1;
+  forRuns(*this, rail, kAllTests, [&](const Run& run) {
+    repeats += run.repeats;
+    dips += run.dips;
+    if (run.dips > 0) least = std::min(least, run.share * run.least);
+  });
+  return dips >= 2 && 4 * dips >= repeats ? std::optional(least) : std::nullopt;
+}
+
 Meeting& Observations::add(std::array<int, 2> nodes, Route route, int railCount, const Fabric& fabric) {
   Meeting& meeting = meetings.emplace_back(Meeting{nodes, route, fabric.distance(nodes[0], nodes[1], route)});
   meeting.index = meetings.size() - 1;

@@ -76,6 +76,8 @@ struct Meeting {
   }
   // Negative if nothing ran there.
   float bestShare(int rail) const;
+  // The share that it fell to, if it did so in several repeats, and in a quarter of all.
+  std::optional<float> lastingDipOn(int rail) const;
 };
 
 // Most of the judge's time is spent here.

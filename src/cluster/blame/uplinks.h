@@ -63,6 +63,7 @@ void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults);
 // For a shortfall of all uplinks of a tier: whether they are too few, or routes collide on them.
 void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults);
 
+// Notes that shortfall of a whole tier, and explains its flows.
 void acceptSpine(const Shortfall& found, const Scene& scene, UplinkFaults& faults);
 // Notes what they cost a load of that level, and explains the flows that met them.
 void acceptCollisions(int tier, double level, const Scene& scene, UplinkFaults& faults);
