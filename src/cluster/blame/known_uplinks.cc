@@ -24,6 +24,7 @@ class TierScale {
     weighPlainLoads();
     const auto isOwn = [&](const Shortfall& one) { return one.tier == tier_ && one.score >= 0; };
     const bool fallsShort = std::any_of(faults_.shortfalls.begin(), faults_.shortfalls.end(), isOwn);
+    if (routes_ == Routes::ArePooled && faults_.shortfalls.empty()) weighStripedRails();
     if (halved && faults_.levelOfCollisions && faults_.shortfalls.empty()) faults_.shortfalls.push_back(*halved);
     if (worth == WorthStriping::Yes || (worth == WorthStriping::IfShort && (fallsShort || faults_.levelOfCollisions)))
       faults_.nextLoad = {tier_, true};
@@ -49,6 +50,14 @@ class TierScale {
     if (table.empty()) return;
     const Load rest = sumOf(table.at(kEverything));
     if (rest.asked > 0) acceptCollisions(tier_, rest.level(), scene_, faults_);
+  }
+
+  // Plain flows share pooled uplinks so unevenly that a weak rail may hide among them.
+  void weighStripedRails() {
+    const std::optional<Shortfall> weakest = weakestUnderStripes(tier_, scene_);
+    if (!weakest || weakest->rail == kAllRails || weakest->score <= kWorthRetest) return;
+    if (weakest->score < kSure) faults_.askFor({tier_, true, weakest->roundToRepeat});
+    if (weakest->score >= 0) accept(*weakest);
   }
 
   // Under a plain load. Weak uplinks would not have, as stripes lose only about a third.

@@ -82,6 +82,8 @@ class StripedScale {
       score = std::max(score, evidenceOfLag(due.share - seen.share, due.share, variance) - costOf(bundle));
       highest = std::max(highest, due.share);
     }
+    if (bundle.rail == kAllRails && lacksCapacityOfFewLinks(bundle.set, own, seen.share))
+      score = std::max(score, kMustNotPass);
     const Flows& all = byBundle_.at(bundle);
     // One load may have met another tenant's burst.
     if (all.front()->round == all.back()->round) score = std::min(score, 0.0);
@@ -93,6 +95,16 @@ class StripedScale {
     // All flows may pass one switch. A ratio that nobody declared is likelier than its fault, and nothing else is.
     if (bundle.set == kWholeTier) verdict.explained *= bundle.rail == kAllRails && declared_ == 1 ? 1.01 : 0.99;
     return verdict;
+  }
+
+  // Stripes lose a quarter only on many links. There some plain flows have luck, or they lose far more on the whole.
+  bool lacksCapacityOfFewLinks(int set, const Flows& own, double share) const {
+    constexpr double kThreeQuarters = 0.75;
+    constexpr double kLeastShareOfPlain = 0.78;
+    RunningMean plain;
+    for (const StripedFlow* flow : own) plain.add(flow->plain);
+    return share < kThreeQuarters * declared_ && plain.value() > kLeastShareOfPlain * share &&
+           !hasLuckyFlows(tier_, set, scene_);
   }
 
   // Such a ratio costs the fullest switch most, but leaves the others no more.
