@@ -93,6 +93,11 @@ class TierScale {
       const bool isShortAlike = ofAll.level < allowed_ && (!worst || worst->score < 0);
       // What is left of one in doubt is its flows without load, and those are for the theories.
       if (worst && judged_.count(bundleOf(*worst)) > 0) return;
+      // One that hardly lags must not hide a load that fell far short.
+      if (laggards == 0 && worst && worst->score < kMustNotPass && !isShortAlike && routes_ != Routes::Collide) {
+        weighWorstLoad(table);
+        if (!faults_.shortfalls.empty()) return;
+      }
       if (worst && !isShortAlike && acceptsLaggard(*worst, table)) continue;
       if (acceptsUnluckiest(table)) continue;
       if (isShortAlike) return eachDidWellOnce(table) ? weighWorstLoad(table) : weighSpine(ofAll, scene_, faults_);

@@ -82,7 +82,7 @@ class StripedScale {
       score = std::max(score, evidenceOfLag(due.share - seen.share, due.share, variance) - costOf(bundle));
       highest = std::max(highest, due.share);
     }
-    if (bundle.rail == kAllRails && lacksCapacityOfFewLinks(bundle.set, own, seen.share))
+    if (bundle.rail == kAllRails && lacksCapacityOfFewLinks(bundle.set, seen.share))
       score = std::max(score, kMustNotPass);
     const Flows& all = byBundle_.at(bundle);
     // One load may have met another tenant's burst.
@@ -97,14 +97,10 @@ class StripedScale {
     return verdict;
   }
 
-  // Stripes lose a quarter only on many links. There some plain flows have luck, or they lose far more on the whole.
-  bool lacksCapacityOfFewLinks(int set, const Flows& own, double share) const {
+  // Stripes lose a quarter only on many links, and there some plain flows mostly have luck.
+  bool lacksCapacityOfFewLinks(int set, double share) const {
     constexpr double kThreeQuarters = 0.75;
-    constexpr double kLeastShareOfPlain = 0.78;
-    RunningMean plain;
-    for (const StripedFlow* flow : own) plain.add(flow->plain);
-    return share < kThreeQuarters * declared_ && plain.value() > kLeastShareOfPlain * share &&
-           !hasLuckyFlows(tier_, set, scene_);
+    return share < kThreeQuarters * declared_ && !hasLuckyFlows(tier_, set, scene_);
   }
 
   // Such a ratio costs the fullest switch most, but leaves the others no more.

@@ -78,6 +78,9 @@ TEST(HardTrials, BlameNoHealthyHost) {
            {"jumbled", 8, 10402089, "cable", "each of its slow sends has the speed that the cable leaves to others"},
            {"jumbled", 17, 10501396, "spine", "the same for a slow spine"},
            {"jumbled", 17, 10502077, "thin uplinks", "only one pair has shown its fault"},
+           {"jumbled", 17, 10500145, "thin uplinks", "it has the speed of one hashed uplink, and not of all together"},
+           {"jumbled", 17, 10500379, "thin uplinks", "flows that trade places there pass for jitter"},
+           {"down", 4, 10200016, "spine", "another host names it as its twin, on one rail"},
            {"jumbled", 36, 600022, "uplinks", "its exchanges always ran beside those of its true neighbour"},
            {"cables", 36, 10600852, "uplinks", "others name it as their twin, and it is fitted for one direction"},
            {"onenic", 64, 700004, "cable", "the same, where it is fitted for both directions, and they for one"},
@@ -141,6 +144,10 @@ TEST(HardTrials, DoNotPass) {
            {"jumbled", 5, 10000222, "uplinks", "two flows halve each other once, and one is listed inside a leaf"},
            {"cloud", 4, 10200128, "latency", "every pair between leaves passes the late one"},
            {"cloud", 3, 10100088, "slow hosts", "chance halves one send of the only healthy pair"},
+           {"misplaced", 17, 20171899, "uplinks", "a retest flatters it, and another leaf lags by a hair"},
+           {"ecmp", 8, 20080749, "uplinks",
+            "its stripes carry as much as those of single cables, but no flow has luck"},
+           {"rails2", 17, 20171512, "uplinks", "only striped flows share evenly enough to show the weak rail"},
            {"static", 36, 10600204, "uplinks", "the weak leaf has as many hosts as its peers"}}) {
     SCOPED_TRACE(each.point);
     EXPECT_NE(outcomeOf(each).verdict, Verdict::Pass);
