@@ -47,7 +47,7 @@ bool metBurst(const StripedFlow& flow, const Observations& observations) {
 
 // Fixed routes leave each flow its speed, though that differs from its neighbours'.
 bool keepTheirSpeeds(const std::vector<StripedFlow>& flows, const Scene& scene) {
-  constexpr double kMostNoise = 0.035;
+  constexpr double kMostNoise = 0.045;
   constexpr double kMostCounted = 0.25;  // so that one run which chance halved does not decide
   const auto groupOf = [&](const StripedFlow& flow) {
     const bool hasTopology = !scene.fabric.tiers().empty();
@@ -55,14 +55,15 @@ bool keepTheirSpeeds(const std::vector<StripedFlow>& flows, const Scene& scene) 
   };
   std::map<std::pair<int, std::array<int, 2>>, RunningMean> usual;
   for (const StripedFlow& flow : flows) usual[groupOf(flow)].add(flow.plain);
-  RunningMean change;
+  std::vector<double> changes;
   RunningMean difference;
   for (const StripedFlow& flow : flows) {
     if (std::min(flow.plain, flow.share) >= scene.observations.slow) continue;
-    change.add(std::min(kMostCounted, std::abs(flow.share / flow.plain - 1)));
+    changes.push_back(std::min(kMostCounted, std::abs(flow.share / flow.plain - 1)));
     difference.add(std::min(kMostCounted, std::abs(usual[groupOf(flow)].value() / flow.plain - 1)));
   }
-  return change.value() < std::max(kMostNoise, difference.value() / 2);
+  // Over TCP, the flows of one full cable may part it anew, so a few that change say nothing.
+  return changes.empty() || quantile(changes, 0.6) < kMostNoise || mean(changes) < difference.value() / 2;
 }
 
 struct Gain {

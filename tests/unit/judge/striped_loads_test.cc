@@ -174,6 +174,19 @@ TEST(StripedLoads, RunOnceWhereRoutesAreFixed) {
   EXPECT_TRUE(passes(check));
 }
 
+// As on real TCP, where one flow got 36% in place of 30%.
+TEST(StripedLoads, TakeNoRoutesForHashedByConnectionBecauseOneFlowChanged) {
+  Design design = singleCables(16, 1, 4, 1);
+  design.hashesAddresses = true;
+  const auto ranAgain = [&](int seed) {
+    const CheckedWorld check = CheckedWorld(design, seed).run([](Measurement& run) {
+      if (run.scope == Scope::Striped && involves(run, 2)) slow(run, 1.25);
+    });
+    return check.evidence.roundsOf(Scope::Striped) > 1;
+  };
+  EXPECT_EQ(countOfSeeds(ranAgain), 0);
+}
+
 TEST(StripedLoads, LetNoHalvedLeafOfOneRailPassWhereTheHashTakesOnlyAddresses) {
   Design design = singleCables(12, 1, 4, 1);
   design.hashesAddresses = true;
