@@ -72,7 +72,7 @@ void printTheories(const blame::Observations& observations, const Evidence& evid
     return kParts[static_cast<int>(part.kind)] + (" " + listSome(namesOf(part.nodes, evidence.nodes), 3));
   };
   const blame::Analysis analysis(observations, evidence, fabric);
-  if (analysis.observations.areRoutesHashed) std::puts("striped loads show hashed routes");
+  if (analysis.observations.areRoutesHashed()) std::puts("striped loads show hashed routes");
   if (observations.jitters) std::printf("jitter: slow is under %.2f\n", observations.slow);
   for (const blame::Theory& theory : analysis.accepted) {
     std::vector<std::string> rivals;

@@ -26,16 +26,11 @@ Analysis::Analysis(Observations observed, const Evidence& evidence, const Fabric
       parts(listParts(observations, fabric)) {
   const Observations::Origin origin = observations.origin;
   const bool showsLoad = origin == Observations::Origin::Speeds || origin == Observations::Origin::Logs;
-  const Striping striping = stripingOf(0, scene);
-  observations.areRoutesHashed = striping == Striping::Helps;
-  observations.stripesChangeNothing = striping == Striping::ChangesNothing;
+  if (!observations.stripedRuns.empty()) observations.striping = stripingOf(0, scene);
   for (const Symptom symptom : symptomsIn(observations)) {
     Contest contest(listTheories(parts, symptom, scene), scene, accepted);
     contest.acceptSteadyAndSure();
-    if (symptom == Symptom::Slow && showsLoad && fabric.size() > 2) {
-      if (fabric.tiers().empty()) weighUnknownUplinks(scene, uplinks);
-      weighKnownUplinks(scene, uplinks);
-    }
+    if (symptom == Symptom::Slow && showsLoad && fabric.size() > 2) uplinks = weighUplinks(scene);
     contest.acceptRest();
   }
   weighHiddenCauses(*this);

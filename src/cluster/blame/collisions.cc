@@ -27,7 +27,6 @@ Routes routesOf(const Spread& spread, int tier, const Scene& scene) {
 // another number of them on new connections, while pooled uplinks always carry the same sum, however they part it.
 // Many flows even out, so a large change is then other tenants' doing.
 Routes routesOfAlikeFlows(const Reruns& reruns, const Scene& scene) {
-  constexpr double kMostChangeOfRepeat = 0.05;
   constexpr double kMostChangeByHash = 0.25;
   const size_t timesToTell = std::max(3, 6 - scene.observations.rails);  // fewer flows are more often alike by chance
   if (reruns.changeOfRepeats > kMostChangeOfRepeat) return Routes::ArePooled;
@@ -38,7 +37,8 @@ Routes routesOfAlikeFlows(const Reruns& reruns, const Scene& scene) {
   const bool wasOnceLucky = reruns.bestShare > kEvenlyHashedShare * scene.declaredShare(Fabric::kUnknown);
   if (pairsChange && sumsChange && wasOnceLucky) return Routes::Collide;
   constexpr size_t kTimesOfStripedLoad = 3;
-  const size_t times = reruns.mostTimes + (scene.observations.stripesChangeNothing ? kTimesOfStripedLoad : 0);
+  const bool stripesCount = scene.observations.striping == Striping::ChangesNothing;
+  const size_t times = reruns.mostTimes + (stripesCount ? kTimesOfStripedLoad : 0);
   return times < timesToTell ? Routes::Unknown : Routes::ArePooled;
 }
 

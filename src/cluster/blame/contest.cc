@@ -46,7 +46,7 @@ bool Contest::mustWait(const Theory& theory, Pass pass) const {
   // One that is unlikely must not take the runs of a likely one that was beaten.
   if (pass != Pass::SteadyAndSure) return pass == Pass::Unbeaten && theory.score() <= 0;
   // Bad luck can slow every plain flow of a small switch.
-  if (part.kind == PartKind::Uplinks && theory.symptom == Symptom::Slow && scene_.observations.areRoutesHashed)
+  if (part.kind == PartKind::Uplinks && theory.symptom == Symptom::Slow && scene_.observations.areRoutesHashed())
     return true;
   // The uplinks would otherwise take a host's dips for congestion.
   const bool isSureDip = part.kind == PartKind::Host && !theory.isSteady() && theory.isAsDeepAsDip() && theory.isSure();

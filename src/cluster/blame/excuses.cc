@@ -52,7 +52,7 @@ bool changedBetweenRepeats(const Theory& theory, const Observations& observation
 bool isLuckOfHash(const Theory& theory, const Analysis& analysis) {
   constexpr double kLeastLevel = 0.25;
   const Observations& observations = analysis.observations;
-  if (!observations.areRoutesHashed || theory.symptom != Symptom::Slow || theory.level < kLeastLevel) return false;
+  if (!observations.areRoutesHashed() || theory.symptom != Symptom::Slow || theory.level < kLeastLevel) return false;
   const bool mayCollide = observations.rails > 1 || theory.showedOnlyUnderLoad();
   if (!mayCollide || !theory.showedOnlyExposed() || theory.isFromStart()) return false;
   if (theory.isSteady()) return !theory.isSure() && theory.witnesses.size() == 1;

@@ -217,7 +217,7 @@ void nameSlowGroup(const Shortfall& shortfall, const Analysis& analysis, const E
 bool mayBeUnlucky(const Comparison& load, const Analysis& analysis) {
   constexpr double kOfFourOnOneCable = 0.25;
   const std::optional<double> ofOthers = analysis.uplinks.levelOfCollisions;
-  return ofOthers && !analysis.observations.areRoutesHashed && hasFewFlows(analysis.scene) &&
+  return ofOthers && !analysis.observations.areRoutesHashed() && hasFewFlows(analysis.scene) &&
          load.measured / load.expected > std::max(*ofOthers / 2, kOfFourOnOneCable);
 }
 

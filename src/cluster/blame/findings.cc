@@ -12,12 +12,6 @@
 namespace busbar::cluster::blame {
 namespace {
 
-void unite(std::vector<int>& numbers, const std::vector<int>& more) {
-  std::set<int> all(numbers.begin(), numbers.end());
-  all.insert(more.begin(), more.end());
-  numbers = {all.begin(), all.end()};
-}
-
 // A host has a finding for each of its faults. A switch has one, and so have congestion and pairs that fail.
 bool areOneFault(const Finding& known, const Finding& next) {
   const Component& one = known.component;
@@ -207,7 +201,7 @@ class Reporter {
     // Rails that share full uplinks get uneven parts of them.
     const double leeway = shortfall.rail == kAllRails ? 1 : analysis_.observations.slow;
     const bool isAllowed = shortfall.level >= leeway * analysis_.scene.allowedShare(shortfall.tier + 1);
-    if (shortfall.score < 0 && isAllowed && !analysis_.observations.areRoutesHashed) return;
+    if (shortfall.score < 0 && isAllowed && !analysis_.observations.areRoutesHashed()) return;
     isInDoubt_ = true;
     const Fabric& fabric = analysis_.scene.fabric;
     if (fabric.tiers().empty()) return;

@@ -74,7 +74,7 @@ class Fitter {
     if (look.best >= slow_ || theory_.rail == kAllRails || kind_ == PartKind::Cluster || theory_.part->isShared())
       return;
     // Where a hash routes them, they may have collided with each other.
-    if (scene_.observations.areRoutesHashed && meeting.isExposed()) return;
+    if (scene_.observations.areRoutesHashed() && meeting.isExposed()) return;
     for (int rail = 0; rail < meeting.railCount(); ++rail) {
       const float beside = bestSpeedOf(meeting, rail, look.tests);
       if (rail != theory_.rail && beside >= 0 && meeting.showsHealthyHosts(rail)) own.add(meeting, beside, slow_);

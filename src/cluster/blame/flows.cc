@@ -10,7 +10,7 @@ void setDues(std::vector<TimedFlow>& flows, int nodes) {
   std::vector<double> received(nodes);
   double bestExchange = 0;
   for (const TimedFlow& flow : flows) {
-    if (flow.round < 0) continue;  // more connections may be faster than any plain run can be
+    if (flow.round.isStriped) continue;  // more connections may be faster than any plain run can be
     if (flow.isExchange) bestExchange = std::max(bestExchange, flow.speed);
     sent[flow.from] = std::max(sent[flow.from], flow.speed);
     received[flow.to] = std::max(received[flow.to], flow.speed);
@@ -29,21 +29,21 @@ FlowsByRail::FlowsByRail(const Evidence& evidence, const Fabric& fabric) {
   for (const Measurement& run : evidence.measurements) {
     if (run.scope == Scope::Duplex && !run.isFromSoak()) rounds.insert(run.round);
   }
-  std::map<std::array<int, 3>, int> moments;
-  std::map<int, std::vector<std::pair<int, int>>> roundAndSteps;  // by rail and the pair's first node
+  std::map<std::tuple<RoundId, int, int>, int> moments;
+  std::map<int, std::vector<std::pair<RoundId, int>>> roundAndSteps;  // by rail and the pair's first node
   for (const Measurement& run : evidence.measurements) {
     const bool isStriped = run.scope == Scope::Striped;
     const bool isPlain = (run.scope == Scope::Rail || run.scope == Scope::Duplex) && rounds.count(run.round) > 0;
     if (!isPlain && !isStriped) continue;
-    const int number = isStriped ? -run.round : run.round;
+    const RoundId id{run.round, isStriped};
     const auto [from, to] = std::tie(run.nodes[0], run.nodes[1]);
     if (routeOf(run) != Route::Network || fabric.distance(from, to, Route::Network) == Fabric::kUnknown) continue;
     auto& [round, steps] =
         roundAndSteps.try_emplace(run.gpus[0], evidence.nodes.size()).first->second[std::min(from, to)];
-    if (std::exchange(round, number) != number) steps = 0;
+    if (std::exchange(round, id) != id) steps = 0;
     if (++steps > kMostSteps) continue;
-    const int moment = moments.try_emplace({number, run.turn, steps}, moments.size()).first->second;
-    byRail_[run.gpus[0]].push_back({number, moment, from, to, run.scope != Scope::Rail, run.busbw()});
+    const int moment = moments.try_emplace({id, run.turn, steps}, moments.size()).first->second;
+    byRail_[run.gpus[0]].push_back({id, moment, from, to, run.scope != Scope::Rail, run.busbw()});
   }
   for (auto& [rail, flows] : byRail_) setDues(flows, evidence.nodeCount());
 }

@@ -6,8 +6,19 @@
 
 namespace busbar::cluster::blame {
 
+// Striped loads are counted apart from the other rounds.
+struct RoundId {
+  int number = 0;
+  bool isStriped = false;
+
+  bool operator<(const RoundId& other) const {
+    return std::tie(number, isStriped) < std::tie(other.number, other.isStriped);
+  }
+  bool operator!=(const RoundId& other) const { return *this < other || other < *this; }
+};
+
 struct TimedFlow {
-  int round;  // striped loads count down from -1
+  RoundId round;
   int moment;
   int from;
   int to;

@@ -3,8 +3,7 @@
 
 #include "cluster/blame/bad_luck.h"
 #include "cluster/blame/laggards.h"
-#include "cluster/blame/striped_loads.h"
-#include "cluster/blame/striping.h"
+#include "cluster/blame/striped_uplinks.h"
 #include "cluster/blame/worst_load.h"
 
 namespace busbar::cluster::blame {
@@ -12,68 +11,20 @@ namespace {
 
 class TierScale {
  public:
-  TierScale(int tier, const Scene& scene, UplinkFaults& faults)
-      : tier_(tier), scene_(scene), faults_(faults), switches_(scene.fabric.tiers()[tier]) {}
+  TierScale(int tier, const Scene& scene, UplinkFaults& faults) : tier_(tier), scene_(scene), faults_(faults) {}
 
   void weigh() {
-    const bool isHashed = tier_ == 0 && scene_.observations.areRoutesHashed;
-    const Striping striping = isHashed ? Striping::Helps : stripingOf(tier_, scene_);
-    if (striping == Striping::Helps) return weighStripedLoads();
-    const WorthStriping worth = worthStriping(tier_, scene_);
     const std::optional<Shortfall> halved = mayBeHalved();
-    weighPlainLoads();
-    const auto isOwn = [&](const Shortfall& one) { return one.tier == tier_ && one.score >= 0; };
-    const bool fallsShort = std::any_of(faults_.shortfalls.begin(), faults_.shortfalls.end(), isOwn);
-    if (routes_ == Routes::ArePooled && faults_.shortfalls.empty()) weighStripedRails();
+    weighLoads();
+    if (routes_ == Routes::ArePooled && faults_.shortfalls.empty()) weighStripedRails(tier_, scene_, faults_);
     if (halved && faults_.levelOfCollisions && faults_.shortfalls.empty()) faults_.shortfalls.push_back(*halved);
-    if (worth == WorthStriping::Yes || (worth == WorthStriping::IfShort && (fallsShort || faults_.levelOfCollisions)))
-      faults_.nextLoad = {tier_, true};
-    for (Shortfall& shortfall : faults_.shortfalls) shortfall.mayBeCollisions |= striping == Striping::MayHelp;
   }
 
  private:
-  static constexpr int kMostLaggards = 8;  // each takes a pass over all flows; the theories get the rest
-
-  void weighStripedLoads() {
-    for (int laggards = 0; laggards < kMostLaggards; ++laggards) {
-      std::optional<Shortfall> weakest = weakestUnderStripes(tier_, scene_);
-      if (weakest && weakest->score < kSure && faults_.shortfalls.empty())
-        faults_.askFor({tier_, true, weakest->roundToRepeat});
-      if (!weakest || weakest->score < kMustNotPass) break;
-      weakest->isCongestion = onceCarriedFarMore(*weakest);
-      accept(*weakest);
-    }
-    // The host that rested in the first has left its switch room to spare.
-    const bool ranOnce = scene_.observations.stripedRuns.back().round == 1;
-    if (ranOnce && scene_.fabric.size() % 2 == 1 && switches_.sets().size() > 2) faults_.askFor({tier_, true});
-    const Table table = tableOf(tier_, scene_);
-    if (table.empty()) return;
-    const Load rest = sumOf(table.at(kEverything));
-    if (rest.asked > 0) acceptCollisions(tier_, rest.level(), scene_, faults_);
-  }
-
-  // Plain flows share pooled uplinks so unevenly that a weak rail may hide among them.
-  void weighStripedRails() {
-    const std::optional<Shortfall> weakest = weakestUnderStripes(tier_, scene_);
-    if (!weakest || weakest->rail == kAllRails || weakest->score <= kWorthRetest) return;
-    if (weakest->score < kSure) faults_.askFor({tier_, true, weakest->roundToRepeat});
-    if (weakest->score >= 0) accept(*weakest);
-  }
-
-  // Under a plain load. Weak uplinks would not have, as stripes lose only about a third.
-  bool onceCarriedFarMore(const Shortfall& striped) const {
-    constexpr double kLeastShareOfStripes = 0.62;
-    const Loads loads = tableOf(tier_, scene_).at(bundleOf(striped));
-    const double fullest = bestOf(loads).asked;
-    return std::any_of(loads.begin(), loads.end(), [&](const auto& load) {
-      return load.second.asked >= fullest && striped.level < kLeastShareOfStripes * load.second.level();
-    });
-  }
-
   // Half of the uplinks could have carried all that it ever did. Where stripes cannot tell, only more luck can.
   std::optional<Shortfall> mayBeHalved() const {
     constexpr double kOverHalf = 0.53;
-    if (!scene_.observations.lacksStripes && !hasFewFlows(scene_)) return std::nullopt;
+    if (scene_.observations.striping != Striping::LacksChannels && !hasFewFlows(scene_)) return std::nullopt;
     std::optional<Shortfall> lowest;
     for (const auto& [bundle, loads] : tableOf(tier_, scene_)) {
       const double level = bestOf(loads).level();
@@ -83,7 +34,7 @@ class TierScale {
     return lowest;
   }
 
-  void weighPlainLoads() {
+  void weighLoads() {
     for (int laggards = 0; laggards < kMostLaggards; ++laggards) {
       const Table table = tableOf(tier_, scene_);
       if (table.empty()) return;
@@ -156,10 +107,6 @@ class TierScale {
     return true;
   }
 
-  bool passes(const Meeting& flow, int set) const {
-    return switches_.indexOf(flow.nodes[0]) == set || switches_.indexOf(flow.nodes[1]) == set;
-  }
-
   void weighWorstLoad(const Table& table) {
     if (routes_ != Routes::Collide) {
       std::optional<Shortfall> worst = worstLoadOf(table, tier_, scene_);
@@ -176,12 +123,7 @@ class TierScale {
 
   void accept(const Shortfall& found) {
     judged_.insert(bundleOf(found));
-    if (found.score > kWorthRetest) faults_.shortfalls.push_back(toldFromOtherEnd(found));
-    for (Meeting& flow : scene_.observations.meetings) {
-      const bool maySlowIt = flow.isLoaded || found.score >= 0;
-      if (maySlowIt && flow.distance > tier_ && (found.set == kWholeTier || passes(flow, found.set)))
-        scene_.observations.limit(flow, found.rail, kAllTests, Symptom::Slow);
-    }
+    acceptShortfall(found, scene_, faults_);
   }
 
   // Weak uplinks carry the same in each round that fills them.
@@ -211,30 +153,9 @@ class TierScale {
     return bests.level() >= allowed_ && routes_ == Routes::ArePooled;
   }
 
-  // Two switches under one parent load only each other. The flows that go further may tell them apart.
-  Shortfall toldFromOtherEnd(Shortfall found) const {
-    if (found.set == kWholeTier) return found;
-    std::set<int> ends;
-    std::map<int, Load> further;
-    for (const Meeting& flow : scene_.observations.meetings) {
-      for (const int node : flow.nodes) {
-        if (flow.distance == tier_ + 1 && passes(flow, found.set)) ends.insert(switches_.indexOf(node));
-        if (flow.distance > tier_ + 1) further[switches_.indexOf(node)] += loadOf(flow, found.rail);
-      }
-    }
-    ends.erase(found.set);
-    if (ends.size() != 1 || switches_.sets().size() == 2) return found;
-    int other = *ends.begin();
-    if (further[other].level() < further[found.set].level()) std::swap(other, found.set);
-    const bool didBetter = further[other].asked > 0 && slow_ * further[other].level() > found.level;
-    if (!didBetter || further[found.set].level() > slow_ * further[other].level()) found.otherSet = other;
-    return found;
-  }
-
   const int tier_;
   const Scene& scene_;
   UplinkFaults& faults_;
-  const Partition& switches_;
   const double slow_ = scene_.observations.slow;
   const double allowed_ = scene_.allowedShare(tier_ + 1);
   const double declared_ = scene_.declaredShare(tier_ + 1);
@@ -244,9 +165,6 @@ class TierScale {
 
 }  // namespace
 
-void weighKnownUplinks(const Scene& scene, UplinkFaults& faults) {
-  for (int tier = 0; tier < static_cast<int>(scene.fabric.tiers().size()); ++tier)
-    TierScale(tier, scene, faults).weigh();
-}
+void weighKnownUplinks(int tier, const Scene& scene, UplinkFaults& faults) { TierScale(tier, scene, faults).weigh(); }
 
 }  // namespace busbar::cluster::blame

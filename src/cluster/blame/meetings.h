@@ -67,6 +67,8 @@ struct Meeting {
   }
   // To uplinks, and so to load and other tenants.
   bool isExposed() const { return distance != Fabric::kSameLeaf; }
+  // Whether the uplinks of that tier are the highest that it passes. Without a topology, any may be.
+  bool turnsAbove(int tier) const { return distance == tier + 1 || distance == Fabric::kUnknown; }
   // Whether its repeats can differ only by jitter, as far as the topology can tell.
   bool isControl() const { return !isLoaded && distance <= Fabric::kSameLeaf; }
   bool hasExchanges() const { return rails[0][kExchange].ran(); }
@@ -110,6 +112,15 @@ struct StripedRun {
   double share;
 };
 
+// What striping has done for a load on the uplinks.
+enum class Striping {
+  TellsNothing,    // it has not run, or something else may have changed the speeds
+  LacksChannels,   // NCCL gave it too few
+  ChangesNothing,  // the uplinks are pooled, or the routes are fixed
+  MayHelp,         // a plain load must run twice on its connections to tell
+  Helps,           // routes are hashed, so that only striped loads can judge the uplinks
+};
+
 struct Observations {
   enum class Origin { Speeds, Latencies, Logs, Soak };
 
@@ -129,14 +140,13 @@ struct Observations {
   bool probesAreTooSmall = false;  // to measure a link rather than the hosts' cores
   bool waitsForCores = false;      // as pings over TCP do at times, so that only a part that was never prompt is late
   bool railsMayShareRoute = true;  // as they do if they share a NIC, and so an address
-  bool areRoutesHashed = false;    // as striped loads have shown, so that only those can judge the uplinks
-  bool stripesChangeNothing = false;
-  bool lacksStripes = false;      // NCCL gave those too few channels to tell
-  bool knowsExchangeRate = true;  // false if all exchanges were slow, and none ran without load
+  bool knowsExchangeRate = true;   // false if all exchanges were slow, and none ran without load
 
+  Striping striping = Striping::TellsNothing;  // between leaves
   // The best share between leaves, if even that was slow, as where each uplink is slower than a NIC.
   std::optional<double> capOfEachFlow{};
 
+  bool areRoutesHashed() const { return striping == Striping::Helps; }
   bool areAlike(double share, double other) const { return std::min(share, other) >= slow * std::max(share, other); }
   bool isSlowEnd(int node, int rail) const {
     return slowEnds.count({node, rail}) + slowEnds.count({node, kAllRails}) > 0;

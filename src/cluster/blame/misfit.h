@@ -29,7 +29,7 @@ class Misfit {
   struct Gain {
     double before = 0;
     double total = 0;
-    std::map<int, double> byRound{};
+    std::map<RoundId, double> byRound{};
   };
 
   Misfit(std::vector<TimedFlow> flows, bool areFair, const Fabric& fabric, double slow);

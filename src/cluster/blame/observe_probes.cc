@@ -155,8 +155,8 @@ Observations observeSpeeds(const Evidence& evidence, const Fabric& fabric) {
   setSharesOfSpeeds(evidence, observations);
   markReruns(observations);
   assignCompanies(observations);
-  observations.lacksStripes =
-      std::any_of(evidence.measurements.begin(), evidence.measurements.end(), std::mem_fn(&Measurement::lacksStripes));
+  if (std::any_of(evidence.measurements.begin(), evidence.measurements.end(), std::mem_fn(&Measurement::lacksStripes)))
+    observations.striping = Striping::LacksChannels;
   observations.stripedRuns = observeStripedRuns(evidence, observations);
   return observations;
 }

@@ -22,13 +22,14 @@ inline const double kCostOfDetail = std::log(8.0);       // one rail, one direct
 inline const double kMustNotPass = std::log(1 / 8.0);    // from these odds on weak uplinks, the check is inconclusive
 inline const double kOneRun = -std::log(kChanceOfRun);   // the most that a single slow run tells
 
-constexpr double kRepeatability = 0.03;      // runs that nothing disturbs differ by less
-constexpr double kLeastSpeed = 1e-9;         // GB/s; stands for 0, so that a share still tells what was expected
-constexpr double kHashedShare = 0.35;        // of a full load of exchanges, hashed routes carry more than this
-constexpr double kEvenlyHashedShare = 0.68;  // and more than this, if every flow meets the fullest link
-constexpr double kLuckyShare = 0.8;          // and one send in ten gets more than this
-constexpr double kTenantDuty = 0.5;          // other tenants are away at least this much of the time
-constexpr double kBurstSeconds = 5;          // runs further apart than this may meet them independently
+constexpr double kRepeatability = 0.03;       // runs that nothing disturbs differ by less
+constexpr double kMostChangeOfRepeat = 0.05;  // of flows that keep their places on a full link
+constexpr double kLeastSpeed = 1e-9;          // GB/s; stands for 0, so that a share still tells what was expected
+constexpr double kHashedShare = 0.35;         // of a full load of exchanges, hashed routes carry more than this
+constexpr double kEvenlyHashedShare = 0.68;   // and more than this, if every flow meets the fullest link
+constexpr double kLuckyShare = 0.8;           // and one send in ten gets more than this
+constexpr double kTenantDuty = 0.5;           // other tenants are away at least this much of the time
+constexpr double kBurstSeconds = 5;           // runs further apart than this may meet them independently
 constexpr int kBurstsPerHold = 4;
 constexpr int kNodesPerQuietPair = 12;  // so few pairs cannot fill an uplink
 

@@ -52,7 +52,7 @@ bool WeakUplinks::mayHoldBack(const Theory& host, const Observations& observatio
   // Or what one of them carries, where a hash picks it.
   float fastest = 0;
   for (const Meeting* flow : part->meetings) fastest = std::max(fastest, bestSpeedOf(*flow, rail, kAllTests));
-  if (observations.areRoutesHashed && observations.areAlike(fastest, host.level)) return true;
+  if (observations.areRoutesHashed() && observations.areAlike(fastest, host.level)) return true;
   return observations.areAlike(capacity, host.level) || own.sinkWith(flows, host.level, observations);
 }
 

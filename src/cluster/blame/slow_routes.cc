@@ -121,9 +121,8 @@ void adoptWeakUplinks(Finding& slowRoutes, Assessment& assessment) {
     if (weak.kind != ComponentKind::Uplinks || std::none_of(candidates.begin(), candidates.end(), isIt) ||
         !isAllOrOverlaps(weak.rails, slowRoutes.component.rails))
       return false;
-    std::set<int> rails(weak.rails.begin(), weak.rails.end());
-    rails.insert(slowRoutes.component.rails.begin(), slowRoutes.component.rails.end());
-    slowRoutes.component = {ComponentKind::Uplinks, weak.nodes, weak.name, {}, {rails.begin(), rails.end()}};
+    slowRoutes.component = {ComponentKind::Uplinks, weak.nodes, weak.name, {}, slowRoutes.component.rails};
+    unite(slowRoutes.component.rails, weak.rails);
     slowRoutes.alternatives.clear();
     return true;
   };

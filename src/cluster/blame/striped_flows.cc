@@ -51,8 +51,7 @@ std::vector<StripedFlow> allStripedFlowsOf(int tier, const Scene& scene) {
 std::vector<int> fullLoadsOf(int tier, const Observations& observations) {
   std::map<int, Load> byRound;
   for (const Meeting& flow : observations.meetings) {
-    const bool passesTier = flow.distance == tier + 1 || flow.distance == Fabric::kUnknown;
-    if (!passesTier || flow.slice > 0 || observations.firstLike(flow.round) != flow.round) continue;
+    if (!flow.turnsAbove(tier) || flow.slice > 0 || observations.firstLike(flow.round) != flow.round) continue;
     forRuns(flow, kAllRails, kExchangeOnly, [&](const Run& run) { byRound[flow.round] += {1, run.share}; });
   }
   double fullest = 0;
@@ -97,8 +96,7 @@ std::vector<StripedRun> observeStripedRuns(const Evidence& evidence, const Obser
 
 StripedFlows stripedFlowsOf(int tier, const Scene& scene) {
   const std::vector<StripedFlow> all = allStripedFlowsOf(tier, scene);
-  if (all.empty()) return {};
-  StripedFlows flows{{}, true};
+  StripedFlows flows;
   size_t behindWeakUplinks = 0;
   for (const StripedFlow& flow : all) {
     const Meeting& meeting = scene.observations.meetings[flow.meeting];
@@ -114,7 +112,7 @@ StripedFlows stripedFlowsOf(int tier, const Scene& scene) {
 
 std::set<int> hostsThatLagUnderStripes(const Scene& scene) {
   constexpr double kLeastShareOfOthers = 0.75;
-  if (!scene.observations.areRoutesHashed || scene.fabric.tiers().empty()) return {};
+  if (!scene.observations.areRoutesHashed() || scene.fabric.tiers().empty()) return {};
   std::map<std::pair<size_t, int>, RunningMean> byPairAndRound;
   const std::vector<StripedFlow> flows = allStripedFlowsOf(0, scene);
   for (const StripedFlow& flow : flows) byPairAndRound[{flow.meeting, flow.round}].add(flow.share);

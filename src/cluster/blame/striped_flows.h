@@ -25,7 +25,6 @@ struct StripedFlow : StripedRun {
 
 struct StripedFlows {
   std::vector<StripedFlow> unexplained{};  // by faults; in order of round, pair and rail
-  bool ran = false;
   bool manyPassWeakUplinks = false;
 };
 

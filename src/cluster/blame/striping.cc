@@ -7,14 +7,11 @@
 namespace busbar::cluster::blame {
 namespace {
 
-constexpr double kMostChangeOfRepeat = 0.05;  // of flows that keep their places
-
 // With their reruns.
 std::vector<const Meeting*> plainFlowsOf(int tier, const std::vector<int>& loads, const Scene& scene) {
   std::vector<const Meeting*> flows;
   for (const Meeting& flow : scene.observations.meetings) {
-    const bool passesTier = flow.distance == tier + 1 || scene.fabric.tiers().empty();
-    if (passesTier && flow.slice == 0 && isAmong(scene.observations.firstLike(flow.round), loads))
+    if (flow.turnsAbove(tier) && flow.slice == 0 && isAmong(scene.observations.firstLike(flow.round), loads))
       flows.push_back(&flow);
   }
   return flows;
@@ -116,7 +113,7 @@ bool areLatestFlowsInsideLeavesSlow(const Observations& observations) {
 std::optional<double> changeOfRepeats(int tier, const Scene& scene) {
   std::vector<double> changes;
   for (const Meeting& flow : scene.observations.meetings) {
-    if (flow.distance != tier + 1 && !scene.fabric.tiers().empty()) continue;
+    if (!flow.turnsAbove(tier)) continue;
     forRuns(flow, kAllRails, kExchangeOnly, [&](const Run& run) {
       if (run.again > 0 && run.limit == 1 && run.share < scene.observations.slow)
         changes.push_back(std::abs(run.again - 1));
@@ -130,6 +127,8 @@ std::optional<double> changeOfRepeats(int tier, const Scene& scene) {
 WorthStriping worthStriping(int tier, const Scene& scene) {
   constexpr double kLeastShareSlow = 0.05;
   const Observations& observations = scene.observations;
+  const auto isOfTier = [&](const StripedRun& run) { return observations.meetings[run.meeting].turnsAbove(tier); };
+  if (std::any_of(observations.stripedRuns.begin(), observations.stripedRuns.end(), isOfTier)) return WorthStriping::No;
   const std::vector<const Meeting*> flows = plainFlowsOf(tier, fullLoadsOf(tier, observations), scene);
   RunningMean slow;
   for (const Meeting* flow : flows) {
@@ -137,8 +136,7 @@ WorthStriping worthStriping(int tier, const Scene& scene) {
       if (run.limit == 1 || run.isWhollyExplained()) slow.add(run.share < observations.slow ? 1 : 0);
     });
   }
-  if (slow.sum <= 1 || slow.value() <= kLeastShareSlow || doSlowFlowsFollowOneHost(flows, observations.slow) ||
-      stripedFlowsOf(tier, scene).ran)
+  if (slow.sum <= 1 || slow.value() <= kLeastShareSlow || doSlowFlowsFollowOneHost(flows, observations.slow))
     return WorthStriping::No;
   if (routingOf(tier, kWholeTier, scene).routes == Routes::Collide) return WorthStriping::Yes;
   const bool tradePlaces = !hasFewFlows(scene) && changeOfRepeats(tier, scene).value_or(0) > kMostChangeOfRepeat;

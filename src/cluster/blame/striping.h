@@ -13,12 +13,6 @@ enum class WorthStriping {
 };
 WorthStriping worthStriping(int tier, const Scene& scene);
 
-enum class Striping {
-  Helps,
-  ChangesNothing,  // the uplinks are pooled, or the routes are fixed
-  TellsNothing,    // it has not run, or something else may have changed the speeds
-  MayHelp,         // a plain load must run twice on its connections to tell
-};
 Striping stripingOf(int tier, const Scene& scene);
 
 }  // namespace busbar::cluster::blame

@@ -2,8 +2,7 @@
 // mean. A declared ratio is held to the worst round. Where none was declared, few flows may be slow at all.
 #include <algorithm>
 
-#include "cluster/blame/striped_loads.h"
-#include "cluster/blame/striping.h"
+#include "cluster/blame/striped_uplinks.h"
 #include "cluster/judge/statistics.h"
 
 namespace busbar::cluster::blame {
@@ -125,19 +124,15 @@ std::map<int, SlowFlows> slowFlowsByRail(const Flows& flows, const Observations&
 
 }  // namespace
 
-void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults) {
+void weighUnknownUplinks(Striping striping, const Scene& scene, UplinkFaults& faults) {
   const Flows flows = flowsOf(scene);
   const std::map<int, Load> loads = loadsByRound(flows, kAllRails);
   if (loads.empty()) return;
-  const Striping striping = scene.observations.areRoutesHashed ? Striping::Helps : stripingOf(0, scene);
   if (striping == Striping::Helps) {
-    const std::optional<Shortfall> weakest = weakestUnderStripes(0, scene);
-    if (weakest && weakest->score < kSure) faults.askFor({0, true});
-    if (weakest && weakest->score >= kMustNotPass) return acceptSpine(*weakest, scene, faults);
-    return acceptCollisions(0, worstOf(loads).second.level(), scene, faults);
+    if (!acceptsWeakestUnderStripes(0, scene, faults))
+      acceptCollisions(0, worstOf(loads).second.level(), scene, faults);
+    return;
   }
-  const WorthStriping worth = worthStriping(0, scene);
-  if (worth == WorthStriping::Yes) faults.askFor({0, true});
   Shortfall worst;
   if (scene.criteria.spineRatio() > 1) {
     worst.score = scoreAgainstRatio(loads, scene.allowedShare(Fabric::kUnknown), scene);
@@ -163,8 +158,6 @@ void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults) {
   const double slow = scene.observations.slow;
   worst.roundToRepeat = load.level() < slow * slow ? round : roundWithMostSlowRuns(flows, worst.rail, slow);
   worst.level = load.level();
-  if (worth == WorthStriping::IfShort) faults.askFor({0, true});
-  worst.mayBeCollisions = striping == Striping::MayHelp;
   weighSpine(worst, scene, faults);
 }
 

@@ -33,9 +33,9 @@ struct UplinkFaults {
   std::optional<double> levelOfCollisions{};  // the share that they leave of what the declared ratio allows
   std::optional<LoadRequest> nextLoad{};
 
-  // The first request stands.
+  // The first request stands, but a striped load tells more than a plain one.
   void askFor(const LoadRequest& load) {
-    if (!nextLoad) nextLoad = load;
+    if (!nextLoad || (load.isStriped && !nextLoad->isStriped)) nextLoad = load;
   }
   void noteCollisions(double level) { levelOfCollisions = std::min(level, levelOfCollisions.value_or(1)); }
 };
@@ -57,9 +57,16 @@ struct Load {
 // Of a meeting's exchanges, less what other faults take.
 Load loadOf(const Meeting& flow, int rail);
 
-// Both explain the runs that the shortfalls account for.
-void weighKnownUplinks(const Scene& scene, UplinkFaults& faults);
-void weighUnknownUplinks(const Scene& scene, UplinkFaults& faults);
+constexpr int kMostLaggards = 8;  // of a tier. Each takes a pass over all flows; the theories get the rest
+
+// It also explains the runs that the shortfalls account for.
+UplinkFaults weighUplinks(const Scene& scene);
+// Its parts: by plain loads with a topology, and by any without one.
+void weighKnownUplinks(int tier, const Scene& scene, UplinkFaults& faults);
+void weighUnknownUplinks(Striping striping, const Scene& scene, UplinkFaults& faults);
+
+// Notes a shortfall of known switches, and explains its flows.
+void acceptShortfall(const Shortfall& found, const Scene& scene, UplinkFaults& faults);
 // For a shortfall of all uplinks of a tier: whether they are too few, or routes collide on them.
 void weighSpine(Shortfall found, const Scene& scene, UplinkFaults& faults);
 

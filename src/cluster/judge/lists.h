@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
 namespace busbar::cluster {
@@ -18,6 +19,13 @@ bool overlap(const List& some, const List& others) {
 // A component that names no nodes, or no rails, is of all of them.
 inline bool isAllOrOverlaps(const std::vector<int>& ofComponent, const std::vector<int>& others) {
   return ofComponent.empty() || overlap(ofComponent, others);
+}
+
+// It leaves them in rising order.
+inline void unite(std::vector<int>& numbers, const std::vector<int>& more) {
+  std::set<int> all(numbers.begin(), numbers.end());
+  all.insert(more.begin(), more.end());
+  numbers = {all.begin(), all.end()};
 }
 
 }  // namespace busbar::cluster

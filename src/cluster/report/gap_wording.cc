@@ -18,6 +18,11 @@ std::string lackOfChannels(const Evidence& evidence) {
       run->channels, kStripes);
 }
 
+std::string suspectsOf(const Gap& gap, const Evidence& evidence) {
+  return gap.nodes.empty() ? "the uplinks, or pairs all over the cluster"
+                           : listSome(namesOf(gap.nodes, evidence.nodes));
+}
+
 std::string describeDoubt(const Gap& gap, const Evidence& evidence) {
   const std::string lack = gap.scope == Scope::Rail && gap.nodes.empty() ? lackOfChannels(evidence) : "";
   if (gap.uplinks) {
@@ -27,10 +32,8 @@ std::string describeDoubt(const Gap& gap, const Evidence& evidence) {
            (lack.empty() ? "as too few runs show it; ask whether any of them is down" : lack);
   }
   if (!lack.empty()) return "whether the uplinks are weak or routes collide there, " + lack;
-  const std::string hosts = listSome(namesOf(gap.nodes, evidence.nodes));
   const bool soakHelps = gap.scope == Scope::Rail && evidence.method.canRetest() && !evidence.soak;
-  return "whether these are slow, as too few runs show it: " +
-         (gap.nodes.empty() ? "the uplinks, or pairs all over the cluster" : hosts) +
+  return "whether these are slow, as too few runs show it: " + suspectsOf(gap, evidence) +
          (soakHelps ? "; --soak 1m gives them more" : "");
 }
 
@@ -38,7 +41,6 @@ std::string describeDoubt(const Gap& gap, const Evidence& evidence) {
 
 std::string describe(const Gap& gap, const Evidence& evidence) {
   const std::string hosts = listSome(namesOf(gap.nodes, evidence.nodes));
-  const std::string these = gap.nodes.empty() ? "the uplinks, or pairs all over the cluster" : hosts;
   switch (gap.kind) {
     case GapKind::Inventory:
       return describeInventoryGap(gap, evidence);
@@ -71,7 +73,7 @@ std::string describe(const Gap& gap, const Evidence& evidence) {
     case GapKind::Unconfirmed:
       return describeDoubt(gap, evidence);
     case GapKind::Jitter:
-      return "whether these are slow, as repeats of one probe differ widely: " + these +
+      return "whether these are slow, as repeats of one probe differ widely: " + suspectsOf(gap, evidence) +
              "; stop other work, or raise -b, -n or --tolerance";
     case GapKind::AlltoallBetweenSlices:
       return "alltoall among all ranks at once; it ran in slices of about 256";

@@ -65,6 +65,9 @@ inline bool involves(const Measurement& run, int node) {
 inline bool isLink(const Measurement& run) { return run.scope == Scope::Rail || run.scope == Scope::Duplex; }
 inline bool isLinkOf(const Measurement& run, int node) { return isLink(run) && involves(run, node); }
 inline void slow(Measurement& run, double share) { run.setFigure(Metric::Busbw, run.busbw() * share); }
+inline void leaveFourChannels(Measurement& run) {
+  if (run.scope == Scope::Striped) run.channels = 4;
+}
 
 inline Design leafAndSpine(int nodes, int gpus, int leafSize, bool givesTopology, double oversubscription = 1) {
   return {Wiring::LeafSpine, nodes, gpus, leafSize, oversubscription, givesTopology};

@@ -182,16 +182,21 @@ TEST(HardTrials, CollisionsThatStripesCannotRuleOutAreNamedBesideTooLittleCapaci
   const Trial trial = makeTrial(*worldKindOf("cables"), 4, 10200004);
   EXPECT_EQ(CheckedWorld(trial.world).run().verdict(), Verdict::Pass);
   CheckedWorld check(trial.world);
-  check.run([](Measurement& run) { run.channels = std::min(run.channels, 4); });
+  check.run(leaveFourChannels);
   ASSERT_THAT(check.findings(), ElementsAre(testing::EndsWith("; or routes collide")));
   EXPECT_THAT(nextStepOf(check.assessment.findings[0], check.evidence), HasSubstr("NCCL_IB_QPS_PER_CONNECTION=32"));
+
+  // That step does decide.
+  Design design = trial.world.design();
+  design.queuePairs = 32;
+  EXPECT_EQ(CheckedWorld(design).run().verdict(), Verdict::Pass);
+  design.oversubscription = 2;
+  EXPECT_EQ(CheckedWorld(design).run().verdict(), Verdict::Fail);
 }
 
 TEST(HardTrials, ASwitchWithFewFlowsMayBeUnluckyUnlessItLosesNearlyAll) {
   const auto findingsOf = [](const char* world, int nodes, int seed) {
-    return CheckedWorld(makeTrial(*worldKindOf(world), nodes, seed).world)
-        .run([](Measurement& run) { run.channels = std::min(run.channels, 4); })
-        .findings();
+    return CheckedWorld(makeTrial(*worldKindOf(world), nodes, seed).world).run(leaveFourChannels).findings();
   };
   EXPECT_THAT(findingsOf("cables", 17, 10500973),
               ElementsAre(testing::AllOf(StartsWith("uplinks of leaf2"), HasSubstr("or routes collide"))));

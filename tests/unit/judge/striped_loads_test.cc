@@ -32,10 +32,6 @@ int countOfSeeds(const std::function<bool(int seed)>& holds, int seeds = 20) {
   return count;
 }
 
-void leaveFourChannels(Measurement& run) {
-  if (run.scope == Scope::Striped) run.channels = 4;
-}
-
 TEST(StripedLoads, HaveThePairsOfALoadOfTheSurvey) {
   const CheckedWorld check = CheckedWorld(singleCables(24, 8, 4, 4)).run();
   std::map<std::pair<Scope, int>, std::set<std::pair<int, int>>> pairs;
