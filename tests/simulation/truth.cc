@@ -90,7 +90,8 @@ bool Truth::canBeTold(const Fault& fault) const {
 
 std::optional<int> Truth::loneHostOf(const Fault& fault) const {
   const bool isOfWholeLeaf = fault.place == Place::Leaf || fault.place == Place::Uplink;
-  if (!isOfNics(fault) && !isOfWholeLeaf) return std::nullopt;
+  // No switch spoils data, so there the host alone is to blame.
+  if ((!isOfNics(fault) && !isOfWholeLeaf) || fault.effect == Fault::Effect::WrongData) return std::nullopt;
   const int node = isOfWholeLeaf ? world_.membersOf(fault.target).front() : fault.target;
   const int otherHealthy = healthyHosts_ - (isHealthy(node) ? 1 : 0);
   if (!isLone(node) || !isPlaceKnown(node) || otherHealthy < 2 || fault.isOfImage) return std::nullopt;

@@ -13,7 +13,7 @@ bool isAllowed(const Theory& theory, const Analysis& analysis) {
     const double level = witness.meeting->isLoaded ? theory.level : witness.meeting->bestShare(theory.rail);
     return witness.isExposed() && allowed < analysis.observations.slow && (level >= allowed || isOfSoak);
   };
-  if (!isOfSoak && theory.followsOneHost() && !othersDipToo(theory, analysis)) return false;
+  if (!isOfSoak && theory.commonHost() && !othersDipToo(theory, analysis)) return false;
   return theory.symptom == Symptom::Slow && !theory.isSteady() && theory.part->kind != PartKind::Host &&
          std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isWithinRatio);
 }

@@ -149,11 +149,12 @@ void addAlternatives(const Theory& theory, const Fabric& fabric, Finding& findin
     finding.component.nodes = {pair[0], pair[1]};
     return;
   }
-  if (theory.twinLeaf != nullptr) {
+  const bool hasOtherLeaf = theory.twinLeaf != nullptr && theory.twinLeaf->nodes != theory.part->nodes;
+  if (hasOtherLeaf) {
     finding.pattern = Pattern::WrongTopology;
     finding.alternatives.push_back(componentOf(*theory.twinLeaf, fabric));
   }
-  if (theory.margin >= (theory.part->kind == PartKind::Host ? kSure : kClear) || theory.twinLeaf != nullptr) return;
+  if (theory.margin >= (theory.part->kind == PartKind::Host ? kSure : kClear) || hasOtherLeaf) return;
   const Part& part = *theory.part;
   const Partition& leaves = fabric.localSets(part.route);
   if (part.kind == PartKind::Host && leaves.has(part.nodes[0]) && leaves.setOf(part.nodes[0]).nodes.size() == 1) {
@@ -169,6 +170,13 @@ void addAlternatives(const Theory& theory, const Fabric& fabric, Finding& findin
   // Nothing but the fabric at large is left.
   if (finding.alternatives.empty() && theory.part->kind == PartKind::Host)
     finding.alternatives.push_back({ComponentKind::Spine});
+}
+
+// Uplinks that only one host has used cannot be told from it.
+void offerLoneHost(int node, Finding& finding) {
+  const auto isIt = [&](const Component& other) { return other.kind == ComponentKind::Host && other.nodes[0] == node; };
+  if (std::none_of(finding.alternatives.begin(), finding.alternatives.end(), isIt))
+    finding.alternatives.insert(finding.alternatives.begin(), {ComponentKind::Host, {node}});
 }
 
 bool isInShortfall(const Meeting& meeting, const Shortfall& shortfall, const Fabric& fabric) {
@@ -263,6 +271,10 @@ Finding findingOf(const Theory& theory, const Analysis& analysis, const Evidence
   const bool mayBeOthersTraffic = theory.part->isShared() || theory.part->kind == PartKind::Cluster;
   if (finding.symptom == Symptom::Unsteady && mayBeOthersTraffic) finding.pattern = Pattern::Congestion;
   addAlternatives(theory, fabric, finding);
+  if (const std::optional<int> host = theory.commonHost();
+      host && isOfUplinks && theory.part->kind == PartKind::Uplinks &&
+      fabric.localSets(Route::Network).setOf(*host).nodes.size() == 1)
+    offerLoneHost(*host, finding);
   const bool isMeasurable = !observations.probesAreTooSmall || theory.symptom != Symptom::Slow;
   if (!isMeasurable && finding.pattern == Pattern::Plain) finding.pattern = Pattern::TooSmall;
   finding.blamed =
@@ -279,6 +291,7 @@ Finding findingOf(const Shortfall& shortfall, const Analysis& analysis, const Ev
   if (shortfall.otherSet)
     finding.alternatives = {
         uplinksOf(fabric.tiers()[shortfall.tier].sets()[*shortfall.otherSet], shortfall.tier, fabric)};
+  if (finding.component.nodes.size() == 1) offerLoneHost(finding.component.nodes[0], finding);
   addRails(shortfall.rail, analysis, finding.component);
   Runs flows;
   for (const Meeting& meeting : analysis.observations.meetings) {

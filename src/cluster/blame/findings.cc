@@ -156,8 +156,11 @@ class Reporter {
     if (theory.symptom == Symptom::Slow && !theory.isSure()) {
       const bool isPlainlySlow = theory.isSteady() && theory.part->kind != PartKind::Pair &&
                                  theory.level < (1 - kRepeatability) * analysis_.observations.slow;
-      const bool isOpen = !isOnlyLoad(theory, analysis_) &&
-                          (keptDipping(theory) || theory.score() > (isPlainlySlow ? kWorthRetest : 0));
+      // Healthy pairs differ by nearly the tolerance, so some runs are always a little slow now and then.
+      const bool isSlight =
+          !theory.isSteady() && !theory.slowsWholePart() && theory.level >= analysis_.observations.slow;
+      const double leastScore = isPlainlySlow ? kWorthRetest : isSlight ? kClear : 0;
+      const bool isOpen = !isOnlyLoad(theory, analysis_) && (keptDipping(theory) || theory.score() > leastScore);
       isInDoubt_ |= isOpen;
       if (isOpen && theory.part->nodes.size() <= 2)
         suspects_.insert(theory.part->nodes.begin(), theory.part->nodes.end());

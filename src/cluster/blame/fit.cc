@@ -105,12 +105,18 @@ class Fitter {
     return kCostOfPart + details * kCostOfDetail;
   }
 
+  // Flows trade places on full uplinks, and so they do on busy cores.
+  bool wasFastInRepeat(const Look& look) const {
+    return theory_.symptom == Symptom::Slow && kind_ != PartKind::Uplinks && !scene_.observations.jitters &&
+           look.bestOfRepeats >= slow_;
+  }
+
   // From each round on after which the part was never fast.
   void trySteady() {
     float best = 0;
     for (size_t first = looks_.size(); first-- > 0;) {
       best = std::max(best, looks_[first].best);
-      if (best >= slow_) return;
+      if (best >= slow_ || wasFastInRepeat(looks_[first])) return;
       if (first == 0) {
         tryFromStart(best);
       } else if (looks_[first - 1].meeting->round != looks_[first].meeting->round &&

@@ -14,8 +14,9 @@ struct Look {
   bool isUnderCollisions = false;  // it is slower than they leave all rails of a host
   bool isDip = false;              // of one test, where the others may have been fast
   int runs = 0;
-  int sort = 0;    // the same for looks that are alike: see Background
-  float vote = 1;  // the share of a witness that it counts for
+  int sort = 0;              // the same for looks that are alike: see Background
+  float bestOfRepeats = -1;  // of a slow one without load
+  float vote = 1;            // the share of a witness that it counts for
 };
 
 // For a failure, a run is 0 if it has that symptom and 1 if it ended well.
@@ -31,6 +32,7 @@ inline Look lookAt(Meeting& meeting, int rail, Tests tests, Symptom symptom, con
   forRuns(meeting, rail, tests, [&](const Run& run) {
     if (run.symptom != symptom && run.symptom != Symptom::Slow) return;
     look.best = std::max(look.best, run.symptom == symptom ? run.share : 1);
+    if (!meeting.isLoaded) look.bestOfRepeats = std::max(look.bestOfRepeats, run.share * run.most);
     onlyCollides &= run.limit == meeting.levelOfCollisions;
     if (run.symptom == symptom && observations.isUnexplained(run)) unexplained = std::max(unexplained, run.share);
     ++look.runs;

@@ -43,11 +43,14 @@ class PlacementSearch {
   }
 
  private:
-  // The few flows of a small leaf fit any capacity.
   bool mayMove(int host, const NodeSet& leaf) const {
-    constexpr size_t kFewestOthers = 2;
-    return !leaves_.together(host, leaf.nodes[0]) && leaf.nodes.size() >= kFewestOthers &&
-           leaves_.setOf(host).nodes.size() > kFewestOthers;
+    return !leaves_.together(host, leaf.nodes[0]) && leaves_.setOf(host).nodes.size() > 1;
+  }
+
+  // Whether either leaf has fewer than two hosts that stay.
+  bool concernsSmallLeaf(const Fabric::Moves& moves) const {
+    const auto isSmall = [&](int node) { return leaves_.setOf(node).nodes.size() - moves.count(node) < 2; };
+    return isSmall(moves.begin()->first) || isSmall(moves.begin()->second);
   }
 
   Candidate bestMoveOf(int host) {
@@ -67,6 +70,8 @@ class PlacementSearch {
     Candidate candidate{moves, gain.total};
     for (const auto& [round, ofRound] : gain.byRound) candidate.score += std::min(ofRound, -std::log(kChanceOfMeeting));
     if (candidate.gain < kLeastShareExplained * gain.before) candidate.score = 0;
+    // The few flows of a small leaf fit almost any capacity.
+    if (concernsSmallLeaf(moves)) candidate.score -= kSure;
     if (moves.size() > 1) {
       candidate.gain -= kSure;
       candidate.score -= kSure;

@@ -26,34 +26,15 @@ bool Exchanges::divideWith(const Exchanges& others, double capacity, const Obser
   return std::count_if(byMoment.begin(), byMoment.end(), addsUp) >= 2;
 }
 
-bool Exchanges::sinkWith(const Exchanges& others, double level, const Observations& observations) const {
-  int times = 0;
-  for (const auto& [moment, own] : byMoment) {
-    const auto theirs = others.byMoment.find(moment);
-    if (theirs == others.byMoment.end()) continue;
-    if (!observations.areAlike(own.value(), theirs->second.value())) return false;
-    if (own.value() < observations.slow * observations.slow * level) ++times;
+// With two of its hosts, as the topology may be wrong about one.
+bool letsFlowsThrough(const WeakUplinks& weak, double slow) {
+  std::set<int> hosts;
+  for (const Meeting* flow : weak.part->meetings) {
+    bool isFast = true;
+    forRuns(*flow, weak.rail, kAllTests, [&](const Run& run) { isFast &= run.share >= slow; });
+    if (isFast) hosts.insert(flow->nodes[weak.part->has(flow->nodes[0]) ? 0 : 1]);
   }
-  return times >= 2;
-}
-
-bool WeakUplinks::mayHoldBack(const Theory& host, const Observations& observations) const {
-  if (host.symptom != Symptom::Slow || !host.isSteady() || host.rail != rail) return false;
-  Exchanges own;
-  for (const Meeting* meeting : host.part->meetings) {
-    if (!part->has(meeting->partnerOf(host.part->nodes[0]))) own.add(*meeting, rail);
-  }
-  // Alone, it would get what they carry with its flow among the others.
-  double capacity = 0;
-  for (const auto& [moment, others] : flows.byMoment) {
-    const auto beside = own.byMoment.find(moment);
-    capacity = std::max(capacity, others.sum + (beside == own.byMoment.end() ? 0 : beside->second.sum));
-  }
-  // Or what one of them carries, where a hash picks it.
-  float fastest = 0;
-  for (const Meeting* flow : part->meetings) fastest = std::max(fastest, bestSpeedOf(*flow, rail, kAllTests));
-  if (observations.areRoutesHashed() && observations.areAlike(fastest, host.level)) return true;
-  return observations.areAlike(capacity, host.level) || own.sinkWith(flows, host.level, observations);
+  return hosts.size() >= std::min<size_t>(2, weak.part->nodes.size());
 }
 
 std::vector<WeakUplinks> weakUplinksOf(const Analysis& analysis) {
@@ -70,9 +51,10 @@ std::vector<WeakUplinks> weakUplinksOf(const Analysis& analysis) {
         all.push_back({&part, weak.rail});
     }
   }
-  for (WeakUplinks& weak : all) {
-    for (const Meeting* flow : weak.part->meetings) weak.flows.add(*flow, weak.rail);
-  }
+  const auto holdsNobodyBack = [&](const WeakUplinks& weak) {
+    return letsFlowsThrough(weak, analysis.observations.slow);
+  };
+  all.erase(std::remove_if(all.begin(), all.end(), holdsNobodyBack), all.end());
   return all;
 }
 

@@ -15,17 +15,11 @@ struct Exchanges {
   void add(const Meeting& flow, int rail);
   // Whether, twice or more, they and those together had that share.
   bool divideWith(const Exchanges& others, double capacity, const Observations& observations) const;
-  // Whether they were as fast as those whenever both ran, and twice or more that was well under `level`.
-  bool sinkWith(const Exchanges& others, double level, const Observations& observations) const;
 };
 
 struct WeakUplinks {
   const Part* part;
   int rail;
-  Exchanges flows{};
-
-  // A host that the topology lists elsewhere.
-  bool mayHoldBack(const Theory& host, const Observations& observations) const;
 };
 
 std::vector<WeakUplinks> weakUplinksOf(const Analysis& analysis);

@@ -70,13 +70,16 @@ bool Theory::restsOnOnePair() const {
                      [&](const Witness& witness) { return witness.meeting->nodes == witnesses[0].meeting->nodes; });
 }
 
-bool Theory::followsOneHost() const {
+std::optional<int> Theory::commonHost() const {
   const auto isInAll = [&](int node) {
     return std::all_of(witnesses.begin(), witnesses.end(), [&](const Witness& witness) {
       return witness.meeting->nodes[0] == node || witness.meeting->nodes[1] == node;
     });
   };
-  return isInAll(witnesses[0].meeting->nodes[0]) || isInAll(witnesses[0].meeting->nodes[1]);
+  for (const int node : witnesses[0].meeting->nodes) {
+    if (isInAll(node)) return node;
+  }
+  return std::nullopt;
 }
 
 bool Theory::showedOnIdleUplinks() const {

@@ -58,7 +58,8 @@ struct Theory {
   // Those of the meeting's tests that pass the part.
   Tests testsOf(const Meeting& meeting) const;
   bool restsOnOnePair() const;
-  bool followsOneHost() const;
+  // One that is in all its witnesses.
+  std::optional<int> commonHost() const;
   bool showedOnIdleUplinks() const;
   bool showedOnlyUnderLoad() const;
   size_t exposedWitnesses() const;

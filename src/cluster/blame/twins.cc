@@ -17,6 +17,12 @@ bool mayBeItsLeaf(const Theory& host) {
   return host.margin <= 0 && !host.rivals.empty() && host.rivals[0]->kind == PartKind::Leaf;
 }
 
+// No partner can tell that of a leaf which is bad inside too.
+bool mayBeUnder(const Part& other, const Theory& host) {
+  return other.kind != PartKind::Uplinks || !host.isSteady() || other.has(host.part->nodes[0]) ||
+         !partnersOwedUnder(other, host).empty();
+}
+
 class TwinFinder {
  public:
   explicit TwinFinder(const Analysis& analysis) : analysis_(analysis), fabric_(analysis.scene.fabric) {
@@ -116,7 +122,8 @@ class TwinFinder {
 
   void weighSlowCables(Theory& host) const {
     for (const Part& uplinks : analysis_.parts) {
-      if (uplinks.kind != PartKind::Uplinks || uplinks.route != host.part->route) continue;
+      if (uplinks.kind != PartKind::Uplinks || uplinks.route != host.part->route || !mayBeUnder(uplinks, host))
+        continue;
       const double margin = marginOverSlowCable(host, uplinks, analysis_.scene);
       if (margin >= std::min(kSure, host.margin)) continue;
       host.margin = margin;
@@ -141,13 +148,14 @@ class TwinFinder {
         return other->rivals[0];
     }
     for (const WeakUplinks& weak : weakUplinks_) {
-      if (own.nodes.size() > 1 && !weak.part->has(node) && weak.mayHoldBack(host, analysis_.observations))
+      const bool mayHoldItBack = host.symptom == Symptom::Slow && host.isSteady() && host.rail == weak.rail;
+      if (own.nodes.size() > 1 && !weak.part->has(node) && mayHoldItBack && mayBeUnder(*weak.part, host))
         return weak.part;
     }
     for (const Theory* leaf : ofSwitches_) {
       // Latency does not come and go. Where it seems to, some paths that the topology does not show are late.
       const bool areLateAlike = analysis_.observations.origin == Observations::Origin::Latencies && !leaf->isSteady();
-      if (areAlike(host, *leaf) || areLateAlike) return leaf->part;
+      if ((areAlike(host, *leaf) || areLateAlike) && mayBeUnder(*leaf->part, host)) return leaf->part;
     }
     return nullptr;
   }

@@ -10,7 +10,8 @@ namespace {
 
 void weighTier(int tier, const Scene& scene, UplinkFaults& faults) {
   // With the slow hosts taken out, stripes may tell more than they did at first.
-  const Striping striping = tier == 0 && scene.observations.areRoutesHashed() ? Striping::Helps : stripingOf(tier, scene);
+  const Striping striping =
+      tier == 0 && scene.observations.areRoutesHashed() ? Striping::Helps : stripingOf(tier, scene);
   const WorthStriping worth = worthStriping(tier, scene);
   if (scene.fabric.tiers().empty()) {
     weighUnknownUplinks(striping, scene, faults);
@@ -33,27 +34,28 @@ bool passesSwitch(const Meeting& flow, const Shortfall& shortfall, const Fabric&
   return switches.indexOf(flow.nodes[0]) == shortfall.set || switches.indexOf(flow.nodes[1]) == shortfall.set;
 }
 
-  // Two switches under one parent load only each other. The flows that go further may tell them apart.
-  Shortfall toldFromOtherEnd(Shortfall found, const Scene& scene) {
-    if (found.set == kWholeTier) return found;
-    const Partition& switches = scene.fabric.tiers()[found.tier];
-    const double slow = scene.observations.slow;
-    std::set<int> ends;
-    std::map<int, Load> further;
-    for (const Meeting& flow : scene.observations.meetings) {
-      for (const int node : flow.nodes) {
-        if (flow.distance == found.tier + 1 && passesSwitch(flow, found, scene.fabric)) ends.insert(switches.indexOf(node));
-        if (flow.distance > found.tier + 1) further[switches.indexOf(node)] += loadOf(flow, found.rail);
-      }
+// Two switches under one parent load only each other. The flows that go further may tell them apart.
+Shortfall toldFromOtherEnd(Shortfall found, const Scene& scene) {
+  if (found.set == kWholeTier) return found;
+  const Partition& switches = scene.fabric.tiers()[found.tier];
+  const double slow = scene.observations.slow;
+  std::set<int> ends;
+  std::map<int, Load> further;
+  for (const Meeting& flow : scene.observations.meetings) {
+    for (const int node : flow.nodes) {
+      if (flow.distance == found.tier + 1 && passesSwitch(flow, found, scene.fabric))
+        ends.insert(switches.indexOf(node));
+      if (flow.distance > found.tier + 1) further[switches.indexOf(node)] += loadOf(flow, found.rail);
     }
-    ends.erase(found.set);
-    if (ends.size() != 1 || switches.sets().size() == 2) return found;
-    int other = *ends.begin();
-    if (further[other].level() < further[found.set].level()) std::swap(other, found.set);
-    const bool didBetter = further[other].asked > 0 && slow * further[other].level() > found.level;
-    if (!didBetter || further[found.set].level() > slow * further[other].level()) found.otherSet = other;
-    return found;
   }
+  ends.erase(found.set);
+  if (ends.size() != 1 || switches.sets().size() == 2) return found;
+  int other = *ends.begin();
+  if (further[other].level() < further[found.set].level()) std::swap(other, found.set);
+  const bool didBetter = further[other].asked > 0 && slow * further[other].level() > found.level;
+  if (!didBetter || further[found.set].level() > slow * further[other].level()) found.otherSet = other;
+  return found;
+}
 
 }  // namespace
 
@@ -64,8 +66,9 @@ UplinkFaults weighUplinks(const Scene& scene) {
   return faults;
 }
 
-void acceptShortfall(const Shortfall& found, const Scene& scene, UplinkFaults& faults) {
-  if (found.score > kWorthRetest) faults.shortfalls.push_back(toldFromOtherEnd(found, scene));
+void acceptShortfall(const Shortfall& laggard, const Scene& scene, UplinkFaults& faults) {
+  const Shortfall found = toldFromOtherEnd(laggard, scene);
+  if (found.score > kWorthRetest) faults.shortfalls.push_back(found);
   for (Meeting& flow : scene.observations.meetings) {
     const bool maySlowIt = flow.isLoaded || found.score >= 0;
     if (maySlowIt && flow.distance > found.tier && (found.set == kWholeTier || passesSwitch(flow, found, scene.fabric)))

@@ -99,6 +99,18 @@ bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
          followsPartners(host, fastPartners);
 }
 
+std::vector<int> partnersOwedUnder(const Part& uplinks, const Theory& host) {
+  std::set<int> wasBadWith;
+  for (const Meeting* meeting : host.part->meetings) {
+    if (meeting->round >= host.since) wasBadWith.insert(meeting->partnerOf(host.part->nodes[0]));
+  }
+  std::vector<int> owed;
+  std::set_difference(uplinks.nodes.begin(), uplinks.nodes.end(), wasBadWith.begin(), wasBadWith.end(),
+                      std::back_inserter(owed));
+  if (uplinks.nodes.size() - owed.size() >= 2) owed.clear();
+  return owed;
+}
+
 const Part* uplinksAsSlowAs(const Theory& host, const Analysis& analysis) {
   const Observations& observations = analysis.observations;
   const std::optional<double>& cap = observations.capOfEachFlow;

@@ -119,6 +119,7 @@ class RetestPlanner {
     }
     std::stable_sort(first.begin(), first.end(), [](const Theory* a, const Theory* b) { return a->level < b->level; });
     shareOutProvenMates();
+    for (const Theory& theory : speeds_.accepted) meetHostUnderOtherUplinks(theory);
     bool holds = false;
     for (const Theory* theory : first) holds |= retest(*theory) && chooser_.canHoldLatest();
     visitUnjudged();
@@ -345,6 +346,15 @@ class RetestPlanner {
     return turnedSlow && theory.margin <= 0 && first.distance > Fabric::kSameLeaf &&
            std::none_of(theory.witnesses.begin(), theory.witnesses.end(), isAgain) &&
            chooser_.add(first.nodes[0], first.nodes[1], part.route);
+  }
+
+  // If the topology is wrong, and it is really under those, it is fast with the hosts there.
+  void meetHostUnderOtherUplinks(const Theory& host) {
+    const Part* uplinks = host.twinLeaf;
+    if (uplinks == nullptr || uplinks->kind != PartKind::Uplinks || !host.isSteady()) return;
+    for (const int other : blame::partnersOwedUnder(*uplinks, host)) {
+      if (chooser_.add(host.part->nodes[0], other, host.part->route)) return;
+    }
   }
 
   // Returns whether the round should be held, as only time tells a steady fault from one that comes and goes.
