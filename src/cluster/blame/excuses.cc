@@ -55,7 +55,8 @@ bool isLuckOfHash(const Theory& theory, const Analysis& analysis) {
   if (!observations.areRoutesHashed() || theory.symptom != Symptom::Slow || theory.level < kLeastLevel) return false;
   const bool mayCollide = observations.rails > 1 || theory.showedOnlyUnderLoad();
   if (!mayCollide || !theory.showedOnlyExposed() || theory.isFromStart()) return false;
-  if (theory.isSteady()) return !theory.isSure() && theory.witnesses.size() == 1;
+  const bool isUnlikelyRail = theory.rail != kAllRails && theory.score() < 0;
+  if (theory.isSteady()) return isUnlikelyRail || (!theory.isSure() && theory.witnesses.size() == 1);
   const bool dipsOnManyRails = theory.rail == kAllRails && theory.level < kDipShare && observations.rails > 2;
   return !dipsOnManyRails && !changedBetweenRepeats(theory, observations);
 }
@@ -74,14 +75,12 @@ bool isEchoOfHost(const Theory& theory, const Analysis& analysis) {
 bool isEchoOfManyHosts(const Theory& theory, const Analysis& analysis) {
   constexpr double kNearlyAll = 0.9;
   if (theory.part->kind != PartKind::Cluster || theory.isSteady() || theory.symptom != Symptom::Slow) return false;
-  const auto isSlowHost = [](const Theory& host) { return host.isCulprit() && host.symptom == Symptom::Slow; };
   const auto hasHostNeverFast = [&](const Witness& witness) {
     const auto didWell = [&](int node) { return analysis.background.didWell(node, Route::Network, theory.rail); };
     return !didWell(witness.meeting->nodes[0]) || !didWell(witness.meeting->nodes[1]);
   };
   const auto explained = std::count_if(theory.witnesses.begin(), theory.witnesses.end(), hasHostNeverFast);
-  return static_cast<double>(explained) >= kNearlyAll * static_cast<double>(theory.witnesses.size()) &&
-         std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isSlowHost);
+  return static_cast<double>(explained) >= kNearlyAll * static_cast<double>(theory.witnesses.size());
 }
 
 // The sure and steady faults of a leaf or its uplinks, or of a host that is alone under its leaf.

@@ -172,8 +172,9 @@ void addAlternatives(const Theory& theory, const Fabric& fabric, Finding& findin
     finding.alternatives.push_back({ComponentKind::Spine});
 }
 
-// Uplinks that only one host has used cannot be told from it.
-void offerLoneHost(int node, Finding& finding) {
+// A host that is alone under its leaf cannot be told from uplinks that only its flows have shown to be bad.
+void offerIfLone(int node, const Fabric& fabric, Finding& finding) {
+  if (fabric.localSets(Route::Network).setOf(node).nodes.size() > 1) return;
   const auto isIt = [&](const Component& other) { return other.kind == ComponentKind::Host && other.nodes[0] == node; };
   if (std::none_of(finding.alternatives.begin(), finding.alternatives.end(), isIt))
     finding.alternatives.insert(finding.alternatives.begin(), {ComponentKind::Host, {node}});
@@ -219,6 +220,28 @@ void nameSlowGroup(const Shortfall& shortfall, const Analysis& analysis, const E
   for (const int node : evidence.probedNodes()) {
     if (!std::binary_search(group.begin(), group.end(), node)) finding.otherNodes.push_back(node);
   }
+}
+
+// Among a few switches, a weak one is at the other end of most flows, and looks like a spine that is too small.
+std::optional<Component> uplinksBehindMostFlows(const Shortfall& ofTier, const Analysis& analysis) {
+  constexpr double kClearlySlower = 0.8;
+  const Partition& switches = analysis.scene.fabric.tiers()[ofTier.tier];
+  Load all;
+  std::map<int, Load> bySwitch;
+  for (const Meeting& flow : analysis.observations.meetings) {
+    if (!flow.isLoaded || !flow.turnsAbove(ofTier.tier)) continue;
+    forRuns(flow, ofTier.rail, kExchangeOnly, [&](const Run& run) {
+      all += {1, run.share};
+      for (const int node : flow.nodes) bySwitch[switches.indexOf(node)] += {1, run.share};
+    });
+  }
+  for (const auto& [set, own] : bySwitch) {
+    const Load rest{all.asked - own.asked, all.carried - own.carried};
+    const bool isSuspect = own.asked >= rest.asked && own.level() < kClearlySlower * rest.level();
+    if (isSuspect && switches.sets().size() > 2)
+      return uplinksOf(switches.sets()[set], ofTier.tier, analysis.scene.fabric);
+  }
+  return std::nullopt;
 }
 
 // Where a few flows collide, those of one switch may get half of what the others do.
@@ -268,13 +291,12 @@ Finding findingOf(const Theory& theory, const Analysis& analysis, const Evidence
     finding.scope = Scope::Rail;
     addTimes(theory, finding);
   }
-  const bool mayBeOthersTraffic = theory.part->isShared() || theory.part->kind == PartKind::Cluster;
+  const bool mayBeOthersTraffic =
+      theory.part->isShared() || (theory.part->kind == PartKind::Cluster && !theory.isLikeOwnLoad());
   if (finding.symptom == Symptom::Unsteady && mayBeOthersTraffic) finding.pattern = Pattern::Congestion;
   addAlternatives(theory, fabric, finding);
-  if (const std::optional<int> host = theory.commonHost();
-      host && isOfUplinks && theory.part->kind == PartKind::Uplinks &&
-      fabric.localSets(Route::Network).setOf(*host).nodes.size() == 1)
-    offerLoneHost(*host, finding);
+  if (const std::optional<int> host = theory.commonHost(); host && theory.part->kind == PartKind::Uplinks)
+    offerIfLone(*host, fabric, finding);
   const bool isMeasurable = !observations.probesAreTooSmall || theory.symptom != Symptom::Slow;
   if (!isMeasurable && finding.pattern == Pattern::Plain) finding.pattern = Pattern::TooSmall;
   finding.blamed =
@@ -291,7 +313,7 @@ Finding findingOf(const Shortfall& shortfall, const Analysis& analysis, const Ev
   if (shortfall.otherSet)
     finding.alternatives = {
         uplinksOf(fabric.tiers()[shortfall.tier].sets()[*shortfall.otherSet], shortfall.tier, fabric)};
-  if (finding.component.nodes.size() == 1) offerLoneHost(finding.component.nodes[0], finding);
+  if (finding.component.nodes.size() == 1) offerIfLone(finding.component.nodes[0], fabric, finding);
   addRails(shortfall.rail, analysis, finding.component);
   Runs flows;
   for (const Meeting& meeting : analysis.observations.meetings) {
@@ -316,7 +338,12 @@ Finding findingOf(const Shortfall& shortfall, const Analysis& analysis, const Ev
     return finding;
   }
   finding.mayBeCollisions = shortfall.mayBeCollisions || mayBeUnlucky(*finding.comparison, analysis);
-  if (fabric.tiers().empty()) nameSlowGroup(shortfall, analysis, evidence, finding);
+  if (fabric.tiers().empty()) {
+    nameSlowGroup(shortfall, analysis, evidence, finding);
+  } else if (shortfall.set == kWholeTier) {
+    if (const std::optional<Component> other = uplinksBehindMostFlows(shortfall, analysis))
+      finding.alternatives = {*other};
+  }
   return finding;
 }
 

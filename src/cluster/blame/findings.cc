@@ -119,6 +119,17 @@ class Reporter {
     return loadTells() && (theory.showedOnlyExposed() || theory.exposedWitnesses() == 0);
   }
 
+  // A soak's dip may be of a single rail, and among thousands of probes some are chance. A fault strikes the same
+  // again.
+  bool dippedOnOtherRailsEachTime(const Theory& host) const {
+    if (!isOfSoak()) return false;
+    std::set<int> rails;
+    for (const Dip& dip : evidence_.soak->nodes[host.part->nodes[0]].firstDips) {
+      if (dip.rails.size() != 1 || dip.share < kStallShare || !rails.insert(dip.rails[0]).second) return false;
+    }
+    return true;
+  }
+
   // Of a small leaf, the hosts' own theories may win. Between two leaves, only its own pair shows its latency.
   void nameWholeLeaf(Finding& finding) const {
     Component& component = finding.component;
@@ -148,7 +159,7 @@ class Reporter {
     if (isEcho(theory, analysis_)) return;
     if (isAllowedTraffic(theory, analysis_)) {
       isInDoubt_ |= theory.isSure() && sticksToItsPairs(theory, analysis_);
-      if (!theory.isSure() || std::exchange(hasWarnedOfTraffic_, true)) return;
+      if (!theory.isSure() || theory.isLikeOwnLoad() || std::exchange(hasWarnedOfTraffic_, true)) return;
       Finding& warning = assessment_.warnings.emplace_back(findingOf(theory, analysis_, evidence_));
       if (isOfSoak()) describeDips(warning);
       return;
@@ -160,7 +171,8 @@ class Reporter {
       const bool isSlight =
           !theory.isSteady() && !theory.slowsWholePart() && theory.level >= analysis_.observations.slow;
       const double leastScore = isPlainlySlow ? kWorthRetest : isSlight ? kClear : 0;
-      const bool isOpen = !isOnlyLoad(theory, analysis_) && (keptDipping(theory) || theory.score() > leastScore);
+      const bool isOpen = !isOnlyLoad(theory, analysis_) &&
+                          ((keptDipping(theory) && !dippedOnOtherRailsEachTime(theory)) || theory.score() > leastScore);
       isInDoubt_ |= isOpen;
       if (isOpen && theory.part->nodes.size() <= 2)
         suspects_.insert(theory.part->nodes.begin(), theory.part->nodes.end());
@@ -259,15 +271,13 @@ class Reporter {
       for (const Meeting* meeting : unclearedMeetings(analysis_))
         suspects_.insert(meeting->nodes.begin(), meeting->nodes.end());
     }
-    if (!suspects_.empty() || (isInDoubt_ && findings_.empty())) {
-      const Scope scope = observations.origin == Observations::Origin::Latencies ? Scope::Duplex : Scope::Rail;
-      Gap doubt{GapKind::Unconfirmed, {suspects_.begin(), suspects_.end()}, {}, scope};
-      if (!suspects_.empty() || suspectUplinks_.empty()) assessment_.gaps.push_back(doubt);
-      for (const Component& uplinks : suspectUplinks_) {
-        doubt.nodes.clear();
-        doubt.uplinks = uplinks;
-        assessment_.gaps.push_back(doubt);
-      }
+    const Scope scope = observations.origin == Observations::Origin::Latencies ? Scope::Duplex : Scope::Rail;
+    if (!suspects_.empty() || (isInDoubt_ && findings_.empty() && suspectUplinks_.empty()))
+      assessment_.gaps.push_back({GapKind::Unconfirmed, {suspects_.begin(), suspects_.end()}, {}, scope});
+    // A finding about the fabric may be their cause, but a blamed host is not.
+    if (!suspects_.empty() || std::all_of(findings_.begin(), findings_.end(), std::mem_fn(&Finding::blamed))) {
+      for (const Component& uplinks : suspectUplinks_)
+        assessment_.gaps.emplace_back(Gap{GapKind::Unconfirmed, {}, {}, scope}).uplinks = uplinks;
     }
     if (!observations.jitters) return;
     // Those that the tolerance alone would have taken for slow.

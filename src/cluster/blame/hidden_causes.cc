@@ -23,7 +23,9 @@ double marginOverLoad(const Theory& host, const Scene& scene) {
 double marginOverCluster(const Theory& host, const std::vector<const Theory*>& ofCluster) {
   double least = INFINITY;
   for (const Theory* wide : ofCluster) {
-    if (wide->symptom != host.symptom || !wide->isOn(host.rail)) continue;
+    // What strikes each rail now and then may have struck all of them in a host's last meetings.
+    const bool mayCoverIt = wide->isOn(host.rail) || (host.rail == kAllRails && !host.isFromStart());
+    if (wide->symptom != host.symptom || !mayCoverIt) continue;
     const auto isOfOthersInLeaf = [&](const Witness& witness) {
       return witness.meeting->isControl() && !witness.isExposed() && host.witnessIn(*witness.meeting) == nullptr;
     };

@@ -57,18 +57,6 @@ class LaggardSearch {
     return std::max(byRatio, (ofRest >= slow_ ? slow_ : std::pow(slow_, 1.5)) * ofPeers);
   }
 
-  // Whether all were loaded then, and none carried clearly more with as many flows.
-  bool keptUpAt(const Moment& moment, const Bundle& bundle) const {
-    const Loads& ofAll = table_.at(kEverything);
-    if (4 * ofAll.at(moment).asked < 3 * bestOf(ofAll).asked) return false;
-    const Load& own = table_.at(bundle).at(moment);
-    return std::none_of(table_.begin(), table_.end(), [&](const auto& peer) {
-      const auto theirs = peer.second.find(moment);
-      return bundle.isPeerOf(peer.first) && theirs != peer.second.end() &&
-             own.carried < std::sqrt(slow_) * theirs->second.level() * std::min(theirs->second.asked, own.asked);
-    });
-  }
-
   // Each round counts by how far outside the spread of its peers it is.
   double scoreOf(const Bundle& bundle) const {
     const Table others = tableOfPeers(bundle, table_, tier_, scene_);
@@ -82,13 +70,8 @@ class LaggardSearch {
       if (!bundle.isPeerOf(peer)) continue;
       for (const auto& [round, load] : loads) variance.add(std::pow(load.level() - usual[round].level(), 2));
     }
-    const bool meetsRatio = bestOf(table_.at(bundle)).level() >= allowed_;
     double score = -costOf(bundle);
     for (const auto& [round, load] : table_.at(bundle)) {
-      if (meetsRatio && keptUpAt(round, bundle)) {
-        score -= kOneRun;
-        continue;
-      }
       const double lag = std::max(0.0, usual[round].level() - load.level());
       const double bySpread = lag * lag / 2 / std::max(variance.value(), kRepeatability * kRepeatability);
       // Chance may halve any one flow.

@@ -29,11 +29,11 @@ std::vector<StripedFlow> allStripedFlowsOf(int tier, const Scene& scene) {
     if (!tiers.empty() && meeting.distance != tier + 1) continue;
     const Run& plain = meeting.rails[run.rail][kExchange];
     StripedFlow flow{run, std::min(1.0F, plain.share)};
-    for (const int end : {0, 1}) {
+    for (const int end : {0, 1})
       flow.switches[end] = tiers.empty() ? kWholeTier : tiers[tier].indexOf(meeting.nodes[end]);
-      const double rails = meeting.railCount();
-      loads[{run.round, flow.switches[end]}] += {plain.limit / rails, run.share / rails};
-    }
+    const double rails = meeting.railCount();
+    for (const int set : std::set{flow.switches[0], flow.switches[1]})
+      loads[{run.round, set}] += {plain.limit / rails, run.share / rails};
     flows.push_back(flow);
   }
   for (StripedFlow& flow : flows) {

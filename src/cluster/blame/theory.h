@@ -54,6 +54,8 @@ struct Theory {
   bool slowsWholePart() const { return symptom == Symptom::Slow && rail == kAllRails && way == Way::Both; }
   bool isAsDeepAsDip() const { return slowsWholePart() && level < kDipShare; }
   bool isOfOneHost() const { return part->kind == PartKind::Host || part->kind == PartKind::Hidden; }
+  // All over the cluster, and in exchanges alone. Others' bursts would strike sends too.
+  bool isLikeOwnLoad() const { return part->kind == PartKind::Cluster && way == Way::Exchange; }
   bool isOn(int someRail) const { return rail == kAllRails || rail == someRail; }
   // Those of the meeting's tests that pass the part.
   Tests testsOf(const Meeting& meeting) const;

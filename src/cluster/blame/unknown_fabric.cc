@@ -22,13 +22,15 @@ bool wasOnlySlowFlow(const Witness& witness, const Observations& observations) {
 
 // Routes that are fixed by the destination can put several of a host's rails on one uplink, whoever sends to it.
 bool mayCollideWithItself(const Theory& host, const Analysis& analysis) {
-  if (host.symptom != Symptom::Slow || host.way == Way::Both || host.rail == kAllRails) return false;
+  if (host.symptom != Symptom::Slow || host.way == Way::Both) return false;
+  const bool isByDestination = host.way == Way::Receive && analysis.uplinks.levelOfCollisions;
+  if (host.rail == kAllRails && !isByDestination) return false;
   const auto isBeside = [&](const Theory& other) {
     return other.part == host.part && other.symptom == Symptom::Slow && other.rail != host.rail && other.isSteady();
   };
   if (std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isBeside)) return true;
   const auto wasAlone = [&](const Witness& witness) { return wasOnlySlowFlow(witness, analysis.observations); };
-  return host.way == Way::Receive && analysis.uplinks.levelOfCollisions &&
+  return isByDestination && host.rail != kAllRails &&
          std::count_if(host.witnesses.begin(), host.witnesses.end(), wasAlone) < 2;
 }
 
@@ -82,16 +84,6 @@ bool levelWanders(const Theory& host, const Analysis& analysis) {
   };
   return host.slowsWholePart() && !analysis.observations.jitters &&
          std::any_of(byPartner.begin(), byPartner.end(), wanders);
-}
-
-// Theories heed the first repeat of each run. A later one may show that the fault is not steady after all.
-bool pausedInHold(const Theory& host, const Analysis& analysis) {
-  bool paused = false;
-  for (const Witness& witness : host.witnesses) {
-    forRuns(*witness.meeting, host.rail, witness.tests,
-            [&](const Run& run) { paused |= run.share * run.most >= analysis.observations.slow; });
-  }
-  return paused && !analysis.observations.jitters;
 }
 
 // Where bursts strike others, one may outlast the check.
@@ -148,7 +140,7 @@ bool mayBeUnknownFabric(const Theory& host, const Analysis& analysis) {
   const bool isLikeRoutes = isOfSpeed && !host.isFromStart() && analysis.uplinks.levelOfCollisions &&
                             std::count_if(host.witnesses.begin(), host.witnesses.end(), isQuiet) <= kMostUnluckyRuns;
   return isLikeLoad || isLikeTenants || isLikeRoutes || railsTradePlaces(host, analysis) ||
-         levelWanders(host, analysis) || pausedInHold(host, analysis) || isLikeLongBurst(host, analysis) ||
+         levelWanders(host, analysis) || isLikeLongBurst(host, analysis) ||
          followsPartners(host, fastPartnersOf(host, analysis.scene)) || mayCollideWithItself(host, analysis) ||
          mayBeBehindWeakUplinks(host, analysis) || (host.symptom == Symptom::Hang && areHangsEverywhere(analysis));
 }

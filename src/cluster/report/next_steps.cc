@@ -142,6 +142,10 @@ std::string stepForFinding(const Finding& finding, const Evidence& evidence) {
     return "Nobody is excluded. Check which switch " + evidence.nodes[finding.otherNodes[0]].name +
            " is cabled to. If it is another, ask the provider about this one; else about each of these hosts.";
   if (std::string step = stepForPattern(finding.pattern); !step.empty()) return step;
+  if (finding.oversubscription() && finding.component.kind == ComponentKind::Spine && !finding.alternatives.empty()) {
+    return "Run again without the hosts of " + finding.alternatives[0].name +
+           ". If that passes, ask the provider about its uplinks. If not: " + stepForRatio(finding, evidence);
+  }
   if (!finding.alternatives.empty()) return decidingTestOf(finding, evidence);
   if (finding.scope == Scope::Node) return stepInsideNode(finding, vendor);
   if (finding.scope == Scope::Cluster && !evidence.method.ranProbes())

@@ -85,6 +85,8 @@ TEST(HardTrials, BlameNoHealthyHost) {
            {"cables", 36, 10600852, "uplinks", "others name it as their twin, and it is fitted for one direction"},
            {"onenic", 64, 700004, "cable", "the same, where it is fitted for both directions, and they for one"},
            {"cables", 17, 10500827, "cable", "a dead cable hangs one host both ways, and its neighbour one way"},
+           {"ecmp", 8, 10400624, "spine", "a dead spine happens to hang every rail of its last two meetings"},
+           {"static", 8, 10400576, "healthy", "the routes to all its rails collide with each other"},
            {"cables", 4, 10200707, "flapping, soak",
             "a finding with alternatives hides that the load slows the fabric"}}) {
     SCOPED_TRACE(each.point);
@@ -148,6 +150,7 @@ TEST(HardTrials, DoNotPass) {
            {"ecmp", 8, 20080749, "uplinks",
             "its stripes carry as much as those of single cables, but no flow has luck"},
            {"rails2", 17, 20171512, "uplinks", "only striped flows share evenly enough to show the weak rail"},
+           {"down", 4, 10200209, "uplinks", "without a topology, a flow counts once in the load of its stripes"},
            {"static", 36, 10600204, "uplinks", "the weak leaf has as many hosts as its peers"}}) {
     SCOPED_TRACE(each.point);
     EXPECT_NE(outcomeOf(each).verdict, Verdict::Pass);
@@ -171,6 +174,9 @@ TEST(HardTrials, Pass) {
            {"leaves4", 8, 10400415, "healthy, soak", "the soak fills the uplinks more than the survey did"},
            {"leaves2", 17, 10500213, "healthy, all pairs", "one leaf's last meetings are all second looks under load"},
            {"leaves2", 17, 10500210, "healthy, all pairs", "one host is in the fullest rounds"},
+           {"leaves1", 17, 10500101, "healthy", "chance halves its last exchange, and the repeat is fast"},
+           {"scattered", 255, 10800013, "healthy", "one rail is a little slow now and then"},
+           {"cables", 17, 10500747, "healthy", "one rail collides in its last two meetings"},
            {"cloud", 36, 10600085, "healthy", "the fullest leaf loses most to collisions"},
            {"cloud", 8, 10400796, "healthy", "the same, where many queue pairs make its flows alike"}}) {
     SCOPED_TRACE(each.point);
@@ -202,6 +208,41 @@ TEST(HardTrials, ASwitchWithFewFlowsMayBeUnluckyUnlessItLosesNearlyAll) {
               ElementsAre(testing::AllOf(StartsWith("uplinks of leaf2"), HasSubstr("or routes collide"))));
   EXPECT_THAT(findingsOf("cloud", 17, 10500229),
               ElementsAre(testing::AllOf(StartsWith("uplinks of leaf0"), Not(HasSubstr("collide")))));
+}
+
+CheckedWorld checked(const char* world, int nodes, int seed) {
+  const Trial trial = makeTrial(*worldKindOf(world), nodes, seed);
+  CheckedWorld check(trial.world);
+  check.evidence = trial.evidence();
+  return check.run();
+}
+
+TEST(HardTrials, WeakUplinksThatAreToldFromTheirOtherEndLeaveTheTierAboveNoFinding) {
+  EXPECT_THAT(checked("tiers", 17, 10500184).findings(), ElementsAre(StartsWith("uplinks of leaf4")));
+}
+
+TEST(HardTrials, ALeafThatMostFlowsPassIsNamedBesideTheSpineBeforeAnyRatioIsAdvised) {
+  const CheckedWorld check = checked("down", 17, 10500005);
+  ASSERT_THAT(check.findings(),
+              ElementsAre(StartsWith("the spine or the uplinks of leaf0, rails 0-7: oversubscribed")));
+  EXPECT_THAT(nextStepOf(check.assessment.findings[0], check.evidence),
+              StartsWith("Run again without the hosts of leaf0."));
+  EXPECT_THAT(CheckedWorld(leafAndSpine(18, 8, 6, true, 2)).run().findings(), ElementsAre(StartsWith("the spine, ")));
+}
+
+TEST(HardTrials, ALoneHostThatComesAndGoesIsNamedBesideItsUplinks) {
+  EXPECT_THAT(checked("cloud", 4, 10200048).findings(), ElementsAre(StartsWith("uplinks of leaf1 (n2) or host n2")));
+  EXPECT_THAT(checked("scattered", 3, 10100026).findings(), ElementsAre(StartsWith("the spine or host n0")));
+}
+
+TEST(HardTrials, ABlamedHostHidesNoDoubtAboutUplinks) {
+  const CheckedWorld check = checked("rails1", 17, 10500115);
+  EXPECT_THAT(check.findings(), ElementsAre(StartsWith("host n11")));
+  EXPECT_THAT(check.untested(), Contains(StartsWith("whether the uplinks of leaf4")));
+}
+
+TEST(HardTrials, TheChecksOwnLoadIsNoCongestion) {
+  EXPECT_THAT(checked("cables", 4, 10200277).warnings(), Not(Contains(HasSubstr("congestion"))));
 }
 
 TEST(HardTrials, PooledUplinksThatCarryHalfAreNoCollision) {

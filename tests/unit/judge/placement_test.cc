@@ -48,6 +48,42 @@ TEST(Placement, AMovedHostIsStillBlamedForItsOwnFault) {
   EXPECT_THAT(check.warnings(), Contains(HasSubstr("fit leaf1 better")));
 }
 
+// Its rails divide them unevenly, so its best one is faster than they could be.
+TEST(Placement, AHostThatIsReallyUnderThinUplinksIsNeverBlamed) {
+  for (int seed = 1; seed <= 40; ++seed) {
+    Design design = leafAndSpine(15, 2, 3, true);
+    design.isNoisy = true;
+    CheckedWorld check(design, seed);
+    check.evidence.nodes[4].location.switches[0] = "leaf3";
+    check.with({Place::Uplink, 1, Fault::kEveryRail, 0.12}).run();
+    EXPECT_EQ(check.verdict(), Verdict::Fail) << seed;
+    EXPECT_THAT(check.blamed(), IsEmpty()) << seed;
+  }
+}
+
+TEST(Placement, AHostAsSlowAsAnotherLeafsUplinksIsBlamedOnceItHasMetTwoHostsThere) {
+  const CheckedWorld check = CheckedWorld(leafAndSpine(18, 1, 3, true))
+                                 .with({Place::Uplink, 1, Fault::kEveryRail, 0.2})
+                                 .with({Place::AllRails, 10, Fault::kEveryRail, 0.6})
+                                 .run();
+  EXPECT_THAT(check.blamed(), ElementsAre(10));
+  std::set<int> partners;
+  for (const Measurement& run : check.evidence.measurements) {
+    if (isLinkOf(run, 10)) partners.insert(run.nodes.begin(), run.nodes.end());
+  }
+  EXPECT_GE(partners.count(3) + partners.count(4) + partners.count(5), 2U);
+}
+
+TEST(Placement, AHostIsMovedOutOfALeafOfTwo) {
+  Design design = leafAndSpine(13, 1, 4, true);
+  design.unfairness = 0;
+  CheckedWorld check(design);
+  check.evidence.nodes[5].location.switches[0] = "leaf3";
+  check.with({Place::Uplink, 1, Fault::kEveryRail, 0.15}).run();
+  ASSERT_THAT(check.findings(), ElementsAre(StartsWith("uplinks of leaf1")));
+  EXPECT_EQ(check.assessment.findings[0].component.nodes, check.world.membersOf(1));
+}
+
 // With one rail that shares fairly, as on real TCP.
 CheckedWorld threeFairLeavesOfWhichTheSecondIsWeak() {
   Design design = leafAndSpine(12, 1, 4, true);

@@ -47,6 +47,19 @@ TEST(Soak, OneDipIsAWarning) {
   EXPECT_THAT(check.warnings(), ElementsAre(HasSubstr("dipped or stalled in 1 of ")));
 }
 
+TEST(Soak, TwoDipsOfSingleRailsLeaveADoubtOnlyIfItIsTheSameRail) {
+  for (const int secondRail : {1, 5}) {
+    std::map<int, int> probesByPartner;
+    const CheckedWorld check = soakOf({Wiring::Flat, 8, 8}, 60, [&](Measurement& run) {
+      if (!involves(run, 2)) return;
+      const bool isHit = (involves(run, 3) && run.gpus[0] == 1) || (involves(run, 6) && run.gpus[0] == secondRail);
+      slow(run, isHit && probesByPartner[run.nodes[0] + run.nodes[1]]++ < 2 ? 0.5 : 1);
+    });
+    EXPECT_EQ(check.verdict(), secondRail == 1 ? Verdict::Inconclusive : Verdict::Pass);
+    EXPECT_THAT(check.warnings(), ElementsAre(HasSubstr("dipped or stalled in 2 of ")));
+  }
+}
+
 TEST(Soak, ASlowHostDoesNotMakeItsPartnersUnsteady) {
   CheckedWorld check(Design{Wiring::LeafSpine, 16, 8, 4, 1, true, false, true}, 2);
   check.evidence.method.soakSeconds = 120;
