@@ -110,17 +110,28 @@ void doubtSlowPairs(const std::vector<LoneFlow>& flows, double tolerance, Assess
   if (!nodes.empty()) assessment.gaps.push_back({GapKind::Unconfirmed, {nodes.begin(), nodes.end()}, {}, Scope::Rail});
 }
 
+std::vector<Component> candidatesOf(const Finding& finding) {
+  std::vector<Component> candidates = finding.alternatives;
+  candidates.push_back(finding.component);
+  return candidates;
+}
+
+bool areUplinksAmong(const Component& part, const std::vector<Component>& others) {
+  const auto isIt = [&](const Component& other) { return other.kind == part.kind && other.nodes == part.nodes; };
+  return part.kind == ComponentKind::Uplinks && std::any_of(others.begin(), others.end(), isIt);
+}
+
+bool mayBeOfSameUplinks(const Finding& one, const Finding& other) {
+  const std::vector<Component> own = candidatesOf(one);
+  return std::any_of(own.begin(), own.end(),
+                     [&](const Component& part) { return areUplinksAmong(part, candidatesOf(other)); });
+}
+
 // A load may have told which of the two leaves it is, and on which rails.
 void adoptWeakUplinks(Finding& slowRoutes, Assessment& assessment) {
-  std::vector<Component> candidates = slowRoutes.alternatives;
-  candidates.push_back(slowRoutes.component);
+  const std::vector<Component> candidates = candidatesOf(slowRoutes);
   const auto adopts = [&](const Component& weak) {
-    const auto isIt = [&](const Component& one) {
-      return one.kind == ComponentKind::Uplinks && one.nodes == weak.nodes;
-    };
-    if (weak.kind != ComponentKind::Uplinks || std::none_of(candidates.begin(), candidates.end(), isIt) ||
-        !isAllOrOverlaps(weak.rails, slowRoutes.component.rails))
-      return false;
+    if (!areUplinksAmong(weak, candidates) || !isAllOrOverlaps(weak.rails, slowRoutes.component.rails)) return false;
     slowRoutes.component = {ComponentKind::Uplinks, weak.nodes, weak.name, {}, slowRoutes.component.rails};
     unite(slowRoutes.component.rails, weak.rails);
     slowRoutes.alternatives.clear();
@@ -134,14 +145,15 @@ void adoptWeakUplinks(Finding& slowRoutes, Assessment& assessment) {
   found.erase(std::remove_if(found.begin(), found.end(), isAdopted), found.end());
 }
 
-// A slow route looks like a lack of capacity, and allowing that would be the wrong advice. Where routes collide it also
+// A slow route looks like a lack of capacity, and allowing that would be the wrong advice. It also
 // seems to come and go, as only some connections take it.
 void removeEchoesOf(const Finding& slowRoutes, Assessment& assessment) {
   const auto isOfCollisions = [](const Finding& warning) { return warning.pattern == Pattern::Collisions; };
   const bool routesCollide = std::any_of(assessment.warnings.begin(), assessment.warnings.end(), isOfCollisions);
   const auto isEcho = [&](const Finding& finding) {
     return isAllOrOverlaps(finding.component.rails, slowRoutes.component.rails) &&
-           (lacksCapacity(finding) || (routesCollide && finding.pattern == Pattern::Congestion));
+           (lacksCapacity(finding) ||
+            (finding.pattern == Pattern::Congestion && (routesCollide || mayBeOfSameUplinks(finding, slowRoutes))));
   };
   std::vector<Finding>& found = assessment.findings;
   found.erase(std::remove_if(found.begin(), found.end(), isEcho), found.end());

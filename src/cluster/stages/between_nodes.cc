@@ -48,8 +48,11 @@ bool isTimeForLoneFlows(const blame::Analysis& speeds, const Evidence& evidence,
   Assessment ofSpeeds;
   report(speeds, evidence, ofSpeeds);
   blame::reportSlowRoutes(evidence, speeds.scene.fabric, ofSpeeds);
-  // The advice to allow a ratio would hide a slow cable.
-  return std::all_of(ofSpeeds.findings.begin(), ofSpeeds.findings.end(), blame::isOfCapacity);
+  // The advice to allow a ratio would hide a slow cable. As only some flows take that, it also looks like congestion.
+  const auto mayBeSlowRoute = [](const Finding& finding) {
+    return blame::isOfCapacity(finding) || (finding.pattern == Pattern::Congestion && finding.scope != Scope::Lone);
+  };
+  return std::all_of(ofSpeeds.findings.begin(), ofSpeeds.findings.end(), mayBeSlowRoute);
 }
 
 std::vector<Round> plan(const Evidence& evidence) {

@@ -241,6 +241,11 @@ TEST(HardTrials, ABlamedHostHidesNoDoubtAboutUplinks) {
   EXPECT_THAT(check.untested(), Contains(StartsWith("whether the uplinks of leaf4")));
 }
 
+TEST(HardTrials, ASlowCableThatOnlySomeFlowsTakeIsNoCongestion) {
+  EXPECT_THAT(checked("scattered", 8, 10400564).findings(),
+              ElementsAre(testing::AllOf(StartsWith("uplinks of leaf0"), HasSubstr("though alone on the uplinks"))));
+}
+
 TEST(HardTrials, TheChecksOwnLoadIsNoCongestion) {
   EXPECT_THAT(checked("cables", 4, 10200277).warnings(), Not(Contains(HasSubstr("congestion"))));
 }
