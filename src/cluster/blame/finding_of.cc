@@ -297,6 +297,11 @@ Finding findingOf(const Theory& theory, const Analysis& analysis, const Evidence
   addAlternatives(theory, fabric, finding);
   if (const std::optional<int> host = theory.commonHost(); host && theory.part->kind == PartKind::Uplinks)
     offerIfLone(*host, fabric, finding);
+  // If no flow between leaves was ever faster, all the other switches may be the weak ones.
+  const std::optional<double>& cap = observations.capOfEachFlow;
+  const bool isLikeAllUplinks = theory.symptom == Symptom::Slow && cap && observations.areAlike(theory.level, *cap);
+  if (isLikeAllUplinks && finding.component.kind == ComponentKind::Uplinks && finding.alternatives.empty())
+    finding.alternatives = {{ComponentKind::Spine}};
   const bool isMeasurable = !observations.probesAreTooSmall || theory.symptom != Symptom::Slow;
   if (!isMeasurable && finding.pattern == Pattern::Plain) finding.pattern = Pattern::TooSmall;
   finding.blamed =

@@ -141,6 +141,9 @@ std::string stepForFinding(const Finding& finding, const Evidence& evidence) {
   if (finding.pattern == Pattern::WrongTopology && finding.component.kind == ComponentKind::Leaf)
     return "Nobody is excluded. Check which switch " + evidence.nodes[finding.otherNodes[0]].name +
            " is cabled to. If it is another, ask the provider about this one; else about each of these hosts.";
+  if (finding.pattern == Pattern::Congestion && !finding.alternatives.empty() &&
+      finding.alternatives[0].kind == ComponentKind::Host)
+    return decidingTestOf(finding, evidence) + " If the host is well, ask the provider who shares these uplinks.";
   if (std::string step = stepForPattern(finding.pattern); !step.empty()) return step;
   if (finding.oversubscription() && finding.component.kind == ComponentKind::Spine && !finding.alternatives.empty()) {
     return "Run again without the hosts of " + finding.alternatives[0].name +

@@ -232,7 +232,20 @@ TEST(HardTrials, ALeafThatMostFlowsPassIsNamedBesideTheSpineBeforeAnyRatioIsAdvi
 
 TEST(HardTrials, ALoneHostThatComesAndGoesIsNamedBesideItsUplinks) {
   EXPECT_THAT(checked("cloud", 4, 10200048).findings(), ElementsAre(StartsWith("uplinks of leaf1 (n2) or host n2")));
-  EXPECT_THAT(checked("scattered", 3, 10100026).findings(), ElementsAre(StartsWith("the spine or host n0")));
+  const CheckedWorld check = checked("scattered", 3, 10100026);
+  ASSERT_THAT(check.findings(), ElementsAre(StartsWith("the spine or host n0")));
+  EXPECT_THAT(nextStepOf(check.assessment.findings[0], check.evidence), HasSubstr("run n0 again with two more hosts"));
+}
+
+TEST(HardTrials, AHealthyLeafAmongWeakOnesIsNeverNamedAlone) {
+  Design design = leafAndSpine(7, 1, 3, true);
+  design.unfairness = 0;
+  const CheckedWorld check = CheckedWorld(design)
+                                 .with({Place::Uplink, 1, Fault::kEveryRail, 0.32})
+                                 .with({Place::Uplink, 2, Fault::kEveryRail, 0.32})
+                                 .run();
+  EXPECT_EQ(check.verdict(), Verdict::Fail);
+  EXPECT_THAT(check.findings(), Not(Contains(StartsWith("uplinks of leaf0 (n0, n1, n2), "))));
 }
 
 TEST(HardTrials, ABlamedHostHidesNoDoubtAboutUplinks) {
