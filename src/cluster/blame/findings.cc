@@ -119,8 +119,7 @@ class Reporter {
     return loadTells() && (theory.showedOnlyExposed() || theory.exposedWitnesses() == 0);
   }
 
-  // A soak's dip may be of a single rail, and among thousands of probes some are chance. A fault strikes the same
-  // again.
+  // Among a soak's thousands of probes, single rails dip by chance. A fault strikes the same rail again.
   bool dippedOnOtherRailsEachTime(const Theory& host) const {
     if (!isOfSoak()) return false;
     std::set<int> rails;

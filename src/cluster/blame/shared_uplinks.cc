@@ -3,6 +3,20 @@
 #include <algorithm>
 
 namespace busbar::cluster::blame {
+namespace {
+
+// At full speed. It takes two of its hosts, as the topology may be wrong about one.
+bool letsFlowsThrough(const WeakUplinks& weak, double slow) {
+  std::set<int> hosts;
+  for (const Meeting* flow : weak.part->meetings) {
+    bool isFast = true;
+    forRuns(*flow, weak.rail, kAllTests, [&](const Run& run) { isFast &= run.share >= slow; });
+    if (isFast) hosts.insert(flow->nodes[weak.part->has(flow->nodes[0]) ? 0 : 1]);
+  }
+  return hosts.size() >= std::min<size_t>(2, weak.part->nodes.size());
+}
+
+}  // namespace
 
 Exchanges Exchanges::inOwnLeafOf(const Theory& host) {
   Exchanges exchanges;
@@ -24,17 +38,6 @@ bool Exchanges::divideWith(const Exchanges& others, double capacity, const Obser
     return theirs != others.byMoment.end() && observations.areAlike(own.second.sum + theirs->second.sum, capacity);
   };
   return std::count_if(byMoment.begin(), byMoment.end(), addsUp) >= 2;
-}
-
-// With two of its hosts, as the topology may be wrong about one.
-bool letsFlowsThrough(const WeakUplinks& weak, double slow) {
-  std::set<int> hosts;
-  for (const Meeting* flow : weak.part->meetings) {
-    bool isFast = true;
-    forRuns(*flow, weak.rail, kAllTests, [&](const Run& run) { isFast &= run.share >= slow; });
-    if (isFast) hosts.insert(flow->nodes[weak.part->has(flow->nodes[0]) ? 0 : 1]);
-  }
-  return hosts.size() >= std::min<size_t>(2, weak.part->nodes.size());
 }
 
 std::vector<WeakUplinks> weakUplinksOf(const Analysis& analysis) {

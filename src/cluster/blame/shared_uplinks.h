@@ -22,6 +22,7 @@ struct WeakUplinks {
   int rail;
 };
 
+// Those that may be why a host is never fast, if it is really under them.
 std::vector<WeakUplinks> weakUplinksOf(const Analysis& analysis);
 
 }  // namespace busbar::cluster::blame

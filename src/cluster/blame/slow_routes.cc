@@ -145,8 +145,8 @@ void adoptWeakUplinks(Finding& slowRoutes, Assessment& assessment) {
   found.erase(std::remove_if(found.begin(), found.end(), isAdopted), found.end());
 }
 
-// A slow route looks like a lack of capacity, and allowing that would be the wrong advice. It also
-// seems to come and go, as only some connections take it.
+// A slow route looks like a lack of capacity, and allowing that would be the wrong advice. It also seems to come and
+// go, as only some connections take it.
 void removeEchoesOf(const Finding& slowRoutes, Assessment& assessment) {
   const auto isOfCollisions = [](const Finding& warning) { return warning.pattern == Pattern::Collisions; };
   const bool routesCollide = std::any_of(assessment.warnings.begin(), assessment.warnings.end(), isOfCollisions);

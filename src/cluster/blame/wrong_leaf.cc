@@ -102,7 +102,9 @@ bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
 std::vector<int> partnersOwedUnder(const Part& uplinks, const Theory& host) {
   std::set<int> wasBadWith;
   for (const Meeting* meeting : host.part->meetings) {
-    if (meeting->round >= host.since) wasBadWith.insert(meeting->partnerOf(host.part->nodes[0]));
+    // A partner that hung has shown no speed.
+    const bool tells = host.symptom != Symptom::Slow || bestSpeedOf(*meeting, host.rail, host.testsOf(*meeting)) >= 0;
+    if (tells && meeting->round >= host.since) wasBadWith.insert(meeting->partnerOf(host.part->nodes[0]));
   }
   std::vector<int> owed;
   std::set_difference(uplinks.nodes.begin(), uplinks.nodes.end(), wasBadWith.begin(), wasBadWith.end(),
