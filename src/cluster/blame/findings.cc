@@ -236,6 +236,7 @@ class Reporter {
     Finding warning = findingOf(Shortfall{0, kWholeTier, kAllRails, *level}, analysis_, evidence_);
     warning.component = {ComponentKind::Spine};
     warning.otherNodes.clear();
+    warning.alternatives.clear();
     warning.pattern = Pattern::Collisions;
     if (warning.comparison) warning.comparison->measured = *level * warning.comparison->expected;
     assessment_.warnings.push_back(warning);

@@ -17,12 +17,6 @@ bool mayBeItsLeaf(const Theory& host) {
   return host.margin <= 0 && !host.rivals.empty() && host.rivals[0]->kind == PartKind::Leaf;
 }
 
-// No partner can tell that of a leaf which is bad inside too.
-bool mayBeUnder(const Part& other, const Theory& host) {
-  return other.kind != PartKind::Uplinks || !host.isSteady() || other.has(host.part->nodes[0]) ||
-         !partnersOwedUnder(other, host).empty();
-}
-
 class TwinFinder {
  public:
   explicit TwinFinder(const Analysis& analysis) : analysis_(analysis), fabric_(analysis.scene.fabric) {
@@ -118,6 +112,14 @@ class TwinFinder {
     // A fault that many other leaves have too, as from one image, is no rare one.
     if (elsewhere >= kMostMisplaced && host.margin > 0 && wasBadBesideProvenHost(host))
       host.margin += std::max(0.0, kCostOfPart + std::log(shareElsewhere));
+  }
+
+  // Partners there can rule it out only by their speed, and if that leaf is known to be well inside.
+  bool mayBeUnder(const Part& other, const Theory& host) const {
+    const auto didWell = [&](int node) { return analysis_.background.didWell(node, other.route, host.rail); };
+    if (other.kind != PartKind::Uplinks || std::none_of(other.nodes.begin(), other.nodes.end(), didWell)) return true;
+    return host.symptom != Symptom::Slow || !host.isSteady() || other.has(host.part->nodes[0]) ||
+           !partnersOwedUnder(other, host).empty();
   }
 
   void weighSlowCables(Theory& host) const {

@@ -103,7 +103,7 @@ std::vector<int> partnersOwedUnder(const Part& uplinks, const Theory& host) {
   std::set<int> wasBadWith;
   for (const Meeting* meeting : host.part->meetings) {
     // A partner that hung has shown no speed.
-    const bool tells = host.symptom != Symptom::Slow || bestSpeedOf(*meeting, host.rail, host.testsOf(*meeting)) >= 0;
+    const bool tells = bestSpeedOf(*meeting, host.rail, host.testsOf(*meeting)) >= 0;
     if (tells && meeting->round >= host.since) wasBadWith.insert(meeting->partnerOf(host.part->nodes[0]));
   }
   std::vector<int> owed;

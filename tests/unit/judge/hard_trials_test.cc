@@ -87,6 +87,8 @@ TEST(HardTrials, BlameNoHealthyHost) {
            {"cables", 17, 10500827, "cable", "a dead cable hangs one host both ways, and its neighbour one way"},
            {"ecmp", 8, 10400624, "spine", "a dead spine happens to hang every rail of its last two meetings"},
            {"static", 8, 10400576, "healthy", "the routes to all its rails collide with each other"},
+           {"jumbled", 8, 400147, "leaf", "it is slow with the only other host of its true leaf, which is slow inside"},
+           {"jumbled", 17, 2500207, "spine", "a dead spine hangs it with the hosts of a leaf that seems dead"},
            {"cables", 4, 10200707, "flapping, soak",
             "a finding with alternatives hides that the load slows the fabric"}}) {
     SCOPED_TRACE(each.point);
@@ -257,6 +259,10 @@ TEST(HardTrials, ABlamedHostHidesNoDoubtAboutUplinks) {
 TEST(HardTrials, ASlowCableThatOnlySomeFlowsTakeIsNoCongestion) {
   EXPECT_THAT(checked("scattered", 8, 10400564).findings(),
               ElementsAre(testing::AllOf(StartsWith("uplinks of leaf0"), HasSubstr("though alone on the uplinks"))));
+}
+
+TEST(HardTrials, TheWarningOfCollisionsNamesNoLeaf) {
+  EXPECT_THAT(checked("jumbled", 8, 400168).warnings(), Contains(StartsWith("the spine: routes collide")));
 }
 
 TEST(HardTrials, TheChecksOwnLoadIsNoCongestion) {

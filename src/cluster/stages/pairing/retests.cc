@@ -351,7 +351,8 @@ class RetestPlanner {
   // If the topology is wrong, and it is really under those, it is fast with the hosts there.
   void meetHostUnderOtherUplinks(const Theory& host) {
     const Part* uplinks = host.twinLeaf;
-    if (uplinks == nullptr || uplinks->kind != PartKind::Uplinks || !host.isSteady()) return;
+    if (uplinks == nullptr || uplinks->kind != PartKind::Uplinks || host.symptom != Symptom::Slow || !host.isSteady())
+      return;
     for (const int other : blame::partnersOwedUnder(*uplinks, host)) {
       if (chooser_.add(host.part->nodes[0], other, host.part->route)) return;
     }
