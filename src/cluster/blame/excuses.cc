@@ -96,13 +96,11 @@ bool isOfSwitch(const Theory& theory, const Analysis& analysis) {
 // What only one pair shows on its way through weak uplinks is no second fault.
 bool isEchoOfShortfall(const Theory& theory, const Analysis& analysis) {
   if (theory.symptom != Symptom::Slow || !theory.restsOnOnePair()) return false;
-  const std::array<int, 2>& pair = theory.witnesses[0].meeting->nodes;
   const std::vector<Shortfall>& shortfalls = analysis.uplinks.shortfalls;
   return std::any_of(shortfalls.begin(), shortfalls.end(), [&](const Shortfall& weak) {
     const bool isOnItsRails = weak.rail == kAllRails || weak.rail == theory.rail;
-    if (weak.set == kWholeTier || weak.score < kSure || !isOnItsRails) return false;
-    const Partition& switches = analysis.scene.fabric.tiers()[weak.tier];
-    return (switches.indexOf(pair[0]) == weak.set) != (switches.indexOf(pair[1]) == weak.set);
+    return weak.set != kWholeTier && weak.score >= kSure && isOnItsRails &&
+           weak.isPassedBy(*theory.witnesses[0].meeting, analysis.scene.fabric);
   });
 }
 

@@ -139,7 +139,7 @@ bool cannotTellFromPartner(const Theory& theory) {
   return theory.restsOnOnePair() && std::any_of(theory.rivals.begin(), theory.rivals.end(), isHost);
 }
 
-void addAlternatives(const Theory& theory, const Fabric& fabric, Finding& finding) {
+void addRivals(const Theory& theory, const Fabric& fabric, Finding& finding) {
   constexpr size_t kMostAlternatives = 4;
   if (cannotTellFromPartner(theory)) {
     const std::array<int, 2>& pair = theory.witnesses[0].meeting->nodes;
@@ -180,11 +180,37 @@ void offerIfLone(int node, const Fabric& fabric, Finding& finding) {
     finding.alternatives.insert(finding.alternatives.begin(), {ComponentKind::Host, {node}});
 }
 
-bool isInShortfall(const Meeting& meeting, const Shortfall& shortfall, const Fabric& fabric) {
-  if (fabric.tiers().empty()) return meeting.isLoaded || meeting.round == 0;
-  const Partition& switches = fabric.tiers()[shortfall.tier];
-  const auto isOwn = [&](int node) { return shortfall.set == kWholeTier || switches.indexOf(node) == shortfall.set; };
-  return meeting.distance > shortfall.tier && (isOwn(meeting.nodes[0]) || isOwn(meeting.nodes[1]));
+void addAlternativesToUplinks(const Theory& uplinks, const Analysis& analysis, Finding& finding) {
+  if (const std::optional<int> host = uplinks.commonHost()) offerIfLone(*host, analysis.scene.fabric, finding);
+  // If no flow between leaves was ever faster, all the other switches may be the weak ones.
+  const std::optional<double>& cap = analysis.observations.capOfEachFlow;
+  const bool isLikeAll = uplinks.symptom == Symptom::Slow && cap && analysis.observations.areAlike(uplinks.level, *cap);
+  if (isLikeAll && finding.component.kind == ComponentKind::Uplinks && finding.alternatives.empty())
+    finding.alternatives = {{ComponentKind::Spine}};
+}
+
+// None, if no flow has a figure.
+void addFiguresOfLoad(const Shortfall& shortfall, const Analysis& analysis, const Evidence& evidence,
+                      Finding& finding) {
+  const Fabric& fabric = analysis.scene.fabric;
+  Runs flows;
+  for (const Meeting& meeting : analysis.observations.meetings) {
+    if (!shortfall.isPassedBy(meeting, fabric)) continue;
+    forRuns(meeting, shortfall.rail, kExchangeOnly, [&](const Run& run) {
+      if (run.symptom == Symptom::Slow && run.share > 0) flows.push_back(&run);
+    });
+  }
+  if (flows.empty()) return;
+  addFigures(flows, evidence, finding);
+  const double unloaded = finding.comparison->expected;
+  finding.comparison = {Metric::Busbw, shortfall.level * unloaded, unloaded, Reference::Unloaded};
+  // Logs of near pairs would hide how slow the others are.
+  const auto isFast = [&](const Run* run) { return run->share >= analysis.observations.slow; };
+  flows.erase(std::remove_if(flows.begin(), flows.end(), isFast), flows.end());
+  if (analysis.observations.origin == Observations::Origin::Logs && fabric.tiers().empty() && !flows.empty()) {
+    addFigures(flows, evidence, finding);
+    finding.comparison->reference = Reference::Unloaded;
+  }
 }
 
 // Makes it a finding about a group, if the slow flows part the nodes into two.
@@ -198,7 +224,7 @@ void nameSlowGroup(const Shortfall& shortfall, const Analysis& analysis, const E
   Runs slowRuns;
   for (const Meeting& meeting : observations.meetings) {
     const auto [a, b] = meeting.nodes;
-    if (!isInShortfall(meeting, shortfall, analysis.scene.fabric) || faulty.count(a) + faulty.count(b) > 0) continue;
+    if (!shortfall.isPassedBy(meeting, analysis.scene.fabric) || faulty.count(a) + faulty.count(b) > 0) continue;
     Load load;
     const bool hasExchanges = meeting.round == 0 || meeting.hasExchanges();
     forRuns(meeting, shortfall.rail, hasExchanges ? kExchangeOnly : kSendsOnly, [&](const Run& run) {
@@ -226,6 +252,7 @@ void nameSlowGroup(const Shortfall& shortfall, const Analysis& analysis, const E
 std::optional<Component> uplinksBehindMostFlows(const Shortfall& ofTier, const Analysis& analysis) {
   constexpr double kClearlySlower = 0.8;
   const Partition& switches = analysis.scene.fabric.tiers()[ofTier.tier];
+  if (switches.sets().size() <= 2) return std::nullopt;
   Load all;
   std::map<int, Load> bySwitch;
   for (const Meeting& flow : analysis.observations.meetings) {
@@ -237,8 +264,7 @@ std::optional<Component> uplinksBehindMostFlows(const Shortfall& ofTier, const A
   }
   for (const auto& [set, own] : bySwitch) {
     const Load rest{all.asked - own.asked, all.carried - own.carried};
-    const bool isSuspect = own.asked >= rest.asked && own.level() < kClearlySlower * rest.level();
-    if (isSuspect && switches.sets().size() > 2)
+    if (own.asked >= rest.asked && own.level() < kClearlySlower * rest.level())
       return uplinksOf(switches.sets()[set], ofTier.tier, analysis.scene.fabric);
   }
   return std::nullopt;
@@ -294,19 +320,19 @@ Finding findingOf(const Theory& theory, const Analysis& analysis, const Evidence
   const bool mayBeOthersTraffic =
       theory.part->isShared() || (theory.part->kind == PartKind::Cluster && !theory.isLikeOwnLoad());
   if (finding.symptom == Symptom::Unsteady && mayBeOthersTraffic) finding.pattern = Pattern::Congestion;
-  addAlternatives(theory, fabric, finding);
-  if (const std::optional<int> host = theory.commonHost(); host && theory.part->kind == PartKind::Uplinks)
-    offerIfLone(*host, fabric, finding);
-  // If no flow between leaves was ever faster, all the other switches may be the weak ones.
-  const std::optional<double>& cap = observations.capOfEachFlow;
-  const bool isLikeAllUplinks = theory.symptom == Symptom::Slow && cap && observations.areAlike(theory.level, *cap);
-  if (isLikeAllUplinks && finding.component.kind == ComponentKind::Uplinks && finding.alternatives.empty())
-    finding.alternatives = {{ComponentKind::Spine}};
+  addRivals(theory, fabric, finding);
+  if (theory.part->kind == PartKind::Uplinks) addAlternativesToUplinks(theory, analysis, finding);
   const bool isMeasurable = !observations.probesAreTooSmall || theory.symptom != Symptom::Slow;
   if (!isMeasurable && finding.pattern == Pattern::Plain) finding.pattern = Pattern::TooSmall;
   finding.blamed =
       theory.part->kind == PartKind::Host && theory.isSettled() && !theory.mayShareSwitch() && isMeasurable;
   return finding;
+}
+
+Finding warningOfCollisions(double level, const Analysis& analysis, const Evidence& evidence) {
+  Finding warning{Symptom::Slow, {ComponentKind::Spine}, false, Pattern::Collisions};
+  addFiguresOfLoad({0, kWholeTier, kAllRails, level}, analysis, evidence, warning);
+  return warning;
 }
 
 Finding findingOf(const Shortfall& shortfall, const Analysis& analysis, const Evidence& evidence) {
@@ -320,24 +346,8 @@ Finding findingOf(const Shortfall& shortfall, const Analysis& analysis, const Ev
         uplinksOf(fabric.tiers()[shortfall.tier].sets()[*shortfall.otherSet], shortfall.tier, fabric)};
   if (finding.component.nodes.size() == 1) offerIfLone(finding.component.nodes[0], fabric, finding);
   addRails(shortfall.rail, analysis, finding.component);
-  Runs flows;
-  for (const Meeting& meeting : analysis.observations.meetings) {
-    if (!isInShortfall(meeting, shortfall, fabric)) continue;
-    forRuns(meeting, shortfall.rail, kExchangeOnly, [&](const Run& run) {
-      if (run.symptom == Symptom::Slow && run.share > 0) flows.push_back(&run);
-    });
-  }
-  if (flows.empty()) return finding;
-  addFigures(flows, evidence, finding);
-  const double unloaded = finding.comparison->expected;
-  finding.comparison = {Metric::Busbw, shortfall.level * unloaded, unloaded, Reference::Unloaded};
-  // Logs of near pairs would hide how slow the others are.
-  const auto isFast = [&](const Run* run) { return run->share >= analysis.observations.slow; };
-  flows.erase(std::remove_if(flows.begin(), flows.end(), isFast), flows.end());
-  if (analysis.observations.origin == Observations::Origin::Logs && fabric.tiers().empty() && !flows.empty()) {
-    addFigures(flows, evidence, finding);
-    finding.comparison->reference = Reference::Unloaded;
-  }
+  addFiguresOfLoad(shortfall, analysis, evidence, finding);
+  if (!finding.comparison) return finding;
   if (shortfall.isCongestion) {
     finding.pattern = Pattern::Congestion;
     return finding;

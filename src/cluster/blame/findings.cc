@@ -154,6 +154,18 @@ class Reporter {
     finding.pattern = rest == 0 ? Pattern::Plain : Pattern::WrongTopology;
   }
 
+  // For a theory of speed that is not sure.
+  bool leavesDoubt(const Theory& theory) const {
+    if (isOnlyLoad(theory, analysis_)) return false;
+    if (keptDipping(theory) && !dippedOnOtherRailsEachTime(theory)) return true;
+    const double slow = analysis_.observations.slow;
+    const bool isPlainlySlow =
+        theory.isSteady() && theory.part->kind != PartKind::Pair && theory.level < (1 - kRepeatability) * slow;
+    // Healthy pairs differ by nearly the tolerance, so some runs are always a little slow now and then.
+    const bool isSlight = !theory.isSteady() && !theory.slowsWholePart() && theory.level >= slow;
+    return theory.score() > (isPlainlySlow ? kWorthRetest : isSlight ? kClear : 0);
+  }
+
   void addTheory(const Theory& theory) {
     if (isEcho(theory, analysis_)) return;
     if (isAllowedTraffic(theory, analysis_)) {
@@ -164,17 +176,9 @@ class Reporter {
       return;
     }
     if (theory.symptom == Symptom::Slow && !theory.isSure()) {
-      const bool isPlainlySlow = theory.isSteady() && theory.part->kind != PartKind::Pair &&
-                                 theory.level < (1 - kRepeatability) * analysis_.observations.slow;
-      // Healthy pairs differ by nearly the tolerance, so some runs are always a little slow now and then.
-      const bool isSlight =
-          !theory.isSteady() && !theory.slowsWholePart() && theory.level >= analysis_.observations.slow;
-      const double leastScore = isPlainlySlow ? kWorthRetest : isSlight ? kClear : 0;
-      const bool isOpen = !isOnlyLoad(theory, analysis_) &&
-                          ((keptDipping(theory) && !dippedOnOtherRailsEachTime(theory)) || theory.score() > leastScore);
-      isInDoubt_ |= isOpen;
-      if (isOpen && theory.part->nodes.size() <= 2)
-        suspects_.insert(theory.part->nodes.begin(), theory.part->nodes.end());
+      if (!leavesDoubt(theory)) return;
+      isInDoubt_ = true;
+      if (theory.part->nodes.size() <= 2) suspects_.insert(theory.part->nodes.begin(), theory.part->nodes.end());
       return;
     }
     Finding finding = findingOf(theory, analysis_, evidence_);
@@ -232,14 +236,8 @@ class Reporter {
 
   void warnOfCollisions() {
     const std::optional<double> level = analysis_.uplinks.levelOfCollisions;
-    if (!level || *level > 1 - kRepeatability) return;
-    Finding warning = findingOf(Shortfall{0, kWholeTier, kAllRails, *level}, analysis_, evidence_);
-    warning.component = {ComponentKind::Spine};
-    warning.otherNodes.clear();
-    warning.alternatives.clear();
-    warning.pattern = Pattern::Collisions;
-    if (warning.comparison) warning.comparison->measured = *level * warning.comparison->expected;
-    assessment_.warnings.push_back(warning);
+    if (level && *level <= 1 - kRepeatability)
+      assessment_.warnings.push_back(warningOfCollisions(*level, analysis_, evidence_));
   }
 
   // Meetings in which all rails were, in some test, far slower than load allows. Of one rail, that tells half as much.

@@ -14,5 +14,6 @@ Component uplinksOf(const NodeSet& set, int tier, const Fabric& fabric);
 // All of a finding that follows from the theory alone.
 Finding findingOf(const Theory& theory, const Analysis& analysis, const Evidence& evidence);
 Finding findingOf(const Shortfall& shortfall, const Analysis& analysis, const Evidence& evidence);
+Finding warningOfCollisions(double level, const Analysis& analysis, const Evidence& evidence);
 
 }  // namespace busbar::cluster::blame

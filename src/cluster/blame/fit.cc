@@ -107,7 +107,8 @@ class Fitter {
 
   // Flows trade places on full uplinks, and so they do on busy cores.
   bool wasFastInRepeat(const Look& look) const {
-    return theory_.symptom == Symptom::Slow && kind_ != PartKind::Uplinks && !scene_.observations.jitters &&
+    const bool mayTradePlaces = kind_ == PartKind::Uplinks || (look.meeting->isLoaded && kind_ != PartKind::Host);
+    return theory_.symptom == Symptom::Slow && !mayTradePlaces && !scene_.observations.jitters &&
            look.bestOfRepeats >= slow_;
   }
 

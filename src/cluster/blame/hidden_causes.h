@@ -13,8 +13,8 @@ bool mayBeUnknownFabric(const Theory& host, const Analysis& analysis);
 // For one whose leaf is.
 bool mayBeMisplaced(const Theory& host, const Analysis& analysis);
 // Under that switch, the host would be fast with the others there. These must still meet it to rule that out: two, as
-// one may have been swapped with it. Empty once they have.
-std::vector<int> partnersOwedUnder(const Part& uplinks, const Theory& host);
+// one may have been swapped with it. Empty once they have, and nothing if no partner could rule it out.
+std::optional<std::vector<int>> partnersOwedUnder(const Part& other, const Theory& host, const Background& background);
 // Null unless no flow between leaves has been faster than the host. A pair that has those uplinks to itself tells.
 const Part* uplinksAsSlowAs(const Theory& host, const Analysis& analysis);
 // Over its being misplaced, so that each of its slow sends met a cable that gives others just that speed.

@@ -15,7 +15,7 @@ struct Look {
   bool isDip = false;              // of one test, where the others may have been fast
   int runs = 0;
   int sort = 0;              // the same for looks that are alike: see Background
-  float bestOfRepeats = -1;  // of a slow one without load
+  float bestOfRepeats = -1;  // of a slow one
   float vote = 1;            // the share of a witness that it counts for
 };
 
@@ -32,7 +32,7 @@ inline Look lookAt(Meeting& meeting, int rail, Tests tests, Symptom symptom, con
   forRuns(meeting, rail, tests, [&](const Run& run) {
     if (run.symptom != symptom && run.symptom != Symptom::Slow) return;
     look.best = std::max(look.best, run.symptom == symptom ? run.share : 1);
-    if (!meeting.isLoaded) look.bestOfRepeats = std::max(look.bestOfRepeats, run.share * run.most);
+    look.bestOfRepeats = std::max(look.bestOfRepeats, run.share * run.most);
     onlyCollides &= run.limit == meeting.levelOfCollisions;
     if (run.symptom == symptom && observations.isUnexplained(run)) unexplained = std::max(unexplained, run.share);
     ++look.runs;

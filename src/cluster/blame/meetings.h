@@ -33,6 +33,7 @@ struct Run {
   float least = 1;    // the speed of its slowest repeat over that of its first
   short repeats = 0;  // after the first
   short dips = 0;     // those that fell under kDipShare of it
+  float twice = 0;    // the speed that two repeats reached, over that of its first
 
   bool ran() const { return share >= 0; }
   // By a fault that leaves it no set level.

@@ -125,6 +125,7 @@ void addRepeat(const Measurement& repeat, Symptom symptom, Run& run) {
   } else if (run.measurement->busbw() > 0) {
     const auto ratio = static_cast<float>(repeat.busbw() / run.measurement->busbw());
     if (run.again == 0) run.again = ratio;
+    run.twice = std::max(run.twice, std::min(run.most, ratio));
     run.most = std::max(run.most, ratio);
     run.least = std::min(run.least, ratio);
     ++run.repeats;

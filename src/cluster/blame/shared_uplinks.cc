@@ -9,7 +9,7 @@ namespace {
 bool letsFlowsThrough(const WeakUplinks& weak, double slow) {
   std::set<int> hosts;
   for (const Meeting* flow : weak.part->meetings) {
-    bool isFast = true;
+    bool isFast = flow->bestShare(weak.rail) >= slow;
     forRuns(*flow, weak.rail, kAllTests, [&](const Run& run) { isFast &= run.share >= slow; });
     if (isFast) hosts.insert(flow->nodes[weak.part->has(flow->nodes[0]) ? 0 : 1]);
   }

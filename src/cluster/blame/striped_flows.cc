@@ -26,14 +26,15 @@ std::vector<StripedFlow> allStripedFlowsOf(int tier, const Scene& scene) {
   std::map<std::pair<int, int>, Load> loads;
   for (const StripedRun& run : scene.observations.stripedRuns) {
     const Meeting& meeting = scene.observations.meetings[run.meeting];
-    if (!tiers.empty() && meeting.distance != tier + 1) continue;
+    if (!meeting.turnsAbove(tier)) continue;
     const Run& plain = meeting.rails[run.rail][kExchange];
     StripedFlow flow{run, std::min(1.0F, plain.share)};
     for (const int end : {0, 1})
       flow.switches[end] = tiers.empty() ? kWholeTier : tiers[tier].indexOf(meeting.nodes[end]);
     const double rails = meeting.railCount();
-    for (const int set : std::set{flow.switches[0], flow.switches[1]})
-      loads[{run.round, set}] += {plain.limit / rails, run.share / rails};
+    const Load load{plain.limit / rails, run.share / rails};
+    loads[{run.round, flow.switches[0]}] += load;
+    if (flow.switches[1] != flow.switches[0]) loads[{run.round, flow.switches[1]}] += load;
     flows.push_back(flow);
   }
   for (StripedFlow& flow : flows) {

@@ -114,12 +114,9 @@ class TwinFinder {
       host.margin += std::max(0.0, kCostOfPart + std::log(shareElsewhere));
   }
 
-  // Partners there can rule it out only by their speed, and if that leaf is known to be well inside.
   bool mayBeUnder(const Part& other, const Theory& host) const {
-    const auto didWell = [&](int node) { return analysis_.background.didWell(node, other.route, host.rail); };
-    if (other.kind != PartKind::Uplinks || std::none_of(other.nodes.begin(), other.nodes.end(), didWell)) return true;
-    return host.symptom != Symptom::Slow || !host.isSteady() || other.has(host.part->nodes[0]) ||
-           !partnersOwedUnder(other, host).empty();
+    const std::optional<std::vector<int>> owed = partnersOwedUnder(other, host, analysis_.background);
+    return !owed || !owed->empty();
   }
 
   void weighSlowCables(Theory& host) const {

@@ -67,23 +67,37 @@ bool repeatsItsSpeed(const Meeting& meeting) {
 }
 
 // A slow NIC keeps its speed with one partner, or jitters all the time. What other tenants leave of a link holds for a
-// burst, and changes with the next.
+// burst, and changes with the next. A core that stalls makes one run slower, or a send seem faster, so it takes all the
+// tests to show a low level, and two exchanges to show a high one.
 bool levelWanders(const Theory& host, const Analysis& analysis) {
-  std::map<int, std::vector<double>> byPartner;
+  struct Levels {
+    float low = INFINITY;
+    float high = 0;
+  };
+  std::map<int, Levels> byPartner;
   for (const Witness& witness : host.witnesses) {
     const Meeting& meeting = *witness.meeting;
     // A round is held only where its own load does no harm.
     if ((meeting.isLoaded && meeting.slice == 0) || !repeatsItsSpeed(meeting)) continue;
-    std::vector<double> rises;
-    forRuns(meeting, kAllRails, kExchangeOnly, [&](const Run& run) { rises.push_back(run.most); });
-    std::vector<double>& levels = byPartner[meeting.partnerOf(host.part->nodes[0])];
-    levels.insert(levels.end(), {meeting.bestShare(kAllRails), meeting.bestShare(kAllRails) * median(rises)});
+    Levels& levels = byPartner[meeting.partnerOf(host.part->nodes[0])];
+    levels.low = std::min(levels.low, meeting.bestShare(kAllRails));
+    forRuns(meeting, kAllRails, kExchangeOnly,
+            [&](const Run& run) { levels.high = std::max(levels.high, run.share * run.twice); });
   }
   const auto wanders = [](const auto& ofPartner) {
-    return quantile(ofPartner.second, 0) < (1 - 2 * kRepeatability) * quantile(ofPartner.second, 1);
+    return ofPartner.second.low < (1 - 2 * kRepeatability) * ofPartner.second.high;
   };
   return host.slowsWholePart() && !analysis.observations.jitters &&
          std::any_of(byPartner.begin(), byPartner.end(), wanders);
+}
+
+// The hash may pick a slow spine for most flows, and in a small cluster for all of one host's.
+bool isAsSlowAsCluster(const Theory& host, const Analysis& analysis) {
+  return std::any_of(analysis.accepted.begin(), analysis.accepted.end(), [&](const Theory& wide) {
+    return wide.part->kind == PartKind::Cluster && wide.isSureAndSteady() && wide.symptom == Symptom::Slow &&
+           host.symptom == Symptom::Slow && wide.isOn(host.rail) &&
+           analysis.observations.areAlike(wide.level, host.level);
+  });
 }
 
 // Where bursts strike others, one may outlast the check.
@@ -140,7 +154,7 @@ bool mayBeUnknownFabric(const Theory& host, const Analysis& analysis) {
   const bool isLikeRoutes = isOfSpeed && !host.isFromStart() && analysis.uplinks.levelOfCollisions &&
                             std::count_if(host.witnesses.begin(), host.witnesses.end(), isQuiet) <= kMostUnluckyRuns;
   return isLikeLoad || isLikeTenants || isLikeRoutes || railsTradePlaces(host, analysis) ||
-         levelWanders(host, analysis) || isLikeLongBurst(host, analysis) ||
+         levelWanders(host, analysis) || isAsSlowAsCluster(host, analysis) || isLikeLongBurst(host, analysis) ||
          followsPartners(host, fastPartnersOf(host, analysis.scene)) || mayCollideWithItself(host, analysis) ||
          mayBeBehindWeakUplinks(host, analysis) || (host.symptom == Symptom::Hang && areHangsEverywhere(analysis));
 }

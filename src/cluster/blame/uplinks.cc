@@ -29,11 +29,6 @@ void weighTier(int tier, const Scene& scene, UplinkFaults& faults) {
   if (worth == WorthStriping::Yes || (worth == WorthStriping::IfShort && fallsShort)) faults.askFor({tier, true});
 }
 
-bool passesSwitch(const Meeting& flow, const Shortfall& shortfall, const Fabric& fabric) {
-  const Partition& switches = fabric.tiers()[shortfall.tier];
-  return switches.indexOf(flow.nodes[0]) == shortfall.set || switches.indexOf(flow.nodes[1]) == shortfall.set;
-}
-
 // Two switches under one parent load only each other. The flows that go further may tell them apart.
 Shortfall toldFromOtherEnd(Shortfall found, const Scene& scene) {
   if (found.set == kWholeTier) return found;
@@ -43,8 +38,7 @@ Shortfall toldFromOtherEnd(Shortfall found, const Scene& scene) {
   std::map<int, Load> further;
   for (const Meeting& flow : scene.observations.meetings) {
     for (const int node : flow.nodes) {
-      if (flow.distance == found.tier + 1 && passesSwitch(flow, found, scene.fabric))
-        ends.insert(switches.indexOf(node));
+      if (flow.distance == found.tier + 1 && found.isPassedBy(flow, scene.fabric)) ends.insert(switches.indexOf(node));
       if (flow.distance > found.tier + 1) further[switches.indexOf(node)] += loadOf(flow, found.rail);
     }
   }
@@ -59,6 +53,12 @@ Shortfall toldFromOtherEnd(Shortfall found, const Scene& scene) {
 
 }  // namespace
 
+bool Shortfall::isPassedBy(const Meeting& flow, const Fabric& fabric) const {
+  if (fabric.tiers().empty()) return flow.isLoaded || flow.round == 0;
+  const auto isOwn = [&](int node) { return set == kWholeTier || fabric.tiers()[tier].indexOf(node) == set; };
+  return flow.distance > tier && (isOwn(flow.nodes[0]) || isOwn(flow.nodes[1]));
+}
+
 UplinkFaults weighUplinks(const Scene& scene) {
   UplinkFaults faults;
   const int tiers = std::max(1, static_cast<int>(scene.fabric.tiers().size()));
@@ -71,7 +71,7 @@ void acceptShortfall(const Shortfall& laggard, const Scene& scene, UplinkFaults&
   if (found.score > kWorthRetest) faults.shortfalls.push_back(found);
   for (Meeting& flow : scene.observations.meetings) {
     const bool maySlowIt = flow.isLoaded || found.score >= 0;
-    if (maySlowIt && flow.distance > found.tier && (found.set == kWholeTier || passesSwitch(flow, found, scene.fabric)))
+    if (maySlowIt && found.isPassedBy(flow, scene.fabric))
       scene.observations.limit(flow, found.rail, kAllTests, Symptom::Slow);
   }
 }

@@ -19,6 +19,9 @@ struct Shortfall {
   bool isCongestion = false;      // and does so for the same pairs
   bool mayBeCollisions = false;   // routes collide on them, and on single cables that can cost as much
   std::optional<int> otherSet{};  // a switch at the other end of all its flows, which may be at fault instead
+
+  // Without a topology, any flow of a load, or of a log, may.
+  bool isPassedBy(const Meeting& flow, const Fabric& fabric) const;
 };
 
 // A load that would settle a doubt about a switch.

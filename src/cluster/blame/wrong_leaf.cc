@@ -99,7 +99,12 @@ bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
          followsPartners(host, fastPartners);
 }
 
-std::vector<int> partnersOwedUnder(const Part& uplinks, const Theory& host) {
+std::optional<std::vector<int>> partnersOwedUnder(const Part& other, const Theory& host, const Background& background) {
+  // They tell only by their speed, and only if that leaf is known to be well inside.
+  const auto didWell = [&](int node) { return background.didWell(node, other.route, host.rail); };
+  if (other.kind != PartKind::Uplinks || other.has(host.part->nodes[0]) || host.symptom != Symptom::Slow ||
+      !host.isSteady() || std::none_of(other.nodes.begin(), other.nodes.end(), didWell))
+    return std::nullopt;
   std::set<int> wasBadWith;
   for (const Meeting* meeting : host.part->meetings) {
     // A partner that hung has shown no speed.
@@ -107,9 +112,9 @@ std::vector<int> partnersOwedUnder(const Part& uplinks, const Theory& host) {
     if (tells && meeting->round >= host.since) wasBadWith.insert(meeting->partnerOf(host.part->nodes[0]));
   }
   std::vector<int> owed;
-  std::set_difference(uplinks.nodes.begin(), uplinks.nodes.end(), wasBadWith.begin(), wasBadWith.end(),
+  std::set_difference(other.nodes.begin(), other.nodes.end(), wasBadWith.begin(), wasBadWith.end(),
                       std::back_inserter(owed));
-  if (uplinks.nodes.size() - owed.size() >= 2) owed.clear();
+  if (other.nodes.size() - owed.size() >= 2) owed.clear();
   return owed;
 }
 

@@ -145,7 +145,7 @@ std::string stepForFinding(const Finding& finding, const Evidence& evidence) {
       finding.alternatives[0].kind == ComponentKind::Host)
     return decidingTestOf(finding, evidence) + " If the host is well, ask the provider who shares these uplinks.";
   if (std::string step = stepForPattern(finding.pattern); !step.empty()) return step;
-  if (finding.oversubscription() && finding.component.kind == ComponentKind::Spine && !finding.alternatives.empty()) {
+  if (finding.oversubscription() && !finding.alternatives.empty()) {
     return "Run again without the hosts of " + finding.alternatives[0].name +
            ". If that passes, ask the provider about its uplinks. If not: " + stepForRatio(finding, evidence);
   }

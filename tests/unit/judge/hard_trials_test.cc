@@ -22,11 +22,20 @@ struct Outcome {
   bool findsCongestion = false;
 };
 
+CheckedWorld checked(const Trial& trial) {
+  CheckedWorld check(trial.world);
+  check.evidence = trial.evidence();
+  return check.run();
+}
+
+CheckedWorld checked(const char* world, int nodes, int seed) {
+  return checked(makeTrial(*worldKindOf(world), nodes, seed));
+}
+
 Outcome outcomeOf(const Case& each) {
-  Trial trial = makeTrial(*worldKindOf(each.world), each.nodes, each.seed);
+  const Trial trial = makeTrial(*worldKindOf(each.world), each.nodes, each.seed);
   EXPECT_STREQ(trial.scenario->name, each.scenario);
-  Evidence evidence = trial.evidence();
-  const Assessment assessment = trial.world.check(evidence);
+  const Assessment assessment = checked(trial).assessment;
   Outcome outcome{{}, assessment.blamedNodes(), assessment.verdict(), assessment.findings.size()};
   for (const Finding& warning : assessment.warnings) outcome.movesHost |= warning.pattern == Pattern::Misplaced;
   for (const Finding& finding : assessment.findings) outcome.findsCongestion |= finding.pattern == Pattern::Congestion;
@@ -39,6 +48,7 @@ Outcome outcomeOf(const Case& each) {
 TEST(HardTrials, BlameNoHealthyHost) {
   for (const Case& each : std::vector<Case>{
            {"scattered", 4, 10200167, "leaf", "the peers are just over the floor, and one host just under it"},
+           {"cloud", 3, 2000041, "spine", "a slow spine takes most flows, and for some rounds all of one host's"},
            {"static", 5, 10300211, "healthy", "a rail collides with its neighbour on every way out of the leaf"},
            {"static", 8, 10400411, "uplinks", "the same without a topology"},
            {"static", 64, 10700010, "several", "two pairs of one light round collide with each other"},
@@ -212,13 +222,6 @@ TEST(HardTrials, ASwitchWithFewFlowsMayBeUnluckyUnlessItLosesNearlyAll) {
               ElementsAre(testing::AllOf(StartsWith("uplinks of leaf0"), Not(HasSubstr("collide")))));
 }
 
-CheckedWorld checked(const char* world, int nodes, int seed) {
-  const Trial trial = makeTrial(*worldKindOf(world), nodes, seed);
-  CheckedWorld check(trial.world);
-  check.evidence = trial.evidence();
-  return check.run();
-}
-
 TEST(HardTrials, WeakUplinksThatAreToldFromTheirOtherEndLeaveTheTierAboveNoFinding) {
   EXPECT_THAT(checked("tiers", 17, 10500184).findings(), ElementsAre(StartsWith("uplinks of leaf4")));
 }
@@ -375,6 +378,21 @@ TEST(HardTrials, OverTcpSendsThatSeemFastSetNoStandardAndHideNoSlowHost) {
     });
     EXPECT_EQ(check.findings().size(), slowHost < 0 ? 0U : 1U);
     EXPECT_EQ(check.blamed(), slowHost < 0 ? std::vector<int>() : std::vector{slowHost});
+  }
+}
+
+// As on real TCP: the receiver's clock starts late, or an exchange waits for a core and the next finds a full bucket.
+TEST(HardTrials, CoresThatStallNowAndThenDoNotSpareASlowHost) {
+  for (const auto& [scope, factors] : std::vector<std::pair<Scope, std::vector<double>>>{
+           {Scope::Rail, {1.1}}, {Scope::Duplex, {0.92, 0.93, 1.04}}, {Scope::Duplex, {1, 1, 1.1}}}) {
+    size_t runs = 0;
+    CheckedWorld check(5, 1);
+    check.with({Place::AllRails, 3, Fault::kEveryRail, 0.5});
+    check.run([&, &stalled = scope, &byRun = factors](Measurement& run) {
+      if (run.scope == stalled && involves(run, 3) && run.round == 5 && runs < byRun.size()) slow(run, byRun[runs++]);
+    });
+    EXPECT_EQ(runs, factors.size());
+    EXPECT_THAT(check.blamed(), ElementsAre(3)) << factors.back();
   }
 }
 

@@ -170,18 +170,14 @@ class RetestPlanner {
     if (!spare_.allowsHold() || (!chooser_.isEmpty() && roundsLeft_ > 1)) return std::nullopt;
     for (const Shortfall& load : loads_) {
       if (!load.mayBeTenants || load.set == blame::kWholeTier || load.score < 0) continue;
-      const auto passes = [&](int a, int b) {
-        const Partition& switches = fabric_.tiers()[load.tier];
-        return (switches.indexOf(a) == load.set) != (switches.indexOf(b) == load.set);
-      };
       const auto isOfItsHold = [&](const Meeting& meeting) {
-        return meeting.slice > 0 && !meeting.rails[0][blame::kThere].ran() &&
-               passes(meeting.nodes[0], meeting.nodes[1]);
+        return meeting.slice > 0 && !meeting.rails[0][blame::kThere].ran() && load.isPassedBy(meeting, fabric_);
       };
       if (std::any_of(meetings_.begin(), meetings_.end(), isOfItsHold)) continue;
+      const auto isUnderIt = [&](int node) { return fabric_.tiers()[load.tier].indexOf(node) == load.set; };
       PlannedRound pairs;
       for (const PlannedPair& pair : loadRound(fabric_, load.tier, roundsLeft_)) {
-        if (passes(pair.a, pair.b)) pairs.push_back(pair);
+        if (isUnderIt(pair.a) != isUnderIt(pair.b)) pairs.push_back(pair);
       }
       if (pairs.empty()) continue;
       Round round = roundOfPairs(pairs, evidence_, PairTests::ExchangeOnly);
@@ -350,10 +346,9 @@ class RetestPlanner {
 
   // If the topology is wrong, and it is really under those, it is fast with the hosts there.
   void meetHostUnderOtherUplinks(const Theory& host) {
-    const Part* uplinks = host.twinLeaf;
-    if (uplinks == nullptr || uplinks->kind != PartKind::Uplinks || host.symptom != Symptom::Slow || !host.isSteady())
-      return;
-    for (const int other : blame::partnersOwedUnder(*uplinks, host)) {
+    if (host.twinLeaf == nullptr) return;
+    const std::optional<std::vector<int>> owed = blame::partnersOwedUnder(*host.twinLeaf, host, speeds_.background);
+    for (const int other : owed.value_or(std::vector<int>())) {
       if (chooser_.add(host.part->nodes[0], other, host.part->route)) return;
     }
   }
