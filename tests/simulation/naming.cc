@@ -56,8 +56,9 @@ bool isAbout(const Finding& finding, const Fault& fault, const World& world, con
   const bool isOpen = fault.isOfLeaf() && fault.place != Place::Domain && !truth.canTellLeafFromUplinks(fault.target);
   const bool mayBeRoute = world.design().routing == Routing::Static && fault.isOfUplinks();
   const bool mayBeOtherEnd = fault.place == Place::Uplink && truth.isOneOfTwoInPod(fault.target);
+  const bool mayBeLoneHost = fault.isOfUplinks() && truth.doAllPathsPassLoneHost();
   const std::vector<Component> parts =
-      isOpen || mayBeRoute || mayBeOtherEnd ? candidatesOf(finding) : std::vector{finding.component};
+      isOpen || mayBeRoute || mayBeOtherEnd || mayBeLoneHost ? candidatesOf(finding) : std::vector{finding.component};
   return std::any_of(parts.begin(), parts.end(),
                      [&](const Component& part) { return isPartOf(part, fault, world, isOpen); });
 }

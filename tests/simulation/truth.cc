@@ -111,6 +111,11 @@ bool Truth::isOneOfTwoInPod(int leaf) const {
   return leaves == 2;
 }
 
+// Those between leaves, so that no probe tells that host from the fabric.
+bool Truth::doAllPathsPassLoneHost() const {
+  return world_.leaves() == 2 && std::min(world_.membersOf(0).size(), world_.membersOf(1).size()) == 1;
+}
+
 bool Truth::hidesSwitches() const {
   return !design_.givesTopology && (design_.routing != Routing::Adaptive || design_.pathRatio() > 1);
 }

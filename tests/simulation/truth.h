@@ -27,6 +27,7 @@ class Truth {
   std::optional<int> loneHostOf(const Fault& fault) const;
   bool canTellLeafFromUplinks(int leaf) const;
   bool isOneOfTwoInPod(int leaf) const;
+  bool doAllPathsPassLoneHost() const;
   // Without a topology, a weak switch looks like collisions or like the ratio of the spine.
   bool hidesSwitches() const;
 

@@ -86,44 +86,42 @@ bool isEchoOfManyHosts(const Theory& theory, const Analysis& analysis) {
 // The sure and steady faults of a leaf or its uplinks, or of a host that is alone under its leaf.
 bool isOfSwitch(const Theory& theory, const Analysis& analysis) {
   const Part& part = *theory.part;
-  const Partition& leaves = analysis.scene.fabric.localSets(part.route);
-  const bool isLoneHost =
-      part.kind == PartKind::Host && leaves.has(part.nodes[0]) && leaves.setOf(part.nodes[0]).nodes.size() == 1;
   return theory.isSureAndSteady() && theory.symptom == Symptom::Slow && !isCollision(theory, analysis) &&
-         (isLoneHost || part.kind == PartKind::Leaf || part.kind == PartKind::Uplinks);
-}
-
-// What only one pair shows on its way through weak uplinks is no second fault.
-bool isEchoOfShortfall(const Theory& theory, const Analysis& analysis) {
-  if (theory.symptom != Symptom::Slow || !theory.restsOnOnePair()) return false;
-  const std::vector<Shortfall>& shortfalls = analysis.uplinks.shortfalls;
-  return std::any_of(shortfalls.begin(), shortfalls.end(), [&](const Shortfall& weak) {
-    const bool isOnItsRails = weak.rail == kAllRails || weak.rail == theory.rail;
-    return weak.set != kWholeTier && weak.score >= kSure && isOnItsRails &&
-           weak.isPassedBy(*theory.witnesses[0].meeting, analysis.scene.fabric);
-  });
+         (part.isLoneHost(analysis.scene.fabric) || part.kind == PartKind::Leaf || part.kind == PartKind::Uplinks);
 }
 
 // Flows collide, and share unevenly, on a weak switch too. What only they show is no second fault.
 bool isEchoOfSwitch(const Theory& theory, const Analysis& analysis) {
   const bool isOfPath = theory.part->kind == PartKind::Pair || theory.part->nearest > 0;
-  if (theory.symptom != Symptom::Slow || !(isOfPath || theory.restsOnOnePair())) return false;
-  // Those before it have won against it.
-  return std::any_of(analysis.accepted.data(), &theory, [&](const Theory& wide) {
-    const auto passesIt = [&](const Witness& witness) {
-      const Meeting& meeting = *witness.meeting;
-      return meeting.isExposed() && wide.part->isPassedBy(meeting.nodes[0], meeting.nodes[1], meeting.distance);
-    };
+  // A lone host has no other flows than those.
+  const bool isInDoubt = theory.part->kind != PartKind::Cluster && !theory.part->isLoneHost(analysis.scene.fabric) &&
+                         !theory.isSettled() && !theory.mayShareSwitch();
+  if (theory.symptom != Symptom::Slow || !theory.showedOnlyExposed()) return false;
+  if (!isOfPath && !isInDoubt && !theory.restsOnOnePair()) return false;
+  const auto allPass = [&](const auto& passes) {
+    return std::all_of(theory.witnesses.begin(), theory.witnesses.end(),
+                       [&](const Witness& witness) { return passes(*witness.meeting); });
+  };
+  const auto isBehindTheory = [&](const Theory& wide) {
     return wide.part != theory.part && isOfSwitch(wide, analysis) && wide.isOn(theory.rail) &&
-           std::all_of(theory.witnesses.begin(), theory.witnesses.end(), passesIt);
-  });
+           allPass(
+               [&](const Meeting& flow) { return wide.part->isPassedBy(flow.nodes[0], flow.nodes[1], flow.distance); });
+  };
+  const auto isBehindShortfall = [&](const Shortfall& weak) {
+    return weak.set != kWholeTier && weak.score >= kSure && (weak.rail == kAllRails || weak.rail == theory.rail) &&
+           allPass([&](const Meeting& flow) { return weak.isPassedBy(flow, analysis.scene.fabric); });
+  };
+  const std::vector<Shortfall>& shortfalls = analysis.uplinks.shortfalls;
+  // The theories before it have won against it.
+  return std::any_of(analysis.accepted.data(), &theory, isBehindTheory) ||
+         std::any_of(shortfalls.begin(), shortfalls.end(), isBehindShortfall);
 }
 
 }  // namespace
 
 bool isEcho(const Theory& theory, const Analysis& analysis) {
   return isCollision(theory, analysis) || isLuckOfHash(theory, analysis) || isEchoOfHost(theory, analysis) ||
-         isEchoOfManyHosts(theory, analysis) || isEchoOfShortfall(theory, analysis) || isEchoOfSwitch(theory, analysis);
+         isEchoOfManyHosts(theory, analysis) || isEchoOfSwitch(theory, analysis);
 }
 
 bool isEcho(const Shortfall& shortfall, const Analysis& analysis) {
@@ -157,7 +155,8 @@ bool sticksToItsPairs(const Theory& theory, const Analysis& analysis) {
 
 bool isOnlyLoad(const Theory& theory, const Analysis& analysis) {
   const auto isWithinRatio = [&](const Witness& witness) {
-    return witness.meeting->isLoaded && theory.level >= analysis.scene.allowedShare(witness.meeting->distance);
+    return analysis.observations.mayFillUplinks(*witness.meeting) &&
+           theory.level >= analysis.scene.allowedShare(witness.meeting->distance);
   };
   return theory.since > theory.part->meetings[0]->round &&
          std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isWithinRatio);

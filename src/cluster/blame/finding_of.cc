@@ -157,9 +157,11 @@ void addRivals(const Theory& theory, const Fabric& fabric, Finding& finding) {
   if (theory.margin >= (theory.part->kind == PartKind::Host ? kSure : kClear) || hasOtherLeaf) return;
   const Part& part = *theory.part;
   const Partition& leaves = fabric.localSets(part.route);
-  if (part.kind == PartKind::Host && leaves.has(part.nodes[0]) && leaves.setOf(part.nodes[0]).nodes.size() == 1) {
-    finding.alternatives = {
-        componentOf({PartKind::Leaf, part.route, part.nodes, leaves.setOf(part.nodes[0]).name}, fabric)};
+  if (part.isLoneHost(fabric)) {
+    // Of two leaves, all its flows pass the other's uplinks too.
+    if (part.route == Route::Network && leaves.sets().size() == 2) finding.alternatives = {{ComponentKind::Spine}};
+    finding.alternatives.push_back(
+        componentOf({PartKind::Leaf, part.route, part.nodes, leaves.setOf(part.nodes[0]).name}, fabric));
     return;
   }
   for (const Part* rival : theory.rivals) {

@@ -1,56 +1,17 @@
-// One fault gives one finding, though it may take several theories.
+// Which theories and shortfalls make a finding, which a warning, and which leave a doubt.
 #include "cluster/blame/findings.h"
 
 #include <algorithm>
 
 #include "cluster/blame/excuses.h"
 #include "cluster/blame/leftovers.h"
+#include "cluster/blame/one_fault.h"
 #include "cluster/blame/slow_routes.h"
 #include "cluster/judge/lists.h"
 #include "cluster/judge/merging.h"
 
 namespace busbar::cluster::blame {
 namespace {
-
-// A host has a finding for each of its faults. A switch has one, and so have congestion and pairs that fail.
-bool areOneFault(const Finding& known, const Finding& next) {
-  const Component& one = known.component;
-  const Component& other = next.component;
-  if (one.route != other.route) return false;
-  if (known.symptom == Symptom::WrongData && next.symptom == Symptom::WrongData && !known.blamed && !next.blamed)
-    return true;
-  if (known.pattern == next.pattern) {
-    if (known.pattern == Pattern::Congestion) return true;
-    if (known.pattern == Pattern::CommonToPairs) return known.symptom == next.symptom;
-    if (known.pattern == Pattern::Alike) return known.symptom == next.symptom && overlap(one.nodes, other.nodes);
-  }
-  if (one.nodes != other.nodes) return false;
-  // Whether it is the host, its leaf or its uplinks is one open question.
-  if (one.nodes.size() == 1 && !known.blamed && !next.blamed) return true;
-  if (one.kind != other.kind) return false;
-  return one.kind != ComponentKind::Host || (known.symptom == next.symptom && one.direction == other.direction);
-}
-
-void merge(Finding& known, const Finding& next) {
-  Component& component = known.component;
-  unite(component.rails, next.component.rails);
-  if (component.direction != next.component.direction && component.direction) component.direction = Direction::Both;
-  known.blamed |= next.blamed;
-  if (known.blamed) known.alternatives.clear();
-  std::set<NodePair> pairs(known.pairs.begin(), known.pairs.end());
-  pairs.insert(next.pairs.begin(), next.pairs.end());
-  known.pairs = {pairs.begin(), pairs.end()};
-  if (component.nodes == next.component.nodes) return;
-  known.runs += next.runs;
-  known.failures += next.failures;
-  known.alternatives.clear();
-  if (known.pattern == Pattern::Congestion) {
-    component = {ComponentKind::Spine, {}, "", {}, component.rails};
-  } else {
-    component.kind = ComponentKind::Group;
-    unite(component.nodes, next.component.nodes);
-  }
-}
 
 // Good runs make a fault that comes and goes less likely, but cannot clear a host of it.
 bool keptDipping(const Theory& theory) {
@@ -61,7 +22,8 @@ bool keptDipping(const Theory& theory) {
     return std::count_if(theory.witnesses.begin(), theory.witnesses.end(),
                          [&](const Witness& witness) { return std::expm1(witness.evidence) > odds * theory.duty; });
   };
-  return theory.isOfOneHost() && theory.isAsDeepAsDip() &&
+  const bool isOfPairInLeaf = theory.part->kind == PartKind::Pair && theory.exposedWitnesses() == 0;
+  return (theory.isOfOneHost() || isOfPairInLeaf) && theory.isAsDeepAsDip() &&
          (dipsBeyond(kLongOdds) >= 2 || dipsBeyond(kShorterOdds) >= 3);
 }
 
@@ -69,6 +31,21 @@ bool keptDipping(const Theory& theory) {
 bool isCommonToPairs(const Theory& theory) {
   const bool isFailure = theory.symptom == Symptom::Hang;
   return theory.part->kind == PartKind::Host && isFailure && !theory.isSteady() && theory.margin <= 0;
+}
+
+// The hosts that share its finding. One that may be under a twin's leaf does so with that twin, and the reverse.
+std::vector<int> twinsOf(const Theory& host, const Analysis& analysis) {
+  const auto mayBeUnderTwinsLeaf = [](const Theory& one) {
+    return one.twinLeaf != nullptr && one.twinLeaf->kind == PartKind::Leaf && overlap(one.twinLeaf->nodes, one.twins);
+  };
+  if (host.twinLeaf != nullptr) return mayBeUnderTwinsLeaf(host) ? host.twins : std::vector<int>();
+  std::vector<int> twins = host.twins;
+  for (const Theory& other : analysis.accepted) {
+    const bool isSameFault = other.symptom == host.symptom && other.rail == host.rail;
+    if (isSameFault && mayBeUnderTwinsLeaf(other) && overlap(other.twins, host.part->nodes))
+      unite(twins, other.part->nodes);
+  }
+  return twins;
 }
 
 class Reporter {
@@ -79,6 +56,7 @@ class Reporter {
   void run() {
     for (const Theory& theory : analysis_.accepted) addTheory(theory);
     for (const Shortfall& shortfall : analysis_.uplinks.shortfalls) addShortfall(shortfall);
+    findings_ = oneForEachFault(findings_, analysis_.scene.fabric);
     for (Finding& finding : findings_) {
       Component& component = finding.component;
       const bool isOfSomeRails = component.kind == ComponentKind::Host && !component.rails.empty() &&
@@ -94,13 +72,6 @@ class Reporter {
 
  private:
   bool isOfSoak() const { return analysis_.observations.origin == Observations::Origin::Soak; }
-
-  void add(const Finding& finding) {
-    const auto isSame = [&](const Finding& known) { return areOneFault(known, finding); };
-    const auto known = std::find_if(findings_.begin(), findings_.end(), isSame);
-    if (known == findings_.end()) return findings_.push_back(finding);
-    merge(*known, finding);
-  }
 
   // A finding that has alternatives may be of the fabric too.
   bool loadTells() const {
@@ -129,31 +100,6 @@ class Reporter {
     return true;
   }
 
-  // Of a small leaf, the hosts' own theories may win. Between two leaves, only its own pair shows its latency.
-  void nameWholeLeaf(Finding& finding) const {
-    Component& component = finding.component;
-    const bool isLatePair = component.kind == ComponentKind::Pair && finding.symptom == Symptom::Latency;
-    const Partition& leaves = analysis_.scene.fabric.localSets(Route::Network);
-    if (component.route != Route::Network || (finding.pattern != Pattern::Alike && !isLatePair)) return;
-    if (!leaves.has(component.nodes[0]) || analysis_.scene.fabric.size() == 2) return;
-    const NodeSet& leaf = leaves.setOf(component.nodes[0]);
-    const auto isUnderIt = [&](int node) { return leaves.together(node, component.nodes[0]); };
-    if (!std::all_of(component.nodes.begin(), component.nodes.end(), isUnderIt)) return;
-    // The rest may be listed there by mistake. That is likelier of one host than that all the others fail alike.
-    const size_t rest = leaf.nodes.size() - component.nodes.size();
-    if (rest > 0 && isLatePair) return;
-    if (rest > 1 || (rest == 1 && component.nodes.size() < 3)) {
-      finding.alternatives = {{ComponentKind::Leaf, component.nodes, leaf.name}};
-      return;
-    }
-    if (rest == 1) finding.alternatives = {{ComponentKind::Group, component.nodes}};
-    std::copy_if(leaf.nodes.begin(), leaf.nodes.end(), std::back_inserter(finding.otherNodes),
-                 [&](int node) { return !isAmong(node, component.nodes); });
-    component.kind = ComponentKind::Leaf;
-    component.name = leaf.name;
-    finding.pattern = rest == 0 ? Pattern::Plain : Pattern::WrongTopology;
-  }
-
   // For a theory of speed that is not sure.
   bool leavesDoubt(const Theory& theory) const {
     if (isOnlyLoad(theory, analysis_)) return false;
@@ -167,7 +113,7 @@ class Reporter {
   }
 
   void addTheory(const Theory& theory) {
-    if (isEcho(theory, analysis_)) return;
+    if (isEcho(theory, analysis_) || (theory.part->kind == PartKind::Leaf && isOnlyLoad(theory, analysis_))) return;
     if (isAllowedTraffic(theory, analysis_)) {
       isInDoubt_ |= theory.isSure() && sticksToItsPairs(theory, analysis_);
       if (!theory.isSure() || theory.isLikeOwnLoad() || std::exchange(hasWarnedOfTraffic_, true)) return;
@@ -192,13 +138,13 @@ class Reporter {
       finding.component.kind = ComponentKind::Host;
       finding.pattern = Pattern::Plain;
     }
-    if (!theory.twins.empty() && theory.twinLeaf == nullptr && finding.component.kind == ComponentKind::Host) {
+    const std::vector<int> twins = finding.blamed ? std::vector<int>() : twinsOf(theory, analysis_);
+    if (!twins.empty() && finding.component.kind == ComponentKind::Host) {
       finding.pattern = Pattern::Alike;
       finding.alternatives.clear();
       finding.component.kind = ComponentKind::Group;
-      unite(finding.component.nodes, theory.twins);
+      unite(finding.component.nodes, twins);
     }
-    nameWholeLeaf(finding);
     if (isCommonToPairs(theory) && finding.component.kind != ComponentKind::Pair) {
       finding.pattern = Pattern::CommonToPairs;
       finding.alternatives.clear();
@@ -210,12 +156,12 @@ class Reporter {
         pairs.emplace(witness.meeting->nodes[0], witness.meeting->nodes[1]);
       finding.pairs = {pairs.begin(), pairs.end()};
     }
-    add(finding);
+    findings_.push_back(finding);
   }
 
   void addShortfall(const Shortfall& shortfall) {
     if (isEcho(shortfall, analysis_)) return;
-    if (shortfall.score >= kSure) return add(findingOf(shortfall, analysis_, evidence_));
+    if (shortfall.score >= kSure) return findings_.push_back(findingOf(shortfall, analysis_, evidence_));
     // Rails that share full uplinks get uneven parts of them.
     const double leeway = shortfall.rail == kAllRails ? 1 : analysis_.observations.slow;
     const bool isAllowed = shortfall.level >= leeway * analysis_.scene.allowedShare(shortfall.tier + 1);

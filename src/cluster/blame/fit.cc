@@ -162,7 +162,7 @@ class Fitter {
   }
 
   bool mayFillUplinks(const Meeting& meeting) const {
-    if (meeting.isLoaded || (scene_.observations.capOfEachFlow && meeting.isExposed())) return true;
+    if (scene_.observations.mayFillUplinks(meeting)) return true;
     const Part& part = *theory_.part;
     return kind_ == PartKind::Uplinks &&
            static_cast<double>(part.nodes.size()) < scene_.criteria.ratioUpTo(part.nearest - 1);

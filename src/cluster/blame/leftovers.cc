@@ -58,14 +58,27 @@ std::vector<const Meeting*> unclearedMeetings(const Analysis& analysis) {
 
 std::set<int> hostsToWatch(const Analysis& analysis) {
   std::set<int> hosts = hostsThatLagUnderStripes(analysis.scene);
+  const bool hasManyRails = analysis.observations.rails > 2;
+  const auto dippedWithoutLoad = [](const Meeting& meeting) {
+    const auto dipped = [&](Test test) {
+      const float best = bestSpeedOf(meeting, kAllRails, 1U << test);
+      return best > 0 && best < kDipShare;
+    };
+    return !meeting.isLoaded && (dipped(kThere) || dipped(kBack) || dipped(kExchange));
+  };
   for (const Theory& theory : analysis.accepted) {
-    const bool dipsOnAllRails = !theory.isSteady() && theory.isAsDeepAsDip() && analysis.observations.rails > 2;
-    if (theory.isOfOneHost() && !theory.isSure() && dipsOnAllRails) hosts.insert(theory.part->nodes[0]);
+    if (theory.isSure() || theory.symptom != Symptom::Slow || !hasManyRails) continue;
+    if (theory.isOfOneHost() && !theory.isSteady() && theory.isAsDeepAsDip()) hosts.insert(theory.part->nodes[0]);
+    // It may have taken its partner's dip.
+    for (const Witness& witness : theory.witnesses) {
+      if (dippedWithoutLoad(*witness.meeting))
+        hosts.insert(witness.meeting->nodes.begin(), witness.meeting->nodes.end());
+    }
   }
-  // Collisions hide dips between leaves, so one inside a leaf may be all that shows.
+  // Load and collisions hide dips, so one without them may be all that shows.
   for (Meeting& meeting : analysis.scene.observations.meetings) {
-    if (analysis.uplinks.levelOfCollisions && !meeting.isExposed() && !meeting.isLoaded &&
-        dipOf(meeting, analysis.observations))
+    const bool mayTell = hasManyRails || (analysis.uplinks.levelOfCollisions && !meeting.isExposed());
+    if (mayTell && !meeting.isLoaded && dipOf(meeting, analysis.observations))
       hosts.insert(meeting.nodes.begin(), meeting.nodes.end());
   }
   return hosts;

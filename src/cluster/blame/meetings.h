@@ -148,6 +148,9 @@ struct Observations {
   std::optional<double> capOfEachFlow{};
 
   bool areRoutesHashed() const { return striping == Striping::Helps; }
+  bool mayFillUplinks(const Meeting& meeting) const {
+    return meeting.isLoaded || (capOfEachFlow && meeting.isExposed());
+  }
   bool areAlike(double share, double other) const { return std::min(share, other) >= slow * std::max(share, other); }
   bool isSlowEnd(int node, int rail) const {
     return slowEnds.count({node, rail}) + slowEnds.count({node, kAllRails}) > 0;

@@ -193,6 +193,8 @@ Observations observeLatencies(const Evidence& evidence, const Fabric& fabric) {
     if (nearer != peers.end() && !observations.waitsForCores && haveCommonHost(byLink))
       usual = std::min(usual, kMostRiseByTier * nearer->second);
     peers[like] = usual;
+    // Nor may a late host that is in all the nearer pairs set their standard.
+    if (nearer != peers.end() && like.second > Fabric::kSameLeaf) nearer->second = std::min(nearer->second, usual);
   }
   for (Meeting& meeting : observations.meetings) {
     forRuns(meeting, kAllRails, kExchangeOnly, [&](Run& run) {

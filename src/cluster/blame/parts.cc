@@ -94,6 +94,11 @@ bool Part::isPassedBy(int a, int b, int distance) const {
   return (has(a) || has(b)) && distance >= nearest;
 }
 
+bool Part::isLoneHost(const Fabric& fabric) const {
+  const Partition& leaves = fabric.localSets(route);
+  return kind == PartKind::Host && leaves.has(nodes[0]) && leaves.setOf(nodes[0]).nodes.size() == 1;
+}
+
 std::deque<Part> listParts(Observations& observations, const Fabric& fabric) {
   PartList list(observations, fabric);
   // Two nodes and the way between them are all one.

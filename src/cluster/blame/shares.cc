@@ -291,7 +291,8 @@ class Shares {
     if (unsteady < kFewestSamples || unsteadyMeetings.size() < 2 || 3 * unsteady < ratios.size()) return;
     // One host's own jitter is its fault.
     for (const auto& [node, count] : unsteadyOfNode) {
-      if (evidence_.nodeCount() > 2 && 5 * count >= 4 * unsteady && !jittersWithout(node)) return;
+      const bool hasMost = coresKeepUp ? 2 * count > unsteady : 5 * count >= 4 * unsteady;
+      if (evidence_.nodeCount() > 2 && hasMost && !jittersWithout(node)) return;
     }
     const double swing = quantile(ratios, 0.1);
     observations_.jitters = swing * swing < observations_.slow;

@@ -109,7 +109,7 @@ struct Finding {
   int64_t failures = 0;  // of those runs
   Interned<Transport> transport{};
   Text detail{};                  // of the worst failure
-  std::vector<int> otherNodes{};  // the other side of a Split, the rest of the real leaf, or one that its leaf spares
+  std::vector<int> otherNodes{};  // the other side of a Split, the rest of the real leaf, or those that belie a leaf
   std::vector<std::pair<int, int>> pairs{};   // for CommonToPairs and SlowRoutes
   std::vector<double> seconds{};              // for Unsteady: when, since the check began
   std::optional<InventoryIssue> inventory{};  // for Inventory and Errors

@@ -1,5 +1,6 @@
 // A finding's line: where the fault is, and then what was seen.
 #include "cluster/judge/fabric.h"
+#include "cluster/judge/lists.h"
 #include "cluster/report/alternatives.h"
 #include "cluster/report/gpu_wording.h"
 #include "cluster/report/inventory_wording.h"
@@ -150,6 +151,16 @@ std::string misplacementOf(const Finding& finding, const Evidence& evidence) {
          " better, so it was judged there";
 }
 
+std::string contradictionOf(const Finding& finding, const Evidence& evidence) {
+  if (finding.component.kind != ComponentKind::Leaf) return "it has the fault of that leaf";
+  std::vector<std::string> reasons;
+  for (const int node : finding.otherNodes) {
+    const bool hasFault = isAmong(node, finding.component.nodes);
+    reasons.push_back(evidence.nodes[node].name + (hasFault ? " is listed under another leaf" : " is spared"));
+  }
+  return join(reasons, " and ");
+}
+
 std::string symptomOfGpu(const Finding& finding, const Evidence& evidence) {
   if (finding.symptom == Symptom::Unsteady) {
     const Comparison& worst = finding.comparison.value();
@@ -229,10 +240,7 @@ std::string summaryOf(const Finding& finding, const Evidence& evidence) {
     case Pattern::Congestion:
       return line + "congestion, as from other tenants: " + symptom;
     case Pattern::WrongTopology:
-      if (!finding.otherNodes.empty())
-        return line + "the topology may be wrong, as " + hostList(finding.otherNodes, evidence) +
-               " is spared: " + symptom;
-      return line + "the topology may be wrong, as it has the fault of that leaf: " + symptom;
+      return line + "the topology may be wrong, as " + contradictionOf(finding, evidence) + ": " + symptom;
     case Pattern::Alike:
       return line + "all alike, " + symptom;
     default:

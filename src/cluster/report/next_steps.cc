@@ -1,5 +1,6 @@
 // What to do about a finding.
 #include "cluster/judge/fabric.h"
+#include "cluster/judge/lists.h"
 #include "cluster/report/alternatives.h"
 #include "cluster/report/gpu_wording.h"
 #include "cluster/report/inventory_wording.h"
@@ -96,6 +97,14 @@ std::string stepForRatio(const Finding& finding, const Evidence& evidence) {
          (hasUnusedRatio ? " You gave more ratios than the topology has tiers between these nodes." : "");
 }
 
+std::string stepForLeafInDoubt(const Finding& finding, const Evidence& evidence) {
+  const int odd = finding.otherNodes[0];
+  const bool sparesHost = !isAmong(odd, finding.component.nodes);
+  return "Nobody is excluded. Check which switch " + evidence.nodes[odd].name + " is cabled to. If it is " +
+         (sparesHost ? "another, ask the provider about this one" : "this one, ask the provider about it") +
+         "; else about each of these hosts.";
+}
+
 std::string stepInsideNode(const Finding& finding, const Vendor& vendor) {
   if (finding.symptom == Symptom::Transport)
     return format("Compare %s and the NCCL_P2P_* settings with those of a good host.", vendor.peerCommand);
@@ -139,8 +148,7 @@ std::string stepForFinding(const Finding& finding, const Evidence& evidence) {
     return "Either each of these hosts is at fault, or a switch that they share. Check their cabling against the "
            "topology.";
   if (finding.pattern == Pattern::WrongTopology && finding.component.kind == ComponentKind::Leaf)
-    return "Nobody is excluded. Check which switch " + evidence.nodes[finding.otherNodes[0]].name +
-           " is cabled to. If it is another, ask the provider about this one; else about each of these hosts.";
+    return stepForLeafInDoubt(finding, evidence);
   if (finding.pattern == Pattern::Congestion && !finding.alternatives.empty() &&
       finding.alternatives[0].kind == ComponentKind::Host)
     return decidingTestOf(finding, evidence) + " If the host is well, ask the provider who shares these uplinks.";

@@ -25,8 +25,9 @@ Round roundBetweenNodes(const Fabric& fabric, int turn, const Evidence& evidence
   PlannedRound pairs;
   if (turn % 3 == 2) pairs = domainRound(fabric, turn / 3);
   // Full uplinks hide a host's dips, and make some of their own. Inside the leaves, only its own show.
-  if (pairs.empty() && (fabric.size() > kSmallCluster || !fabric.tiers().empty()) && turn % 4 == 3)
-    pairs = leafRound(fabric, turn / 4);
+  const int period = evidence.criteria.spineRatio() > 1 ? 2 : 4;
+  if (pairs.empty() && (fabric.size() > kSmallCluster || !fabric.tiers().empty()) && turn % period == period - 1)
+    pairs = leafRound(fabric, turn / period);
   if (pairs.empty() && fabric.size() > kSmallCluster)
     pairs = loadRound(fabric, std::max(static_cast<int>(fabric.tiers().size()) - 1, 0), turn);
   if (pairs.empty()) pairs = allPairsRound(fabric, turn);

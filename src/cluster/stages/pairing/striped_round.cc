@@ -11,7 +11,8 @@ constexpr int kMostStripedLoads = 5;
 // After a hang the check fails anyway, and each takes its time.
 bool didEarlierOnesWork(const Evidence& evidence) {
   return std::none_of(evidence.measurements.begin(), evidence.measurements.end(), [](const Measurement& run) {
-    return run.lacksStripes() || (run.scope == Scope::Striped && !run.endedWell());
+    const bool hasHung = !run.endedWell() && run.status != ProbeStatus::WrongData;
+    return run.lacksStripes() || (run.scope == Scope::Striped && hasHung);
   });
 }
 
