@@ -20,6 +20,17 @@ bool wereMostPairsFast(const Observations& observations) {
   return fast.value() >= 0.75;
 }
 
+// On all its rails, in one test or its repeat, and further than the declared ratio allows.
+bool dippedWithoutLoad(const Meeting& meeting, const Scene& scene) {
+  const double least = meeting.isExposed() ? std::min(kDipShare, scene.allowedShare(meeting.distance)) : kDipShare;
+  const auto dipped = [&](Test test) {
+    float best = -1;
+    forRuns(meeting, kAllRails, 1U << test, [&](const Run& run) { best = std::max(best, run.share * run.least); });
+    return best > 0 && best < least;
+  };
+  return !meeting.isLoaded && (dipped(kThere) || dipped(kBack) || dipped(kExchange));
+}
+
 }  // namespace
 
 std::vector<const Meeting*> unclearedMeetings(const Analysis& analysis) {
@@ -59,26 +70,19 @@ std::vector<const Meeting*> unclearedMeetings(const Analysis& analysis) {
 std::set<int> hostsToWatch(const Analysis& analysis) {
   std::set<int> hosts = hostsThatLagUnderStripes(analysis.scene);
   const bool hasManyRails = analysis.observations.rails > 2;
-  const auto dippedWithoutLoad = [](const Meeting& meeting) {
-    const auto dipped = [&](Test test) {
-      const float best = bestSpeedOf(meeting, kAllRails, 1U << test);
-      return best > 0 && best < kDipShare;
-    };
-    return !meeting.isLoaded && (dipped(kThere) || dipped(kBack) || dipped(kExchange));
-  };
   for (const Theory& theory : analysis.accepted) {
     if (theory.isSure() || theory.symptom != Symptom::Slow || !hasManyRails) continue;
     if (theory.isOfOneHost() && !theory.isSteady() && theory.isAsDeepAsDip()) hosts.insert(theory.part->nodes[0]);
     // It may have taken its partner's dip.
     for (const Witness& witness : theory.witnesses) {
-      if (dippedWithoutLoad(*witness.meeting))
+      if (dippedWithoutLoad(*witness.meeting, analysis.scene))
         hosts.insert(witness.meeting->nodes.begin(), witness.meeting->nodes.end());
     }
   }
   // Load and collisions hide dips, so one without them may be all that shows.
   for (Meeting& meeting : analysis.scene.observations.meetings) {
     const bool mayTell = hasManyRails || (analysis.uplinks.levelOfCollisions && !meeting.isExposed());
-    if (mayTell && !meeting.isLoaded && dipOf(meeting, analysis.observations))
+    if (mayTell && dippedWithoutLoad(meeting, analysis.scene) && dipOf(meeting, analysis.observations))
       hosts.insert(meeting.nodes.begin(), meeting.nodes.end());
   }
   return hosts;

@@ -73,8 +73,16 @@ bool mostWaver(const std::vector<LoneFlow>& flows) {
   return 2 * static_cast<size_t>(std::count_if(flows.begin(), flows.end(), wavers)) > flows.size();
 }
 
+double shareThatPasses(const Component& uplinks, const std::vector<LoneFlow>& flows) {
+  RunningMean passes;
+  for (const LoneFlow& flow : flows) {
+    if (!flow.isControl) passes.add(overlap(uplinks.nodes, {flow.pair.first, flow.pair.second}) ? 1 : 0);
+  }
+  return passes.value();
+}
+
 // The slowest flow comes first.
-Finding findingOf(const std::vector<LoneFlow>& slowOnes, const Fabric& fabric) {
+Finding findingOf(const std::vector<LoneFlow>& slowOnes, const std::vector<LoneFlow>& all, const Fabric& fabric) {
   Finding finding{Symptom::Slow, {ComponentKind::Spine}, false, Pattern::SlowRoutes, Scope::Lone};
   const std::vector<Component> uplinks = commonUplinksOf(slowOnes, fabric);
   if (!uplinks.empty()) {
@@ -87,11 +95,10 @@ Finding findingOf(const std::vector<LoneFlow>& slowOnes, const Fabric& fabric) {
     rails.insert(flow.rail);
     pairs.insert(flow.pair);
   }
-  // The flows that meet a slow spine may all happen to pass one leaf, as two in so many do.
-  const auto leaves = static_cast<double>(fabric.localSets(Route::Network).sets().size());
-  const bool mayBeSpine =
-      uplinks.size() > 1 || static_cast<double>(pairs.size()) * std::log(leaves / 2) < kCostOfDetail;
-  if (!uplinks.empty() && mayBeSpine) finding.alternatives.push_back({ComponentKind::Spine});
+  // The flows that meet a slow spine may all happen to pass one leaf, as many of the others do.
+  const auto pairsByChance = [&] { return std::pow(shareThatPasses(uplinks[0], all), pairs.size()); };
+  if (uplinks.size() > 1 || (uplinks.size() == 1 && pairsByChance() > std::exp(-kClear)))
+    finding.alternatives.push_back({ComponentKind::Spine});
   finding.component.rails = {rails.begin(), rails.end()};
   finding.pairs = {pairs.begin(), pairs.end()};
   finding.failures = static_cast<int64_t>(slowOnes.size());
@@ -147,16 +154,30 @@ void adoptWeakUplinks(Finding& slowRoutes, Assessment& assessment) {
 
 // A slow route looks like a lack of capacity, and allowing that would be the wrong advice. It also seems to come and
 // go, as only some connections take it.
-void removeEchoesOf(const Finding& slowRoutes, Assessment& assessment) {
+void removeEchoesOf(Finding& slowRoutes, Assessment& assessment) {
   const auto isOfCollisions = [](const Finding& warning) { return warning.pattern == Pattern::Collisions; };
   const bool routesCollide = std::any_of(assessment.warnings.begin(), assessment.warnings.end(), isOfCollisions);
+  const std::vector<int>& rails = slowRoutes.component.rails;
+  const auto isFalseCongestion = [&](const Finding& finding) {
+    const Component& part = finding.component;
+    const bool isOfItsRailsAlone =
+        !part.rails.empty() && std::includes(rails.begin(), rails.end(), part.rails.begin(), part.rails.end());
+    const bool mayBeItsPlace = mayBeOfSameUplinks(finding, slowRoutes) || (part.name.empty() && isOfItsRailsAlone);
+    return finding.pattern == Pattern::Congestion && isAllOrOverlaps(part.rails, rails) &&
+           (routesCollide || mayBeItsPlace);
+  };
   const auto isEcho = [&](const Finding& finding) {
-    return isAllOrOverlaps(finding.component.rails, slowRoutes.component.rails) &&
-           (lacksCapacity(finding) ||
-            (finding.pattern == Pattern::Congestion && (routesCollide || mayBeOfSameUplinks(finding, slowRoutes))));
+    return isFalseCongestion(finding) || (lacksCapacity(finding) && isAllOrOverlaps(finding.component.rails, rails));
   };
   std::vector<Finding>& found = assessment.findings;
+  // But so may a lone host, during all the runs of some flows.
+  for (const Finding& finding : found) {
+    if (isEcho(finding) && !finding.alternatives.empty() && finding.alternatives[0].kind == ComponentKind::Host)
+      slowRoutes.alternatives.insert(slowRoutes.alternatives.begin(), finding.alternatives[0]);
+  }
   found.erase(std::remove_if(found.begin(), found.end(), isEcho), found.end());
+  std::vector<Finding>& warnings = assessment.warnings;
+  warnings.erase(std::remove_if(warnings.begin(), warnings.end(), isFalseCongestion), warnings.end());
   const auto isDoubtOfIt = [&](const Gap& gap) {
     return gap.uplinks && gap.uplinks->nodes == slowRoutes.component.nodes;
   };
@@ -232,7 +253,7 @@ void reportSlowRoutes(const Evidence& evidence, const Fabric& fabric, Assessment
     slowOnes.push_back(flows[place]);
   }
   if (ofSlowest == nullptr) return doubtSlowPairs(flows, evidence.criteria.tolerance, assessment);
-  Finding finding = findingOf(slowOnes, fabric);
+  Finding finding = findingOf(slowOnes, flows, fabric);
   finding.runs = static_cast<int64_t>(flows.size());
   finding.test = ofSlowest->test;
   finding.transport = ofSlowest->transport;

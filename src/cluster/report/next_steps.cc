@@ -149,9 +149,11 @@ std::string stepForFinding(const Finding& finding, const Evidence& evidence) {
            "topology.";
   if (finding.pattern == Pattern::WrongTopology && finding.component.kind == ComponentKind::Leaf)
     return stepForLeafInDoubt(finding, evidence);
-  if (finding.pattern == Pattern::Congestion && !finding.alternatives.empty() &&
-      finding.alternatives[0].kind == ComponentKind::Host)
+  const bool mayBeHost = !finding.alternatives.empty() && finding.alternatives[0].kind == ComponentKind::Host;
+  if (finding.pattern == Pattern::Congestion && mayBeHost)
     return decidingTestOf(finding, evidence) + " If the host is well, ask the provider who shares these uplinks.";
+  if (finding.pattern == Pattern::SlowRoutes && mayBeHost)
+    return decidingTestOf(finding, evidence) + " If the host is well, ask the provider about its leaf's cables.";
   if (std::string step = stepForPattern(finding.pattern); !step.empty()) return step;
   if (finding.oversubscription() && !finding.alternatives.empty()) {
     return "Run again without the hosts of " + finding.alternatives[0].name +
