@@ -258,13 +258,19 @@ class Shares {
     return 3 * unsteady.sum > unsteady.count;
   }
 
-  // On many rails at once, which busy cores would not allow.
-  bool isFastAndSteady(const Meeting& meeting) const {
+  // Busy cores would not let many rails be fast at once: twice in a row, or in all the tests of most meetings.
+  bool doCoresKeepUp() const {
     constexpr int kFewestRails = 4;
-    int steady = 0;
-    forRuns(meeting, kAllRails, kExchangeOnly,
-            [&](const Run& run) { steady += run.share * std::min(1.0F, run.again) >= observations_.slow ? 1 : 0; });
-    return steady >= std::max(kFewestRails, meeting.railCount());
+    RunningMean whollyFast;
+    for (const Meeting& meeting : observations_.meetings) {
+      if (meeting.railCount() < kFewestRails) continue;
+      int steady = 0;
+      forRuns(meeting, kAllRails, kExchangeOnly,
+              [&](const Run& run) { steady += run.share * std::min(1.0F, run.again) >= observations_.slow ? 1 : 0; });
+      if (steady == meeting.railCount()) return true;
+      whollyFast.add(observations_.isUnderLimit(meeting) ? 0 : 1);
+    }
+    return 2 * whollyFast.sum > whollyFast.count;
   }
 
   // On busy cores a probe differs widely from its own repeat, even without load. A part must then lag by two such
@@ -276,10 +282,8 @@ class Shares {
     size_t unsteady = 0;
     std::set<const Meeting*> unsteadyMeetings;  // in one, a link may have come back between the repeats
     const std::set<int> trading = roundsThatTradePlaces(observations_);
-    const std::deque<Meeting>& meetings = observations_.meetings;
-    const bool coresKeepUp =
-        std::any_of(meetings.begin(), meetings.end(), [&](const Meeting& one) { return isFastAndSteady(one); });
-    for (const Meeting& meeting : meetings) {
+    const bool coresKeepUp = doCoresKeepUp();
+    for (const Meeting& meeting : observations_.meetings) {
       if (!meeting.isControl() || (meeting.isExposed() && (coresKeepUp || trading.count(meeting.round) > 0))) continue;
       forRuns(meeting, kAllRails, kExchangeOnly, [&](const Run& run) {
         if (run.again == 0 || ratios.emplace_back(std::min(run.again, 1 / run.again)) >= kSteadyRatio) return;

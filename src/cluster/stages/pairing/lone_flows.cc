@@ -18,15 +18,31 @@ float shareOfWorstRail(const Meeting& meeting) {
   return worst;
 }
 
+// Hosts that are far from all others reach less, and a slow cable takes too little of that to show.
+int railsBehindTheirHosts(const Meeting& meeting, const blame::ReachedSpeeds& reached, double slow) {
+  int count = 0;
+  forRuns(meeting, blame::kAllRails, blame::kExchangeOnly, [&](const blame::Run& run) {
+    const double due = reached.flowOf({meeting.nodes[0], meeting.nodes[1]}, run.measurement->gpus[0]).due;
+    count += run.measurement->busbw() < slow * due ? 1 : 0;
+  });
+  return count;
+}
+
 // Those with the most slow rails first, and then the slowest. Flows that go higher than the first spines could collide
 // there.
-Meetings candidatesOf(const blame::Analysis& speeds) {
+Meetings candidatesOf(const blame::Analysis& speeds, const blame::ReachedSpeeds& reached) {
+  const blame::Observations& observations = speeds.observations;
   std::multimap<std::pair<int, float>, const Meeting*> ranked;
-  for (const Meeting& meeting : speeds.observations.meetings) {
-    if (meeting.route == Route::Network && meeting.isExposed() && meeting.distance <= 1 && meeting.hasExchanges())
-      ranked.insert({{-speeds.observations.slowRailsOf(meeting), shareOfWorstRail(meeting)}, &meeting});
+  bool hasSlowRail = false;
+  for (const Meeting& meeting : observations.meetings) {
+    if (meeting.route != Route::Network || !meeting.isExposed() || meeting.distance > 1 || !meeting.hasExchanges())
+      continue;
+    const int slowRails = observations.slowRailsOf(meeting);
+    hasSlowRail |= slowRails > 0;
+    const int telling = std::min(slowRails, railsBehindTheirHosts(meeting, reached, observations.slow));
+    ranked.insert({{-telling, shareOfWorstRail(meeting)}, &meeting});
   }
-  if (ranked.empty() || speeds.observations.slowRailsOf(*ranked.begin()->second) == 0) return {};
+  if (!hasSlowRail) return {};
   Meetings meetings;
   for (const auto& [rank, meeting] : ranked) meetings.push_back(meeting);
   return meetings;
@@ -79,9 +95,9 @@ class Teams {
 
 using Team = std::vector<NodePair>;
 
-std::vector<Team> teamsOf(const blame::Analysis& speeds) {
+std::vector<Team> teamsOf(const blame::Analysis& speeds, const blame::ReachedSpeeds& reached) {
   constexpr size_t kMostTeams = 16;
-  Teams maker(candidatesOf(speeds), speeds.scene.fabric);
+  Teams maker(candidatesOf(speeds, reached), speeds.scene.fabric);
   std::vector<Team> teams;
   while (teams.size() < kMostTeams) {
     Team team;
@@ -207,10 +223,10 @@ std::optional<Round> planLoneFlows(const blame::Analysis& speeds, const Evidence
   static const Text exchange(std::string("exchange"));
   if (speeds.observations.jitters || speeds.observations.probesAreTooSmall) return std::nullopt;
   const Fabric& fabric = speeds.scene.fabric;
-  std::vector<Team> teams = teamsOf(speeds);
+  const blame::ReachedSpeeds reached(evidence, fabric);
+  std::vector<Team> teams = teamsOf(speeds, reached);
   if (teams.empty()) return std::nullopt;
   if (const std::optional<NodePair> control = controlFor(teams, fabric, evidence)) addControl(*control, teams);
-  const blame::ReachedSpeeds reached(evidence, fabric);
   Round round;
   std::vector<LoneFlow> flows;
   for (const Team& team : teams) {
