@@ -214,6 +214,8 @@ class Reporter {
     if (assessment_.findings.empty() && !isOfSoak()) {
       for (const Meeting* meeting : unclearedMeetings(analysis_))
         suspects_.insert(meeting->nodes.begin(), meeting->nodes.end());
+      suspects_.merge(hostsThatDippedInHold(analysis_));
+      suspects_.merge(hostsInAllEvenDips(analysis_));
     }
     const Scope scope = observations.origin == Observations::Origin::Latencies ? Scope::Duplex : Scope::Rail;
     if (!suspects_.empty() || (isInDoubt_ && findings_.empty() && suspectUplinks_.empty()))

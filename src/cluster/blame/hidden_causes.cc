@@ -173,6 +173,15 @@ bool changedOnIdleUplinks(const Theory& theory, const Observations& observations
   });
 }
 
+size_t partnersBeyondCollisions(const Theory& host, const Observations& observations) {
+  std::set<int> partners;
+  for (const Witness& witness : host.witnesses) {
+    if (!witness.isExposed() || wasFastOnSameConnection(*witness.meeting, host, observations))
+      partners.insert(witness.meeting->partnerOf(host.part->nodes[0]));
+  }
+  return partners.size();
+}
+
 std::set<int> fastPartnersOf(const Theory& host, const Scene& scene) {
   std::set<int> partners;
   for (Meeting* meeting : host.part->meetings) {

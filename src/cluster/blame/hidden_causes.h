@@ -24,6 +24,8 @@ double marginOverSlowCable(const Theory& host, const Part& uplinks, const Scene&
 bool changedOnOneConnection(const Theory& theory, const Observations& observations);
 // The same, while no other flow of the check could have taken a part of its route.
 bool changedOnIdleUplinks(const Theory& theory, const Observations& observations);
+// How many it was bad with inside its leaf, or changed with on one connection.
+size_t partnersBeyondCollisions(const Theory& host, const Observations& observations);
 std::set<int> fastPartnersOf(const Theory& host, const Scene& scene);
 // A host that does well with some partners and badly with others, but never both with the same, has bad paths.
 bool followsPartners(const Theory& host, const std::set<int>& fastPartners);

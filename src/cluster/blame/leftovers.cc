@@ -20,15 +20,42 @@ bool wereMostPairsFast(const Observations& observations) {
   return fast.value() >= 0.75;
 }
 
-// On all its rails, in one test or its repeat, and further than the declared ratio allows.
-bool dippedWithoutLoad(const Meeting& meeting, const Scene& scene) {
-  const double least = meeting.isExposed() ? std::min(kDipShare, scene.allowedShare(meeting.distance)) : kDipShare;
-  const auto dipped = [&](Test test) {
+// A dip must go further than the declared ratio allows.
+double shareOfDip(const Meeting& meeting, const Scene& scene) {
+  const bool hasRatio = meeting.isExposed() || meeting.isLoaded;
+  return hasRatio ? std::min(kDipShare, scene.allowedShare(meeting.distance)) : kDipShare;
+}
+
+// On all its rails, in one test or its repeat.
+bool dipped(const Meeting& meeting, const Scene& scene) {
+  const auto dippedIn = [&](Test test) {
     float best = -1;
     forRuns(meeting, kAllRails, 1U << test, [&](const Run& run) { best = std::max(best, run.share * run.least); });
-    return best > 0 && best < least;
+    return best > 0 && best < shareOfDip(meeting, scene);
   };
-  return !meeting.isLoaded && (dipped(kThere) || dipped(kBack) || dipped(kExchange));
+  return dippedIn(kThere) || dippedIn(kBack) || dippedIn(kExchange);
+}
+
+// To one speed, in two tests. Collisions leave the rails of a pair different speeds, and others in each test.
+bool dippedEvenly(const Meeting& meeting, const Scene& scene) {
+  constexpr size_t kFewestRails = 4;
+  const auto dippedIn = [&](Test test) {
+    const float best = bestSpeedOf(meeting, kAllRails, 1U << test);
+    if (best <= 0 || best >= shareOfDip(meeting, scene)) return false;
+    std::vector<double> shares;
+    forRuns(meeting, kAllRails, 1U << test, [&](const Run& run) { shares.push_back(run.share); });
+    return shares.size() >= kFewestRails && quantile(shares, 0.25) > (1 - 2 * kRepeatability) * best;
+  };
+  constexpr std::array kTests{kThere, kBack, kExchange};
+  return std::count_if(kTests.begin(), kTests.end(), dippedIn) >= 2;
+}
+
+// The best share of its rails, in all its first tests or in a quarter of their repeats.
+float lowestLastingShareOf(const Meeting& meeting) {
+  float ofRepeats = 0;
+  for (int rail = 0; rail < meeting.railCount(); ++rail)
+    ofRepeats = std::max(ofRepeats, meeting.lastingDipOn(rail).value_or(1));
+  return std::min(meeting.bestShare(kAllRails), ofRepeats);
 }
 
 }  // namespace
@@ -75,15 +102,58 @@ std::set<int> hostsToWatch(const Analysis& analysis) {
     if (theory.isOfOneHost() && !theory.isSteady() && theory.isAsDeepAsDip()) hosts.insert(theory.part->nodes[0]);
     // It may have taken its partner's dip.
     for (const Witness& witness : theory.witnesses) {
-      if (dippedWithoutLoad(*witness.meeting, analysis.scene))
+      if (!witness.meeting->isLoaded && dipped(*witness.meeting, analysis.scene))
         hosts.insert(witness.meeting->nodes.begin(), witness.meeting->nodes.end());
     }
   }
-  // Load and collisions hide dips, so one without them may be all that shows.
+  // Load and collisions hide most dips, so one may be all that shows, and too little for a theory.
   for (Meeting& meeting : analysis.scene.observations.meetings) {
     const bool mayTell = hasManyRails || (analysis.uplinks.levelOfCollisions && !meeting.isExposed());
-    if (mayTell && dippedWithoutLoad(meeting, analysis.scene) && dipOf(meeting, analysis.observations))
+    const bool shows = meeting.isLoaded ? dippedEvenly(meeting, analysis.scene) : dipped(meeting, analysis.scene);
+    if (mayTell && shows && dipOf(meeting, analysis.observations))
       hosts.insert(meeting.nodes.begin(), meeting.nodes.end());
+  }
+  return hosts;
+}
+
+std::set<int> hostsThatDippedInHold(const Analysis& analysis) {
+  const Observations& observations = analysis.observations;
+  if (observations.origin != Observations::Origin::Speeds || observations.jitters) return {};
+  struct Hold {
+    bool lasted = false;
+    bool wasFast = false;
+    bool dipped = false;
+  };
+  std::map<std::pair<int, std::array<int, 2>>, Hold> byRoundAndPair;
+  for (const Meeting& meeting : observations.meetings) {
+    // The holds of a full load have no sends.
+    if (!meeting.wasRepeated() || !meeting.rails[0][kThere].ran()) continue;
+    Hold& hold = byRoundAndPair[{meeting.round, meeting.nodes}];
+    hold.lasted |= meeting.slice > 0;
+    forRuns(meeting, kAllRails, kExchangeOnly,
+            [&](const Run& run) { hold.wasFast |= run.share * run.most >= observations.slow; });
+    hold.dipped |= lowestLastingShareOf(meeting) < shareOfDip(meeting, analysis.scene);
+  }
+  std::set<int> hosts;
+  for (const auto& [roundAndPair, hold] : byRoundAndPair) {
+    if (hold.lasted && hold.wasFast && hold.dipped)
+      hosts.insert(roundAndPair.second.begin(), roundAndPair.second.end());
+  }
+  return hosts;
+}
+
+std::set<int> hostsInAllEvenDips(const Analysis& analysis) {
+  if (analysis.observations.origin != Observations::Origin::Speeds || analysis.observations.jitters) return {};
+  std::map<int, size_t> dipsByHost;
+  size_t dips = 0;
+  for (const Meeting& meeting : analysis.observations.meetings) {
+    if (meeting.slice > 0 || !dippedEvenly(meeting, analysis.scene)) continue;
+    ++dips;
+    for (const int node : meeting.nodes) ++dipsByHost[node];
+  }
+  std::set<int> hosts;
+  for (const auto& [node, own] : dipsByHost) {
+    if (own >= 2 && own == dips) hosts.insert(node);
   }
   return hosts;
 }

@@ -10,6 +10,10 @@ namespace busbar::cluster::blame {
 // others look slow.
 std::vector<const Meeting*> unclearedMeetings(const Analysis& analysis);
 
+// Those of a pair that was fast, and slow for a while, on one connection. Neither chance nor a route does that.
+std::set<int> hostsThatDippedInHold(const Analysis& analysis);
+// Those that were in two or more dips of all rails to one speed, where no other pair had any.
+std::set<int> hostsInAllEvenDips(const Analysis& analysis);
 // Whether a tenth of a soak's meetings dipped under the least share that its own load may leave.
 bool dipsAreCommon(const SoakLog& log, double leastOfLoad);
 

@@ -90,7 +90,10 @@ bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
   const bool turnedSlow = host.symptom == Symptom::Slow && !host.isFromStart();
   if (hasBadUplinks && turnedSlow && !host.showedOnIdleUplinks()) return true;
   const bool routesCollide = analysis.uplinks.levelOfCollisions.has_value();
-  const bool mayCollide = host.way == Way::Exchange || (!host.isSteady() && !changedOnIdleUplinks(host, observations));
+  // If it dipped with one partner, and only collided with the others, that partner may be the one that comes and goes.
+  const bool dipsAreItsOwn =
+      changedOnIdleUplinks(host, observations) && partnersBeyondCollisions(host, observations) > 1;
+  const bool mayCollide = host.way == Way::Exchange || (!host.isSteady() && !dipsAreItsOwn);
   if (routesCollide && host.symptom == Symptom::Slow && mayCollide) return true;
   if ((routesCollide || hasBadUplinks) && sinksInsideLeaf(host, analysis)) return true;
   const bool mayBePaths = hasBadUplinks ? !host.isFromStart() : host.symptom == Symptom::Hang && !host.isSteady();
