@@ -77,9 +77,11 @@ bool namesSwitchOnce(const Fault& fault, const World& world, const Truth& truth,
   for (const Finding& finding : assessment.findings) {
     const bool hasOwnCause = finding.pattern == Pattern::WrongTopology ||
                              (finding.pattern == Pattern::Congestion && world.design().hasTenants());
+    const auto isOfSwitch = [&](const Fault& any) { return !any.isOfHost() && isAbout(finding, any, world, truth); };
     if (isAbout(finding, fault, world, truth)) {
       ++right;
-    } else if (!finding.blamed && !hasOwnCause && !offersBadHost(finding, truth)) {
+    } else if (!finding.blamed && !hasOwnCause && !offersBadHost(finding, truth) &&
+               std::none_of(world.faults.begin(), world.faults.end(), isOfSwitch)) {
       return false;
     }
   }

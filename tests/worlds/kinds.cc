@@ -141,6 +141,16 @@ Design withCablesDown(int nodes, Random& random) {
   return design;
 }
 
+// Nobody has weeded out its bad cables yet. It has three leaves or more.
+Design newlyBuilt(int nodes, Random& random) {
+  Design design = eitherWiring(random.among({1, 1, 2}), nodes, random);
+  design.leafSize = std::min(design.leafSize, (nodes + 2) / 3);
+  design.spread = random.among({Spread::Even, Spread::Even, Spread::Uneven});
+  design.gpus = random.among({1, 4, 8, 8});
+  design.isNewlyBuilt = true;
+  return routed(design, random.among({Routing::Adaptive, Routing::Adaptive, Routing::Ecmp}), random);
+}
+
 }  // namespace
 
 const std::vector<WorldKind>& worldKinds() {
@@ -164,6 +174,7 @@ const std::vector<WorldKind>& worldKinds() {
       {"cloud", "uneven leaves, with ECMP", 3, unevenAndHashed},
       {"cables", "ECMP over single cables", 4, hashedByCable},
       {"down", "single cables that go down", 4, withCablesDown},
+      {"new", "newly built", 8, newlyBuilt},
   };
   return kinds;
 }

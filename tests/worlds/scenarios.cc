@@ -25,6 +25,7 @@ std::vector<int> leavesWithCablesToLose(const World& world) {
   return leaves;
 }
 bool hasCablesToLose(const World& world) { return hasLeaves(world) && !leavesWithCablesToLose(world).empty(); }
+bool isNewlyBuilt(const World& world) { return world.design().isNewlyBuilt; }
 bool hasLineRate(const World& world) { return testsNetwork(world) && world.design().hasInventory; }
 bool hasRoomForSeveral(const World& world) { return world.design().nodes >= 8; }
 bool hasPeers(const World& world) { return testsNetwork(world) && world.design().nodes >= 3; }
@@ -142,6 +143,18 @@ void plantSeveral(World& world, Random& random) {
     addHostFault(world, random, random.among({Effect::Slow, Effect::Hang, Effect::WrongData}));
 }
 
+// Two, or three of six leaves or more. Half of the time they have the same fault, as from one batch of cables.
+void plantSwitches(World& world, Random& random) {
+  const auto draw = [&] {
+    return switchFaultAt(random.among({Place::Uplink, Place::Uplink, Place::Leaf}), world, random);
+  };
+  const Fault first = draw();
+  const bool areAlike = random.coin();
+  const std::vector<int> leaves = random.order(world.leaves(), true);
+  for (int place = world.leaves() < 6 ? 2 : random.among({2, 3}); place-- > 0;)
+    world.faults.emplace_back(areAlike ? first : draw()).target = leaves[place];
+}
+
 template <int quarters>
 void plantImage(World& world, Random& random) {
   const int nodes = world.design().nodes;
@@ -194,6 +207,7 @@ constexpr Scenario kScenarios[] = {
     {"spine", 2, hasSpines, plantSwitch<Place::Spine>},
     {"domain", 5, hasRacks, plantSwitch<Place::Domain>},
     {"several", 5, hasRoomForSeveral, plantSeveral},
+    {"several switches", 24, isNewlyBuilt, plantSwitches},
     {"half of the hosts", 2, hasLineRate, plantImage<2>},
     {"most hosts", 2, hasLineRate, plantImage<3>},
     {"all exchanges", 2, hasLineRate, plantSlowExchanges},
