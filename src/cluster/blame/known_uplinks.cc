@@ -46,15 +46,13 @@ class TierScale {
       if (worst && judged_.count(bundleOf(*worst)) > 0) return;
       // One that hardly lags must not hide a load that fell far short.
       if (laggards == 0 && worst && worst->score < kMustNotPass && !isShortAlike && routes_ != Routes::Collide) {
-        weighWorstLoad(table);
+        if (acceptsWorstLoad(table)) continue;
         if (!faults_.shortfalls.empty()) return;
       }
       if (worst && !isShortAlike && acceptsLaggard(*worst, table)) continue;
       if (acceptsUnluckiest(table)) continue;
-      if (isShortAlike) return eachDidWellOnce(table) ? weighWorstLoad(table) : weighSpine(ofAll, scene_, faults_);
-      if (worst) return weighSpine(ofAll, scene_, faults_);
-      if (laggards == 0) weighWorstLoad(table);
-      return;
+      if (isShortAlike ? !eachDidWellOnce(table) : worst.has_value()) return weighSpine(ofAll, scene_, faults_);
+      if (!acceptsWorstLoad(table)) return;
     }
   }
 
@@ -107,18 +105,21 @@ class TierScale {
     return true;
   }
 
-  void weighWorstLoad(const Table& table) {
-    if (routes_ != Routes::Collide) {
-      std::optional<Shortfall> worst = worstLoadOf(table, tier_, scene_);
-      if (worst) worst = judgedByReruns(*worst, table, scene_);
-      if (!worst) return;
-      // Weak uplinks would not have carried so much more at another time.
-      worst->isCongestion = worst->level < slow_ * slow_ * bestOf(table.at(bundleOf(*worst))).level();
-      accept(*worst);
-    } else if (hasFewFlows(scene_)) {
-      // Those are lucky in one load and unlucky in the next, so all loads together give the loss.
-      weighSpine({tier_, kWholeTier, kAllRails, sumOf(table.at(kEverything)).level(), 0}, scene_, faults_);
+  // Returns whether a switch surely fell short, so that the rest can be weighed without its flows.
+  bool acceptsWorstLoad(const Table& table) {
+    if (routes_ == Routes::Collide) {
+      // A few flows are lucky in one load and unlucky in the next, so all loads together give the loss.
+      if (hasFewFlows(scene_) && judged_.empty())
+        weighSpine({tier_, kWholeTier, kAllRails, sumOf(table.at(kEverything)).level(), 0}, scene_, faults_);
+      return false;
     }
+    std::optional<Shortfall> worst = worstLoadOf(table, tier_, scene_);
+    if (worst) worst = judgedByReruns(*worst, table, scene_);
+    if (!worst || judged_.count(bundleOf(*worst)) > 0) return false;
+    // Weak uplinks would not have carried so much more at another time.
+    worst->isCongestion = worst->level < slow_ * slow_ * bestOf(table.at(bundleOf(*worst))).level();
+    accept(*worst);
+    return worst->score >= kSure;
   }
 
   void accept(const Shortfall& found) {

@@ -55,13 +55,11 @@ Likeness likenessOf(const ParallelFlows& flows, int leftOut, double slow) {
 }
 
 std::optional<int> countIfAlike(const std::vector<ParallelFlows>& sets, int leftOut, double slow) {
-  int count = 0;
-  for (const ParallelFlows& flows : sets) {
-    const Likeness likeness = likenessOf(flows, leftOut, slow);
-    if (likeness == Likeness::Differ) return std::nullopt;
-    count += likeness == Likeness::Alike ? 1 : 0;
-  }
-  return count;
+  constexpr int kFewestAlikeForEachByChance = 8;
+  std::map<Likeness, int> counts;
+  for (const ParallelFlows& flows : sets) ++counts[likenessOf(flows, leftOut, slow)];
+  if (counts[Likeness::Differ] > counts[Likeness::Alike] / kFewestAlikeForEachByChance) return std::nullopt;
+  return counts[Likeness::Alike];
 }
 
 }  // namespace

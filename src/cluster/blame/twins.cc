@@ -28,7 +28,8 @@ class TwinFinder {
       if (part.kind != PartKind::Host) continue;
       hosts_.push_back(&theory);
       if (!fabric_.tiers().empty()) inOwnLeaf_.emplace(&theory, Exchanges::inOwnLeafOf(theory));
-      if (theory.isSure() && theory.margin > 0) faultyHosts_.insert(part.nodes[0]);
+      if (theory.isSure() && theory.margin > 0 && faultyHosts_.insert(part.nodes[0]).second)
+        ofFaultyHosts_.push_back(&theory);
       const auto tells = [](const Witness& witness) { return witness.evidence > kOneRun; };
       if (theory.isSure() && theory.way != Way::Exchange &&
           std::any_of(theory.witnesses.begin(), theory.witnesses.end(), tells))
@@ -189,9 +190,21 @@ class TwinFinder {
     }
   }
 
+  // The hosts of another bad switch are many, but have one fault.
+  bool areOtherFaultsAssorted(const Theory& host, const std::set<int>& alike) const {
+    constexpr size_t kFewestKinds = 3;
+    std::vector<const Theory*> kinds;
+    for (const Theory* other : ofFaultyHosts_) {
+      const auto isLikeIt = [&](const Theory* kind) { return areAlike(*kind, *other); };
+      if (other->part == host.part || alike.count(other->part->nodes[0]) > 0) continue;
+      if (std::none_of(kinds.begin(), kinds.end(), isLikeIt)) kinds.push_back(other);
+      if (kinds.size() == kFewestKinds) return true;
+    }
+    return false;
+  }
+
   // Among many hosts with assorted faults, some have the same. Neighbours by name are too likely to share a switch.
   bool areAlikeByChance(const Theory& host, const std::set<int>& alike) const {
-    constexpr size_t kFewestOthers = 3;
     const int node = host.part->nodes[0];
     size_t others = faultyHosts_.size() - faultyHosts_.count(node);
     for (const int twin : alike) {
@@ -201,7 +214,8 @@ class TwinFinder {
     const double expected =
         static_cast<double>(others) * (host.rail == kAllRails ? kShareAlikeOnAllRails : kShareAlikeOnOneRail);
     const auto count = static_cast<double>(alike.size());
-    return others >= kFewestOthers && count * std::log(expected) - std::lgamma(count + 1) > std::log(kPlausibleChance);
+    return areOtherFaultsAssorted(host, alike) &&
+           count * std::log(expected) - std::lgamma(count + 1) > std::log(kPlausibleChance);
   }
 
   const Analysis& analysis_;
@@ -213,7 +227,8 @@ class TwinFinder {
   std::set<const Theory*> ofSeveralWays_;
   std::map<const Theory*, Exchanges> inOwnLeaf_;  // of each host
   std::set<int> faultyHosts_;
-  std::set<int> measuredHosts_;  // of those, the ones that were bad where load cannot explain it
+  std::vector<const Theory*> ofFaultyHosts_;  // the best of each
+  std::set<int> measuredHosts_;               // of those, the ones that were bad where load cannot explain it
 };
 
 // If the fabric may be why a host is slow on some rails or on all, it may be why it is on another.
