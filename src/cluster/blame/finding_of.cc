@@ -149,21 +149,23 @@ void addRivals(const Theory& theory, const Fabric& fabric, Finding& finding) {
     finding.component.nodes = {pair[0], pair[1]};
     return;
   }
-  const bool hasOtherLeaf = theory.twinLeaf != nullptr && theory.twinLeaf->nodes != theory.part->nodes;
-  if (hasOtherLeaf) {
+  const Part& part = *theory.part;
+  const bool isInDoubt = theory.margin < (part.kind == PartKind::Host ? kSure : kClear);
+  const bool mayBeMisplaced = theory.twinLeaf != nullptr && theory.twinLeaf->nodes != part.nodes;
+  if (mayBeMisplaced) {
     finding.pattern = Pattern::WrongTopology;
     finding.alternatives.push_back(componentOf(*theory.twinLeaf, fabric));
   }
-  if (theory.margin >= (theory.part->kind == PartKind::Host ? kSure : kClear) || hasOtherLeaf) return;
-  const Part& part = *theory.part;
-  const Partition& leaves = fabric.localSets(part.route);
-  if (part.isLoneHost(fabric)) {
+  if (isInDoubt && part.isLoneHost(fabric)) {
+    const Partition& leaves = fabric.localSets(part.route);
     // Of two leaves, all its flows pass the other's uplinks too.
-    if (part.route == Route::Network && leaves.sets().size() == 2) finding.alternatives = {{ComponentKind::Spine}};
+    if (part.route == Route::Network && leaves.sets().size() == 2 && !mayBeMisplaced)
+      finding.alternatives = {{ComponentKind::Spine}};
     finding.alternatives.push_back(
         componentOf({PartKind::Leaf, part.route, part.nodes, leaves.setOf(part.nodes[0]).name}, fabric));
     return;
   }
+  if (!isInDoubt || mayBeMisplaced) return;
   for (const Part* rival : theory.rivals) {
     const Component other = componentOf(*rival, fabric);
     const bool isSame = other.kind == finding.component.kind && other.nodes == finding.component.nodes;

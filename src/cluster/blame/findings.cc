@@ -33,6 +33,18 @@ bool isCommonToPairs(const Theory& theory) {
   return theory.part->kind == PartKind::Host && isFailure && !theory.isSteady() && theory.margin <= 0;
 }
 
+struct SuspectUplinks {
+  Component part;
+  bool isLikely;
+
+  // A finding about the fabric may be the cause. That about another switch can leave only a slight doubt behind.
+  bool mayBeEchoOf(const Finding& finding) const {
+    const Component& found = finding.component;
+    const bool isOfOtherSwitch = !found.name.empty() && !part.name.empty() && !overlap(found.nodes, part.nodes);
+    return !finding.blamed && !(isOfOtherSwitch && isLikely);
+  }
+};
+
 // The hosts that share its finding. One that may be under a twin's leaf does so with that twin, and the reverse.
 std::vector<int> twinsOf(const Theory& host, const Analysis& analysis) {
   const auto mayBeUnderTwinsLeaf = [](const Theory& one) {
@@ -174,10 +186,11 @@ class Reporter {
       uplinks = uplinksOf(fabric.tiers()[shortfall.tier].sets()[shortfall.set], shortfall.tier, fabric);
     if (shortfall.rail != kAllRails && analysis_.observations.origin != Observations::Origin::Logs)
       uplinks.rails = {shortfall.rail};
-    const auto isIt = [&](const Component& known) {
-      return known.nodes == uplinks.nodes && known.rails == uplinks.rails;
+    const auto isIt = [&](const SuspectUplinks& known) {
+      return known.part.nodes == uplinks.nodes && known.part.rails == uplinks.rails;
     };
-    if (std::none_of(suspectUplinks_.begin(), suspectUplinks_.end(), isIt)) suspectUplinks_.push_back(uplinks);
+    if (std::none_of(suspectUplinks_.begin(), suspectUplinks_.end(), isIt))
+      suspectUplinks_.push_back({uplinks, shortfall.score > 0});
   }
 
   void warnOfCollisions() {
@@ -220,10 +233,10 @@ class Reporter {
     const Scope scope = observations.origin == Observations::Origin::Latencies ? Scope::Duplex : Scope::Rail;
     if (!suspects_.empty() || (isInDoubt_ && findings_.empty() && suspectUplinks_.empty()))
       assessment_.gaps.push_back({GapKind::Unconfirmed, {suspects_.begin(), suspects_.end()}, {}, scope});
-    // A finding about the fabric may be their cause, but a blamed host is not.
-    if (!suspects_.empty() || std::all_of(findings_.begin(), findings_.end(), std::mem_fn(&Finding::blamed))) {
-      for (const Component& uplinks : suspectUplinks_)
-        assessment_.gaps.emplace_back(Gap{GapKind::Unconfirmed, {}, {}, scope}).uplinks = uplinks;
+    for (const SuspectUplinks& uplinks : suspectUplinks_) {
+      const auto mayExplain = [&](const Finding& finding) { return uplinks.mayBeEchoOf(finding); };
+      if (!suspects_.empty() || std::none_of(findings_.begin(), findings_.end(), mayExplain))
+        assessment_.gaps.emplace_back(Gap{GapKind::Unconfirmed, {}, {}, scope}).uplinks = uplinks.part;
     }
     if (!observations.jitters) return;
     // Those that the tolerance alone would have taken for slow.
@@ -283,7 +296,7 @@ class Reporter {
   Assessment& assessment_;
   std::vector<Finding> findings_;
   std::set<int> suspects_;
-  std::vector<Component> suspectUplinks_;
+  std::vector<SuspectUplinks> suspectUplinks_;
   bool isInDoubt_ = false;
   bool hasWarnedOfTraffic_ = false;
 };

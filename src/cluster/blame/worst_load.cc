@@ -37,7 +37,7 @@ class Allowance {
 
  private:
   bool standsOutFromOtherRails(const Bundle& bundle, const Moment& moment) const {
-    constexpr size_t kFewestOthers = 3;
+    constexpr size_t kFewestOthers = 5;
     std::vector<double> others;
     for (int rail = 0; rail < observations_.rails; ++rail) {
       const auto other = table_.find({bundle.set, rail});

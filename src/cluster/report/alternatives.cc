@@ -1,5 +1,6 @@
 #include "cluster/report/alternatives.h"
 
+#include "cluster/judge/lists.h"
 #include "util/text.h"
 
 namespace busbar::cluster {
@@ -11,7 +12,8 @@ bool isOfHost(const Component& component) {
 
 std::string nameOf(const Component& other, const Finding& finding, const Evidence& evidence) {
   const std::vector<std::string> hosts = namesOf(other.nodes, evidence.nodes);
-  const bool isOwn = isOfHost(finding.component) && finding.pattern != Pattern::WrongTopology;
+  const bool isOwn = isOfHost(finding.component) && isAmong(finding.component.nodes[0], other.nodes) &&
+                     (finding.pattern != Pattern::WrongTopology || other.nodes.size() == 1);
   switch (other.kind) {
     case ComponentKind::Leaf:
       return (isOwn ? "its leaf, " : "leaf ") + other.name;

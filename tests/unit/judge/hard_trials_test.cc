@@ -49,6 +49,8 @@ TEST(HardTrials, BlameNoHealthyHost) {
   for (const Case& each : std::vector<Case>{
            {"scattered", 4, 10200167, "leaf", "the peers are just over the floor, and one host just under it"},
            {"cloud", 3, 2000041, "spine", "a slow spine takes most flows, and for some rounds all of one host's"},
+           {"down", 8, 10400838, "flapping", "it dips with its one mate, and only collides with the others"},
+           {"new", 17, 10000894, "several switches", "the hosts of a second bad leaf pass for assorted faults"},
            {"static", 5, 10300211, "healthy", "a rail collides with its neighbour on every way out of the leaf"},
            {"static", 8, 10400411, "uplinks", "the same without a topology"},
            {"static", 64, 10700010, "several", "two pairs of one light round collide with each other"},
@@ -109,6 +111,16 @@ TEST(HardTrials, BlameNoHealthyHost) {
 
 TEST(HardTrials, DoNotPass) {
   for (const Case& each : std::vector<Case>{
+           {"leaves1", 36, 10600004, "flapping", "one host's dips and a few by chance look like busy cores"},
+           {"uneven", 64, 10700155, "uplinks", "rails that trade places on a weak uplink look like busy cores"},
+           {"leaves1", 4, 10200132, "flapping", "its first dip is under load, and too few peers have run"},
+           {"static", 4, 10200027, "flapping", "its own dips set the level of the collisions"},
+           {"ecmp", 8, 10400127, "flapping", "it dips twice with one mate"},
+           {"onenic", 17, 10500662, "flapping", "it dips for much of a hold, among routes that collide"},
+           {"cables", 8, 10400453, "flapping", "all its rails dip to one speed, though no further than others collide"},
+           {"leaves2", 8, 10400132, "flapping, soak", "full uplinks hide its dips in the rounds between leaves"},
+           {"scattered", 4, 10200321, "cable", "its slowest pair is too far apart to show the cable"},
+           {"new", 36, 10001890, "several switches", "chance halves two of the flows that share a weak switch"},
            {"misplaced", 8, 10400093, "uplinks", "healthy pairs of a later round differ as if their routes collided"},
            {"tenants", 8, 10400005, "flapping", "bursts pass for such jitter that no dip counts"},
            {"leaves2", 5, 10300002, "flapping", "a host's own dips look like jitter"},
@@ -240,6 +252,39 @@ TEST(HardTrials, ALoneHostThatComesAndGoesIsNamedBesideItsUplinks) {
   const CheckedWorld check = checked("scattered", 3, 10100026);
   ASSERT_THAT(check.findings(), ElementsAre(StartsWith("the spine or host n0")));
   EXPECT_THAT(nextStepOf(check.assessment.findings[0], check.evidence), HasSubstr("run n0 again with two more hosts"));
+}
+
+TEST(HardTrials, ADeadSpineIsOneFindingAndNotOneForEachLeaf) {
+  EXPECT_THAT(checked("cloud", 17, 10500122).findings(), ElementsAre(StartsWith("the spine, rails 0-1: hang in ")));
+}
+
+TEST(HardTrials, AHostThatSpoilsDataKeepsNoWeakUplinksFromBeingNamed) {
+  EXPECT_THAT(checked("scattered", 17, 10500165).findings(), Contains(StartsWith("uplinks of leaf8")));
+}
+
+TEST(HardTrials, ADoubtAboutASecondSwitchIsListedBesideTheFindingOfTheFirst) {
+  const CheckedWorld check = checked("new", 17, 10000769);
+  EXPECT_THAT(check.findings(), ElementsAre(StartsWith("uplinks of leaf5")));
+  EXPECT_THAT(check.untested(), Contains(StartsWith("whether the uplinks of leaf3")));
+}
+
+TEST(HardTrials, ALoneHostWithTheFaultOfAnotherLeafIsNamedWithItsOwnToo) {
+  EXPECT_THAT(checked("new", 17, 10000587).findings(),
+              Contains(StartsWith("host n7 or leaf leaf1 or its leaf, leaf2, rails 0-3, both directions: the topology "
+                                  "may be wrong, as it has the fault of leaf1: ")));
+}
+
+TEST(HardTrials, ALateHostInTheOnlyPairOfItsLeafSetsNoStandard) {
+  EXPECT_THAT(checked("cloud", 3, 10100034).blamed(), ElementsAre(1));
+}
+
+TEST(HardTrials, WeakUplinksOfOneRailAreNoCongestionWithoutATopology) {
+  EXPECT_THAT(checked("uneven", 8, 10400205).findings(), ElementsAre(HasSubstr("though alone on the uplinks")));
+  EXPECT_THAT(checked("rails2", 8, 10400018).warnings(), Not(Contains(HasSubstr("congestion"))));
+}
+
+TEST(HardTrials, ASlowSpineIsNamedBesideALeafThatManyOfTheFlowsPass) {
+  EXPECT_THAT(checked("cloud", 17, 10500154).findings(), ElementsAre(HasSubstr("or the fabric")));
 }
 
 TEST(HardTrials, AHealthyLeafAmongWeakOnesIsNeverNamedAlone) {

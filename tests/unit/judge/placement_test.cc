@@ -128,6 +128,25 @@ TEST(Placement, ALeafIsNamedThoughOneHostThatIsListedThereIsSpared) {
   EXPECT_THAT(check.blamed(), IsEmpty());
 }
 
+TEST(Placement, ASmallLeafIsNamedThoughOneOfItsHostsIsListedElsewhere) {
+  for (const bool isSwapped : {false, true}) {
+    CheckedWorld check(leafAndSpine(15, 2, 3, true));
+    check.evidence.nodes[4].location.switches[0] = "leaf3";
+    if (isSwapped) check.evidence.nodes[9].location.switches[0] = "leaf1";
+    check.with({Place::Leaf, 1, Fault::kEveryRail, 0.75}).run();
+    EXPECT_THAT(check.blamed(), IsEmpty());
+    if (!isSwapped) {
+      EXPECT_THAT(check.findings(), testing::Each(HasSubstr("leaf leaf1")));
+      continue;
+    }
+    ASSERT_THAT(check.findings(),
+                ElementsAre(StartsWith("leaf leaf1 (n3, n4, n5) or each of n3, n4, n5, rails 0-1, both directions: the "
+                                       "topology may be wrong, as n4 is listed under another leaf and n9 is spared")));
+    EXPECT_THAT(nextStepOf(check.assessment.findings[0], check.evidence),
+                HasSubstr("Check which switch n4 is cabled to. If it is this one, ask the provider about it"));
+  }
+}
+
 TEST(Placement, AHostAsSlowAsAllThatWeakUplinksCarryIsNotBlamed) {
   CheckedWorld check(leafAndSpine(9, 1, 3, true));
   check.with({Place::Uplink, 1, Fault::kEveryRail, 0.25});

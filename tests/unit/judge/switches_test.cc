@@ -251,6 +251,22 @@ TEST(Switches, ADeclaredRatioAllowsUplinksThatAreEachSlowerThanANic) {
   }
 }
 
+// As on real TCP. The retests of the first check have left one leaf's last runs between the leaves.
+TEST(Switches, TheAdvisedRatioPassesTheSameRunsThoughEachUplinkIsSlowerThanANic) {
+  CheckedWorld check(fairLeaves(2, 3, 1, 4.4));
+  check.evidence.nodes[3].location.switches[0] = "leaf0";
+  ASSERT_THAT(check.run().findings(), ElementsAre(HasSubstr("oversubscribed about 4.")));
+  check.evidence.criteria.oversubscription = *check.assessment.findings[0].oversubscription();
+  EXPECT_EQ(assess(check.evidence).verdict(), Verdict::Pass);
+}
+
+TEST(Switches, TheOnlyHostOfOneOfTwoLeavesIsNamedBesideTheFabric) {
+  CheckedWorld check(leafAndSpine(5, 2, 4, true));
+  for (int node = 0; node < 5; ++node) check.evidence.nodes[node].location.switches[0] = node < 4 ? "leaf0" : "leaf1";
+  check.run([](Measurement& run) { slow(run, run.isOnOneRail() && involves(run, 4) ? 0.5 : 1); });
+  EXPECT_THAT(check.findings(), ElementsAre(StartsWith("host n4 or the fabric or its leaf, leaf1, ")));
+}
+
 TEST(Switches, AProbeThatMovedNothingIsComparedWithItsPeers) {
   CheckedWorld check(6, 1);
   check.run([](Measurement& run) { slow(run, isLinkOf(run, 2) ? 0 : 1); });
