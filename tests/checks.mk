@@ -27,8 +27,11 @@ $(BUSY_UNITS:%=$(SANITIZED)/obj/%.o): private UNIT_FLAGS += -O1
 
 # These repeat, thousands of times, code that other tests run too. Under the sanitizers they would take minutes.
 REPETITIVE := *AreExactInRingTreeAndRandomOrder*:*In500Orders*:*AfterAnyRound:*NeverDoesBetterFor*:*AtTheLargestSize*
-sanitize: sanitized-build
-	$(SANITIZED)/tests/unit_tests --gtest_brief=1 --gtest_filter='-$(REPETITIVE)'
+REPETITIVE := $(REPETITIVE):*Mostly*:*IsNeverBlamed:*PassHealthyCables*:*HideNoHostOfOneRail*
+# In two halves, which can run side by side.
+sanitize: sanitize-0 sanitize-1
+sanitize-%: sanitized-build
+	GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX=$* $(SANITIZED)/tests/unit_tests --gtest_brief=1 --gtest_filter='-$(REPETITIVE)'
 
 # Only the parsers' units report coverage, which would slow the others' tests.
 $(addprefix $(OBJ)/src/,cli.o util.o collectives.o cluster.o cluster/record.o cluster/topology_files.o): private UNIT_FLAGS = $(COVERAGE)

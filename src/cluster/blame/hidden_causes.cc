@@ -19,6 +19,15 @@ double marginOverLoad(const Theory& host, const Scene& scene) {
   return margin;
 }
 
+// A bad path to one partner, which has a theory of its own.
+double marginOverPairs(const Theory& host, const std::set<std::vector<int>>& badPairs) {
+  double margin = host.score();
+  for (const Witness& witness : host.witnesses) {
+    if (badPairs.count({witness.meeting->nodes[0], witness.meeting->nodes[1]}) > 0) margin -= witness.evidence;
+  }
+  return margin;
+}
+
 // A fault that strikes pairs all over the cluster. If it spares those inside a leaf, it does not explain the host's.
 double marginOverCluster(const Theory& host, const std::vector<const Theory*>& ofCluster) {
   double least = INFINITY;
@@ -39,7 +48,7 @@ double marginOverCluster(const Theory& host, const std::vector<const Theory*>& o
 }
 
 // Whether it was bad only through uplinks, though it can meet a host of its own leaf. Dips with a host that has a
-// finding of its own do not count, as that one may be misplaced.
+// finding of its own do not count, as that one may be misplaced, nor do runs on a rail of which that one has less.
 bool owesRunInOwnLeaf(const Theory& host, const Analysis& analysis) {
   const Fabric& fabric = analysis.scene.fabric;
   const int node = host.part->nodes[0];
@@ -47,10 +56,11 @@ bool owesRunInOwnLeaf(const Theory& host, const Analysis& analysis) {
   const auto canMeet = [&](int mate) { return mate != node && fabric.canPair(node, mate, host.part->route); };
   const auto counts = [&](const Witness& witness) {
     const auto isOfPartner = [&](const Theory& other) {
-      return other.isCulprit() && other.part->has(witness.meeting->partnerOf(node));
+      const bool mayExplain =
+          !host.isSteady() || (host.rail != kAllRails && other.rail == host.rail && other.level < host.level);
+      return other.isCulprit() && other.part->has(witness.meeting->partnerOf(node)) && mayExplain;
     };
-    return !witness.isExposed() &&
-           (host.isSteady() || std::none_of(analysis.accepted.begin(), analysis.accepted.end(), isOfPartner));
+    return !witness.isExposed() && std::none_of(analysis.accepted.begin(), analysis.accepted.end(), isOfPartner);
   };
   return std::any_of(mates.begin(), mates.end(), canMeet) &&
          std::none_of(host.witnesses.begin(), host.witnesses.end(), counts);
@@ -69,6 +79,36 @@ const Part* unclearedLeafOf(const Theory& host, const Analysis& analysis) {
   });
 }
 
+// In a test in which that meeting was slow. An exchange stands for both sends.
+bool wasFastOnSameConnection(const Meeting& bad, const Theory& theory, const Observations& observations) {
+  const auto isFast = [&](const Meeting& meeting, Test test) {
+    return bestSpeedOf(meeting, theory.rail, 1U << test) >= observations.slow;
+  };
+  if (isFast(bad, kExchange) && bad.lastingDipOn(0)) return true;
+  for (const Meeting* other : theory.part->meetings) {
+    if (other->round != bad.round || other->nodes != bad.nodes) continue;
+    for (const Test test : {kThere, kBack, kExchange}) {
+      const bool wasSlow = bad.rails[0][test].ran() && !isFast(bad, test);
+      if (wasSlow && (isFast(*other, test) || isFast(*other, kExchange))) return true;
+    }
+  }
+  return false;
+}
+
+// If it dipped with one partner, and with the others only met full uplinks, that one may be the host that comes and
+// goes.
+bool dippedWithOnePartner(const Theory& host, const Analysis& analysis) {
+  std::set<int> partners;
+  for (const Witness& witness : host.witnesses) {
+    const Meeting& meeting = *witness.meeting;
+    const bool mayBeFull = meeting.isExposed() && (analysis.uplinks.levelOfCollisions ||
+                                                   (meeting.isLoaded && analysis.scene.criteria.spineRatio() > 1));
+    if (!mayBeFull || wasFastOnSameConnection(meeting, host, analysis.observations))
+      partners.insert(meeting.partnerOf(host.part->nodes[0]));
+  }
+  return partners.size() < 2;
+}
+
 bool mayBeFabric(const Theory& host, const Analysis& analysis) {
   const Fabric& fabric = analysis.scene.fabric;
   const Observations::Origin origin = analysis.observations.origin;
@@ -78,6 +118,8 @@ bool mayBeFabric(const Theory& host, const Analysis& analysis) {
   if (isOfSpeed && host.restsOnOnePair()) return true;
   if (!fabric.localSets(host.part->route).has(host.part->nodes[0])) return mayBeUnknownFabric(host, analysis);
   if (origin == Observations::Origin::Speeds && isOfSpeed && owesRunInOwnLeaf(host, analysis)) return true;
+  if (origin == Observations::Origin::Speeds && isOfSpeed && !host.isSteady() && dippedWithOnePartner(host, analysis))
+    return true;
   return mayBeMisplaced(host, analysis);
 }
 
@@ -143,22 +185,6 @@ class Mishaps {
   std::map<int, Record> records_;          // by rail
 };
 
-// In a test in which that meeting was slow. An exchange stands for both sends.
-bool wasFastOnSameConnection(const Meeting& bad, const Theory& theory, const Observations& observations) {
-  const auto isFast = [&](const Meeting& meeting, Test test) {
-    return bestSpeedOf(meeting, theory.rail, 1U << test) >= observations.slow;
-  };
-  if (isFast(bad, kExchange) && bad.lastingDipOn(0)) return true;
-  for (const Meeting* other : theory.part->meetings) {
-    if (other->round != bad.round || other->nodes != bad.nodes) continue;
-    for (const Test test : {kThere, kBack, kExchange}) {
-      const bool wasSlow = bad.rails[0][test].ran() && !isFast(bad, test);
-      if (wasSlow && (isFast(*other, test) || isFast(*other, kExchange))) return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 bool changedOnOneConnection(const Theory& theory, const Observations& observations) {
@@ -173,13 +199,20 @@ bool changedOnIdleUplinks(const Theory& theory, const Observations& observations
   });
 }
 
-size_t partnersBeyondCollisions(const Theory& host, const Observations& observations) {
-  std::set<int> partners;
-  for (const Witness& witness : host.witnesses) {
-    if (!witness.isExposed() || wasFastOnSameConnection(*witness.meeting, host, observations))
-      partners.insert(witness.meeting->partnerOf(host.part->nodes[0]));
+bool sinksUnderItsLevel(const Theory& host, const Analysis& analysis) {
+  const double slow = analysis.observations.slow;
+  std::set<int> rounds;
+  for (const Meeting* meeting : host.part->meetings) {
+    const int partner = meeting->partnerOf(host.part->nodes[0]);
+    const bool mayShow = meeting->distance == Fabric::kUnknown ? !meeting->isLoaded : !meeting->isExposed();
+    if (!mayShow || !analysis.background.didWell(partner, meeting->route, host.rail)) continue;
+    for (const Test test : {kThere, kBack, kExchange}) {
+      const double due = (host.testsOf(*meeting) >> test & 1) != 0 ? host.level : 1;
+      const float best = bestSpeedOf(*meeting, host.rail, 1U << test);
+      if (best > 0 && best < slow * slow * due) rounds.insert(meeting->round);
+    }
   }
-  return partners.size();
+  return host.symptom == Symptom::Slow && host.isFromStart() && rounds.size() >= 2;
 }
 
 std::set<int> fastPartnersOf(const Theory& host, const Scene& scene) {
@@ -203,7 +236,10 @@ void weighHiddenCauses(Analysis& analysis) {
   const Scene& scene = analysis.scene;
   const Observations::Origin origin = analysis.observations.origin;
   std::vector<const Theory*> ofCluster;
+  std::set<std::vector<int>> badPairs;
   for (const Theory& theory : analysis.accepted) {
+    if (theory.part->kind == PartKind::Pair && theory.isSureAndSteady() && theory.slowsWholePart())
+      badPairs.insert(theory.part->nodes);
     if (theory.part->kind == PartKind::Cluster && theory.isSure() && !theory.isSteady()) ofCluster.push_back(&theory);
   }
   Mishaps mishaps(analysis);
@@ -214,6 +250,8 @@ void weighHiddenCauses(Analysis& analysis) {
     if (part.kind != PartKind::Host || !host.isSure() || origin == Observations::Origin::Soak) continue;
     host.margin = std::min({host.margin, marginOverLoad(host, scene), marginOverCluster(host, ofCluster)});
     if (host.symptom == Symptom::WrongData) continue;
+    if (host.symptom == Symptom::Slow && host.rail != kAllRails)
+      host.margin = std::min(host.margin, marginOverPairs(host, badPairs));
     if (mayBeFabric(host, analysis)) host.doubt();
     for (const Part* rival : {uplinksAsSlowAs(host, analysis), unclearedLeafOf(host, analysis)}) {
       if (rival == nullptr) continue;

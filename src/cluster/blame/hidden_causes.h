@@ -24,8 +24,9 @@ double marginOverSlowCable(const Theory& host, const Part& uplinks, const Scene&
 bool changedOnOneConnection(const Theory& theory, const Observations& observations);
 // The same, while no other flow of the check could have taken a part of its route.
 bool changedOnIdleUplinks(const Theory& theory, const Observations& observations);
-// How many it was bad with inside its leaf, or changed with on one connection.
-size_t partnersBeyondCollisions(const Theory& host, const Observations& observations);
+// A slow NIC keeps its speed. Behind weak uplinks a host at times gets far less, also where nothing else should be in
+// its way: inside its leaf or, if that is not known, without load.
+bool sinksUnderItsLevel(const Theory& host, const Analysis& analysis);
 std::set<int> fastPartnersOf(const Theory& host, const Scene& scene);
 // A host that does well with some partners and badly with others, but never both with the same, has bad paths.
 bool followsPartners(const Theory& host, const std::set<int>& fastPartners);

@@ -69,8 +69,11 @@ class TwinFinder {
     const bool mayShareCable = one.rail != kAllRails && analysis_.uplinks.levelOfCollisions && fabric_.tiers().empty();
     // What hangs one way keeps the other from being tested.
     const bool mayHangAlike = one.symptom == Symptom::Hang && (one.way == Way::Both || other.way == Way::Both);
+    // Of several flows, the hash may spare all that go one way.
+    const bool mayHaveHadLuck =
+        one.rail != kAllRails && fabric_.tiers().empty() && (one.way == Way::Both || other.way == Way::Both);
     const bool isSameFault = one.symptom == other.symptom && one.rail == other.rail &&
-                             (wayOfAll(one) == wayOfAll(other) || mayShareCable || mayHangAlike) &&
+                             (wayOfAll(one) == wayOfAll(other) || mayShareCable || mayHangAlike || mayHaveHadLuck) &&
                              one.part->route == other.part->route;
     if (one.symptom == Symptom::Hang) return isSameFault;
     if (one.isFromStart() && !other.isFromStart() && !other.isSure()) return false;
@@ -233,16 +236,16 @@ class TwinFinder {
 
 // If the fabric may be why a host is slow on some rails or on all, it may be why it is on another.
 void doubtNarrowFaults(std::vector<Theory>& accepted, bool hasTopology) {
-  std::set<std::pair<const Part*, Symptom>> inDoubt;
+  std::map<std::pair<const Part*, Symptom>, bool> doubtsOneWay;  // for each fault that is in doubt
   for (const Theory& theory : accepted) {
     const bool mayBeFabric = theory.margin <= 0 && (!hasTopology || theory.slowsWholePart());
     if (theory.isSureAndSteady() && (mayBeFabric || theory.mayShareSwitch()))
-      inDoubt.emplace(theory.part, theory.symptom);
+      doubtsOneWay[{theory.part, theory.symptom}] |= hasTopology || theory.slowsWholePart();
   }
   for (Theory& theory : accepted) {
-    const bool isNarrow =
-        theory.part->kind == PartKind::Host && (theory.rail != kAllRails || (hasTopology && theory.way != Way::Both));
-    if (isNarrow && inDoubt.count({theory.part, theory.symptom}) > 0) theory.doubt();
+    const auto wider = doubtsOneWay.find({theory.part, theory.symptom});
+    if (theory.part->kind != PartKind::Host || wider == doubtsOneWay.end()) continue;
+    if (theory.rail != kAllRails || (theory.way != Way::Both && wider->second)) theory.doubt();
   }
 }
 

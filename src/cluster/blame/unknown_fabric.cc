@@ -153,7 +153,9 @@ bool mayBeUnknownFabric(const Theory& host, const Analysis& analysis) {
   const auto isQuiet = [](const Witness& witness) { return !witness.meeting->isLoaded && witness.meeting->slice == 0; };
   const bool isLikeRoutes = isOfSpeed && !host.isFromStart() && analysis.uplinks.levelOfCollisions &&
                             std::count_if(host.witnesses.begin(), host.witnesses.end(), isQuiet) <= kMostUnluckyRuns;
-  return isLikeLoad || isLikeTenants || isLikeRoutes || railsTradePlaces(host, analysis) ||
+  const bool isLikeFewCables =
+      host.slowsWholePart() && !analysis.observations.jitters && sinksUnderItsLevel(host, analysis);
+  return isLikeLoad || isLikeFewCables || isLikeTenants || isLikeRoutes || railsTradePlaces(host, analysis) ||
          levelWanders(host, analysis) || isAsSlowAsCluster(host, analysis) || isLikeLongBurst(host, analysis) ||
          followsPartners(host, fastPartnersOf(host, analysis.scene)) || mayCollideWithItself(host, analysis) ||
          mayBeBehindWeakUplinks(host, analysis) || (host.symptom == Symptom::Hang && areHangsEverywhere(analysis));

@@ -14,22 +14,6 @@ bool areUnderOneOtherLeaf(const std::set<int>& partners, const Theory& host, con
   return theirs.size() == 1 && *theirs.begin() != leaves.indexOf(host.part->nodes[0]);
 }
 
-// A slow NIC keeps its speed. On its way to supposed neighbours, a misplaced host at times meets a collision.
-bool sinksInsideLeaf(const Theory& host, const Analysis& analysis) {
-  const double slow = analysis.observations.slow;
-  std::set<int> rounds;
-  for (const Meeting* meeting : host.part->meetings) {
-    const int partner = meeting->partnerOf(host.part->nodes[0]);
-    if (meeting->isExposed() || !analysis.background.didWell(partner, meeting->route, host.rail)) continue;
-    for (const Test test : {kThere, kBack, kExchange}) {
-      const double due = (host.testsOf(*meeting) >> test & 1) != 0 ? host.level : 1;
-      const float best = bestSpeedOf(*meeting, host.rail, 1U << test);
-      if (best > 0 && best < slow * slow * due) rounds.insert(meeting->round);
-    }
-  }
-  return host.symptom == Symptom::Slow && host.isFromStart() && rounds.size() >= 2;
-}
-
 // The best of each way, once for each connection.
 std::vector<float> sendsOf(const Meeting& meeting, int rail) {
   std::vector<float> shares;
@@ -90,12 +74,9 @@ bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
   const bool turnedSlow = host.symptom == Symptom::Slow && !host.isFromStart();
   if (hasBadUplinks && turnedSlow && !host.showedOnIdleUplinks()) return true;
   const bool routesCollide = analysis.uplinks.levelOfCollisions.has_value();
-  // If it dipped with one partner, and only collided with the others, that partner may be the one that comes and goes.
-  const bool dipsAreItsOwn =
-      changedOnIdleUplinks(host, observations) && partnersBeyondCollisions(host, observations) > 1;
-  const bool mayCollide = host.way == Way::Exchange || (!host.isSteady() && !dipsAreItsOwn);
+  const bool mayCollide = host.way == Way::Exchange || (!host.isSteady() && !changedOnIdleUplinks(host, observations));
   if (routesCollide && host.symptom == Symptom::Slow && mayCollide) return true;
-  if ((routesCollide || hasBadUplinks) && sinksInsideLeaf(host, analysis)) return true;
+  if ((routesCollide || hasBadUplinks) && sinksUnderItsLevel(host, analysis)) return true;
   const bool mayBePaths = hasBadUplinks ? !host.isFromStart() : host.symptom == Symptom::Hang && !host.isSteady();
   const std::set<int> fastPartners = fastPartnersOf(host, analysis.scene);
   return (mayBePaths || areUnderOneOtherLeaf(fastPartners, host, analysis.scene.fabric)) &&
