@@ -40,7 +40,7 @@ constexpr Batch kBatches[] = {{2, 60, 30},    {3, 120, 70},  {4, 200, 140}, {5, 
 constexpr int kSeedsPerBatch = 100'000;
 constexpr int kFirstDevSeed = 10'000'000;
 // Move it on after mending a mistake of these trials, so that the judge was never developed on them.
-constexpr int kFirstPublishedSeed = 2'000'000;
+constexpr int kFirstPublishedSeed = 3'000'000;
 
 struct Selection {
   bool isCi = false;

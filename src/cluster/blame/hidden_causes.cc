@@ -95,14 +95,14 @@ bool wasFastOnSameConnection(const Meeting& bad, const Theory& theory, const Obs
   return false;
 }
 
-// If it dipped with one partner, and with the others only met full uplinks, that one may be the host that comes and
-// goes.
-bool dippedWithOnePartner(const Theory& host, const Analysis& analysis) {
+// And with the others only met full uplinks. Then it may be that partner, or the path to it.
+bool wasBadWithOnePartner(const Theory& host, const Analysis& analysis) {
   std::set<int> partners;
   for (const Witness& witness : host.witnesses) {
     const Meeting& meeting = *witness.meeting;
-    const bool mayBeFull = meeting.isExposed() && (analysis.uplinks.levelOfCollisions ||
-                                                   (meeting.isLoaded && analysis.scene.criteria.spineRatio() > 1));
+    const bool mayCollide = analysis.uplinks.levelOfCollisions && !host.isSteady();
+    const bool mayBeFull =
+        meeting.isExposed() && (mayCollide || (meeting.isLoaded && analysis.scene.criteria.spineRatio() > 1));
     if (!mayBeFull || wasFastOnSameConnection(meeting, host, analysis.observations))
       partners.insert(meeting.partnerOf(host.part->nodes[0]));
   }
@@ -118,8 +118,7 @@ bool mayBeFabric(const Theory& host, const Analysis& analysis) {
   if (isOfSpeed && host.restsOnOnePair()) return true;
   if (!fabric.localSets(host.part->route).has(host.part->nodes[0])) return mayBeUnknownFabric(host, analysis);
   if (origin == Observations::Origin::Speeds && isOfSpeed && owesRunInOwnLeaf(host, analysis)) return true;
-  if (origin == Observations::Origin::Speeds && isOfSpeed && !host.isSteady() && dippedWithOnePartner(host, analysis))
-    return true;
+  if (origin == Observations::Origin::Speeds && isOfSpeed && wasBadWithOnePartner(host, analysis)) return true;
   return mayBeMisplaced(host, analysis);
 }
 
@@ -206,8 +205,10 @@ bool sinksUnderItsLevel(const Theory& host, const Analysis& analysis) {
     const int partner = meeting->partnerOf(host.part->nodes[0]);
     const bool mayShow = meeting->distance == Fabric::kUnknown ? !meeting->isLoaded : !meeting->isExposed();
     if (!mayShow || !analysis.background.didWell(partner, meeting->route, host.rail)) continue;
+    // Without a topology the partners are at all distances, and real speeds differ by half with those.
+    const double level = meeting->distance == Fabric::kUnknown ? meeting->bestShare(host.rail) : host.level;
     for (const Test test : {kThere, kBack, kExchange}) {
-      const double due = (host.testsOf(*meeting) >> test & 1) != 0 ? host.level : 1;
+      const double due = (host.testsOf(*meeting) >> test & 1) != 0 ? level : 1;
       const float best = bestSpeedOf(*meeting, host.rail, 1U << test);
       if (best > 0 && best < slow * slow * due) rounds.insert(meeting->round);
     }

@@ -40,7 +40,7 @@ class TierScale {
       if (table.empty()) return;
       routes_ = routingOf(tier_, kWholeTier, scene_).routes;
       const Shortfall ofAll{tier_, kWholeTier, kAllRails, bestOf(table.at(kEverything)).level(), kSure};
-      const std::optional<Shortfall> worst = worstLaggardOf(table, tier_, scene_);
+      const std::optional<Shortfall> worst = worstLaggardOf(table, tier_, routes_, scene_);
       const bool isShortAlike = ofAll.level < allowed_ && (!worst || worst->score < 0);
       // What is left of one in doubt is its flows without load, and those are for the theories.
       if (worst && judged_.count(bundleOf(*worst)) > 0) return;

@@ -9,7 +9,8 @@ namespace {
 
 class LaggardSearch {
  public:
-  LaggardSearch(const Table& table, int tier, const Scene& scene) : table_(table), tier_(tier), scene_(scene) {
+  LaggardSearch(const Table& table, int tier, Routes routes, const Scene& scene)
+      : table_(table), tier_(tier), routes_(routes), scene_(scene) {
     for (const auto& [bundle, loads] : table) bests_.emplace_back(bundle, bestOf(loads));
   }
 
@@ -70,10 +71,18 @@ class LaggardSearch {
       if (!bundle.isPeerOf(peer)) continue;
       for (const auto& [round, load] : loads) variance.add(std::pow(load.level() - usual[round].level(), 2));
     }
+    // Several weak switches hold their partners back, and widen that spread. But pooled uplinks have no luck, so what
+    // the peers carried at their best is what this one is due.
+    const double proven = provenByPeersOf(bundle);
+    const bool isOutdone = routes_ == Routes::ArePooled && bundle.rail == kAllRails &&
+                           bestOf(table_.at(bundle)).level() < allowed_ &&
+                           bestOf(table_.at(bundle)).carried < slow_ * slow_ * proven;
     double score = -costOf(bundle);
     for (const auto& [round, load] : table_.at(bundle)) {
-      const double lag = std::max(0.0, usual[round].level() - load.level());
-      const double bySpread = lag * lag / 2 / std::max(variance.value(), kRepeatability * kRepeatability);
+      const double due = isOutdone ? std::min(1.0, proven / load.asked) : usual[round].level();
+      const double lag = std::max(0.0, due - load.level());
+      const double bySpread =
+          lag * lag / 2 / std::max(isOutdone ? 0 : variance.value(), kRepeatability * kRepeatability);
       // Chance may halve any one flow.
       const bool lostMoreThanOne = lag * load.asked > 1;
       const double chance =
@@ -85,6 +94,7 @@ class LaggardSearch {
 
   const Table& table_;
   const int tier_;
+  const Routes routes_;
   const Scene& scene_;
   const double slow_ = scene_.observations.slow;
   const double allowed_ = scene_.allowedShare(tier_ + 1);
@@ -93,8 +103,8 @@ class LaggardSearch {
 
 }  // namespace
 
-std::optional<Shortfall> worstLaggardOf(const Table& table, int tier, const Scene& scene) {
-  return LaggardSearch(table, tier, scene).worst();
+std::optional<Shortfall> worstLaggardOf(const Table& table, int tier, Routes routes, const Scene& scene) {
+  return LaggardSearch(table, tier, routes, scene).worst();
 }
 
 }  // namespace busbar::cluster::blame

@@ -70,8 +70,9 @@ class TwinFinder {
     // What hangs one way keeps the other from being tested.
     const bool mayHangAlike = one.symptom == Symptom::Hang && (one.way == Way::Both || other.way == Way::Both);
     // Of several flows, the hash may spare all that go one way.
+    const bool isOfOneRail = one.rail != kAllRails || analysis_.observations.rails == 1;
     const bool mayHaveHadLuck =
-        one.rail != kAllRails && fabric_.tiers().empty() && (one.way == Way::Both || other.way == Way::Both);
+        isOfOneRail && fabric_.tiers().empty() && (wayOfAll(one) == Way::Both || wayOfAll(other) == Way::Both);
     const bool isSameFault = one.symptom == other.symptom && one.rail == other.rail &&
                              (wayOfAll(one) == wayOfAll(other) || mayShareCable || mayHangAlike || mayHaveHadLuck) &&
                              one.part->route == other.part->route;

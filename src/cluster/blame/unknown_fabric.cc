@@ -92,12 +92,15 @@ bool levelWanders(const Theory& host, const Analysis& analysis) {
 }
 
 // The hash may pick a slow spine for most flows, and in a small cluster for all of one host's.
-bool isAsSlowAsCluster(const Theory& host, const Analysis& analysis) {
-  return std::any_of(analysis.accepted.begin(), analysis.accepted.end(), [&](const Theory& wide) {
-    return wide.part->kind == PartKind::Cluster && wide.isSureAndSteady() && wide.symptom == Symptom::Slow &&
-           host.symptom == Symptom::Slow && wide.isOn(host.rail) &&
-           analysis.observations.areAlike(wide.level, host.level);
-  });
+bool isAsSlowAsOthersPaths(const Theory& host, const Analysis& analysis) {
+  const auto hasItsSpeed = [&](const Theory& other) {
+    const bool isOfCluster = other.part->kind == PartKind::Cluster && other.isSteady() && other.isOn(host.rail);
+    const bool isOfItsRail = other.part->kind == PartKind::Hidden && other.part->nodes != host.part->nodes &&
+                             other.rail == host.rail && host.rail != kAllRails;
+    return (isOfCluster || isOfItsRail) && other.isSure() && other.symptom == Symptom::Slow &&
+           analysis.observations.areAlike(other.level, host.level);
+  };
+  return host.symptom == Symptom::Slow && std::any_of(analysis.accepted.begin(), analysis.accepted.end(), hasItsSpeed);
 }
 
 // Where bursts strike others, one may outlast the check.
@@ -156,7 +159,7 @@ bool mayBeUnknownFabric(const Theory& host, const Analysis& analysis) {
   const bool isLikeFewCables =
       host.slowsWholePart() && !analysis.observations.jitters && sinksUnderItsLevel(host, analysis);
   return isLikeLoad || isLikeFewCables || isLikeTenants || isLikeRoutes || railsTradePlaces(host, analysis) ||
-         levelWanders(host, analysis) || isAsSlowAsCluster(host, analysis) || isLikeLongBurst(host, analysis) ||
+         levelWanders(host, analysis) || isAsSlowAsOthersPaths(host, analysis) || isLikeLongBurst(host, analysis) ||
          followsPartners(host, fastPartnersOf(host, analysis.scene)) || mayCollideWithItself(host, analysis) ||
          mayBeBehindWeakUplinks(host, analysis) || (host.symptom == Symptom::Hang && areHangsEverywhere(analysis));
 }

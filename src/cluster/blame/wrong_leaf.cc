@@ -70,6 +70,12 @@ bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
   const auto isOfUplinks = [](const Theory& other) { return other.part->kind == PartKind::Uplinks && other.isSure(); };
   const bool hasBadUplinks = !analysis.uplinks.shortfalls.empty() ||
                              std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isOfUplinks);
+  const auto isSpineOfItsRail = [&](const Shortfall& weak) {
+    return weak.set == kWholeTier && weak.rail == host.rail && host.rail != kAllRails && weak.score >= kSure;
+  };
+  if (host.symptom == Symptom::Slow &&
+      std::any_of(analysis.uplinks.shortfalls.begin(), analysis.uplinks.shortfalls.end(), isSpineOfItsRail))
+    return true;
   // Other pairs of the same round may have filled those.
   const bool turnedSlow = host.symptom == Symptom::Slow && !host.isFromStart();
   if (hasBadUplinks && turnedSlow && !host.showedOnIdleUplinks()) return true;

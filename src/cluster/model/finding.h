@@ -75,6 +75,7 @@ enum class Pattern {
   Binding,         // too few cores explain the slow figures
   NotInTopology,   // hosts that the topology lacks
   NeverJoined,
+  LostTogether,     // with other nodes
   TooSmall,         // the probes measured the cores more than the link
   PlainSockets,     // between nodes of NVLink boards
   NoGpuDirect,      // on any node

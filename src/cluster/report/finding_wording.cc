@@ -103,6 +103,8 @@ std::string symptomOf(const Finding& finding, const Evidence& evidence) {
     case Symptom::WrongData:
       return "wrong data in " + tallyOf(finding, fromLogs ? "log" : "probe") + detail;
     case Symptom::Lost:
+      if (finding.pattern == Pattern::LostTogether)
+        return "it died or stuck during the check, or was cut off, together with other nodes";
       return finding.pattern == Pattern::NeverJoined ? "it had not joined when --join-timeout ran out"
                                                      : "it died or stuck during the check";
     case Symptom::Unsteady: {

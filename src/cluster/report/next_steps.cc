@@ -58,6 +58,9 @@ std::string stepForPattern(Pattern pattern) {
       return "Check that the job sees all ports, and NCCL_IB_HCA. Then ask the provider for the network of the offer.";
     case Pattern::FailedLog:
       return "Read that log. If the run was only cancelled, take it out and judge again.";
+    case Pattern::LostTogether:
+      return "Nobody is excluded. Check what these nodes share: the switches on the way to the first node, or their "
+             "power.";
     case Pattern::NeverJoined:
       return "Look at the scheduler's log of that node, and at its route to the first process.";
     default:
@@ -175,6 +178,9 @@ std::string stepForFinding(const Finding& finding, const Evidence& evidence) {
     case ComponentKind::Leaf:
       return "Keep the hosts. Ask the provider about this switch.";
     case ComponentKind::Uplinks:
+      if (finding.symptom == Symptom::Hang)
+        return "Keep the hosts. Ask the provider about this switch's uplinks, and the spines that they lead to: one "
+               "drops its traffic.";
       return "Keep the hosts. Ask the provider about this switch's uplinks: some may be down, at a lower rate, "
              "or full of other tenants' traffic.";
     case ComponentKind::Domain:

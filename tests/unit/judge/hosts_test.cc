@@ -304,6 +304,18 @@ TEST(Hosts, LostAndAbsentHostsAreBlamedBesideTheFindingsSoFar) {
   EXPECT_THAT(assess(check.evidence).blamedNodes(), ElementsAre(1, 3, 6));
 }
 
+// As on real TCP, where a dead spine cut two of six off from the first.
+TEST(Hosts, HostsThatAreLostTogetherAreNamedAndNotBlamed) {
+  CheckedWorld check(6, 1);
+  check.run();
+  check.evidence.nodes[3].presence = check.evidence.nodes[5].presence = Presence::Lost;
+  check.assessment = assess(check.evidence);
+  EXPECT_EQ(check.verdict(), Verdict::Fail);
+  EXPECT_THAT(check.blamed(), IsEmpty());
+  ASSERT_THAT(check.findings(), ElementsAre(StartsWith("host n3: "), HasSubstr("or was cut off, together with other")));
+  EXPECT_THAT(nextStepOf(check.assessment.findings[0], check.evidence), StartsWith("Nobody is excluded."));
+}
+
 TEST(Hosts, TooFewCoresAreNamedInPlaceOfTheHost) {
   CheckedWorld check(4, 2);
   check.evidence.nodes[1].inventory.lacksCores = true;

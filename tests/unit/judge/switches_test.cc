@@ -260,6 +260,14 @@ TEST(Switches, TheAdvisedRatioPassesTheSameRunsThoughEachUplinkIsSlowerThanANic)
   EXPECT_EQ(assess(check.evidence).verdict(), Verdict::Pass);
 }
 
+// As on real TCP. Most flows pass one of them, but the other leaves have carried twice as much.
+TEST(Switches, TwoWeakLeavesOfSixAreNamedAndNotTakenForTheSpine) {
+  CheckedWorld check(fairLeaves(6, 2, 1));
+  check.with({Place::Uplink, 1}).with({Place::Uplink, 4}).run();
+  EXPECT_THAT(check.findings(),
+              testing::UnorderedElementsAre(StartsWith("uplinks of leaf1 "), StartsWith("uplinks of leaf4 ")));
+}
+
 TEST(Switches, TheOnlyHostOfOneOfTwoLeavesIsNamedBesideTheFabric) {
   CheckedWorld check(leafAndSpine(5, 2, 4, true));
   for (int node = 0; node < 5; ++node) check.evidence.nodes[node].location.switches[0] = node < 4 ? "leaf0" : "leaf1";
