@@ -74,9 +74,9 @@ class LaggardSearch {
     // Several weak switches hold their partners back, and widen that spread. But pooled uplinks have no luck, so what
     // the peers carried at their best is what this one is due.
     const double proven = provenByPeersOf(bundle);
-    const bool isOutdone = routes_ == Routes::ArePooled && bundle.rail == kAllRails &&
-                           bestOf(table_.at(bundle)).level() < allowed_ &&
-                           bestOf(table_.at(bundle)).carried < slow_ * slow_ * proven;
+    const Load best = bestOf(table_.at(bundle));
+    const bool isOutdone = routes_ == Routes::ArePooled && bundle.rail == kAllRails && best.level() < allowed_ &&
+                           best.carried < slow_ * slow_ * proven;
     double score = -costOf(bundle);
     for (const auto& [round, load] : table_.at(bundle)) {
       const double due = isOutdone ? std::min(1.0, proven / load.asked) : usual[round].level();

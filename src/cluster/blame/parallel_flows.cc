@@ -55,10 +55,10 @@ Likeness likenessOf(const ParallelFlows& flows, int leftOut, double slow) {
 }
 
 std::optional<int> countIfAlike(const std::vector<ParallelFlows>& sets, int leftOut, double slow) {
-  constexpr int kFewestAlikeForEachByChance = 8;
+  constexpr int kAlikeSetsForEachOddOne = 8;  // chance halves a flow now and then
   std::map<Likeness, int> counts;
   for (const ParallelFlows& flows : sets) ++counts[likenessOf(flows, leftOut, slow)];
-  if (counts[Likeness::Differ] > counts[Likeness::Alike] / kFewestAlikeForEachByChance) return std::nullopt;
+  if (counts[Likeness::Differ] > counts[Likeness::Alike] / kAlikeSetsForEachOddOne) return std::nullopt;
   return counts[Likeness::Alike];
 }
 

@@ -26,7 +26,8 @@ std::vector<StripedFlow> allStripedFlowsOf(int tier, const Scene& scene) {
   std::map<std::pair<int, int>, Load> loads;
   for (const StripedRun& run : scene.observations.stripedRuns) {
     const Meeting& meeting = scene.observations.meetings[run.meeting];
-    if (!meeting.turnsAbove(tier)) continue;
+    // A host that the topology lacks is under none of its switches.
+    if (!tiers.empty() && meeting.distance != tier + 1) continue;
     const Run& plain = meeting.rails[run.rail][kExchange];
     StripedFlow flow{run, std::min(1.0F, plain.share)};
     for (const int end : {0, 1})

@@ -232,7 +232,7 @@ class TwinFinder {
   std::map<const Theory*, Exchanges> inOwnLeaf_;  // of each host
   std::set<int> faultyHosts_;
   std::vector<const Theory*> ofFaultyHosts_;  // the best of each
-  std::set<int> measuredHosts_;               // of those, the ones that were bad where load cannot explain it
+  std::set<int> measuredHosts_;               // of those hosts, the ones that were bad where load cannot explain it
 };
 
 // If the fabric may be why a host is slow on some rails or on all, it may be why it is on another.

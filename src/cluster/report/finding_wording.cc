@@ -154,8 +154,10 @@ std::string misplacementOf(const Finding& finding, const Evidence& evidence) {
 }
 
 std::string contradictionOf(const Finding& finding, const Evidence& evidence) {
-  if (finding.component.kind != ComponentKind::Leaf)
-    return "it has the fault of " + (finding.alternatives.size() > 1 ? finding.alternatives[0].name : "that leaf");
+  if (finding.component.kind != ComponentKind::Leaf) {
+    const bool namesTwo = finding.alternatives.size() > 1 && !finding.alternatives[0].name.empty();
+    return "it has the fault of " + (namesTwo ? finding.alternatives[0].name : "that leaf");
+  }
   std::vector<std::string> reasons;
   for (const int node : finding.otherNodes) {
     const bool hasFault = isAmong(node, finding.component.nodes);

@@ -92,6 +92,13 @@ TEST(StripedLoads, NameSuchALeafAndNotTheSpineUnderAWideTolerance) {
   EXPECT_EQ(countOfSeeds(isNamed, 5), 5);
 }
 
+TEST(StripedLoads, PassAHealthyFabricWhoseTopologyLacksAHost) {
+  CheckedWorld check(singleCables(12, 4, 4, 1));
+  check.evidence.nodes[5].location.switches.clear();
+  EXPECT_THAT(check.run().findings(), IsEmpty());
+  EXPECT_GT(check.evidence.roundsOf(Scope::Striped), 0);
+}
+
 TEST(StripedLoads, NameALeafThatHasLostAQuarter) {
   const auto isNamed = [](int seed) {
     return names(CheckedWorld(singleCables(24, 8, 4, 2), seed).with(cablesLeft(24)).run(), "uplinks of leaf1");
