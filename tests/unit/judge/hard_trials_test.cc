@@ -445,7 +445,7 @@ TEST(HardTrials, CoresThatStallNowAndThenDoNotSpareASlowHost) {
     CheckedWorld check(5, 1);
     check.with({Place::AllRails, 3, Fault::kEveryRail, 0.5});
     check.run([&, &stalled = scope, &byRun = factors](Measurement& run) {
-      if (run.scope == stalled && involves(run, 3) && run.round == 5 && runs < byRun.size()) slow(run, byRun[runs++]);
+      if (run.scope == stalled && involves(run, 3) && run.round == 6 && runs < byRun.size()) slow(run, byRun[runs++]);
     });
     EXPECT_EQ(runs, factors.size());
     EXPECT_THAT(check.blamed(), ElementsAre(3)) << factors.back();
