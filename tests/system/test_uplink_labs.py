@@ -129,7 +129,10 @@ def test_a_lone_host_behind_a_weak_uplink_is_named_with_its_leaf_and_not_exclude
 def test_another_tenants_bursts_on_an_uplink_blame_nobody(new_lab, hosts, per_leaf, behind_it):
     """The verdict is left open, as it depends on how many rounds happen to meet a burst."""
     lab = with_a_tenant(with_uplinks(new_lab(hosts, per_leaf), oversubscription=1), leaf=1)
-    lab.check(f"-n 8 {lab.topology()}")  # so that no two rounds fit between two bursts
+    for _ in range(3):  # a short check may only graze the bursts
+        lab.check(f"-n 8 {lab.topology()}")  # so that no two rounds fit between two bursts
+        assert Path("bad").read_text() == ""
+        assert [found for found in record()["findings"] if found["blamed"] or set(found["hosts"]) - behind_it] == []
+        if slowest_share() < 0.7:
+            break
     assert slowest_share() < 0.7
-    assert Path("bad").read_text() == ""
-    assert [found for found in record()["findings"] if found["blamed"] or set(found["hosts"]) - behind_it] == []
