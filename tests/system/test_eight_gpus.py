@@ -11,7 +11,7 @@ CREATING = ["cudaMalloc", "cudaStreamCreateWithFlags", "cudaEventCreateWithFlags
 OTHERS = ["cudaSetDevice", "cudaEventRecord", "cudaMemsetAsync", "cudaLaunchKernel", "cudaStreamQuery"]
 OTHERS += ["ncclGroupStart", "ncclGroupEnd", "ncclAllGather"]
 PRELUDE = """
-import ctypes, threading, types
+import ctypes, os, threading, time, types
 lib, pointer = ctypes.CDLL(None), ctypes.c_void_p
 class Id(ctypes.Structure): _fields_ = [("bytes", ctypes.c_char * 128)]
 class Dimensions(ctypes.Structure): _fields_ = [(axis, ctypes.c_uint) for axis in "xyz"]
@@ -35,6 +35,8 @@ def in_thread(*steps):
     thread = threading.Thread(target=lambda: [step() for step in steps])
     thread.start()
     thread.join()
+    # Python's join returns before the destructors that free the thread's device have run.
+    while os.path.exists(f"/proc/self/task/{thread.native_id}"): time.sleep(0.001)
 a, b = rank(2), rank(3)
 """
 
