@@ -136,6 +136,7 @@ TEST(Placement, ASmallLeafIsNamedThoughOneOfItsHostsIsListedElsewhere) {
     check.with({Place::Leaf, 1, Fault::kEveryRail, 0.75}).run();
     EXPECT_THAT(check.blamed(), IsEmpty());
     if (!isSwapped) {
+      EXPECT_FALSE(check.findings().empty());
       EXPECT_THAT(check.findings(), testing::Each(HasSubstr("leaf leaf1")));
       continue;
     }
