@@ -92,7 +92,9 @@ std::vector<MissingNode> Attendance::deadNodes(const Roster& roster, const std::
     if (fate == Fate::Echo) continue;
     const auto [place, isNew] = placeInDead.try_emplace(identity.nodeKey, dead.size());
     if (isNew) dead.push_back({identity.node, identity.schedulerName()});
-    dead[place->second].processes.push_back(process);
+    MissingNode& node = dead[place->second];
+    node.processes.push_back(process);
+    node.isSilent = fate == Fate::Silent && (isNew || node.isSilent);
   }
   if (2 * survivors.size() <= all.size()) dead.clear();
   return dead;

@@ -133,7 +133,7 @@ WholeNodes chooseWholeNodes(const Roster& roster, const Launch& launch) {
   nodes.reserve(plan.size());
   for (const PlannedNode& planned : plan) {
     nodes.push_back({planned.schedulerName, planned.schedulerName});
-    nodes.back().isGuess = true;
+    nodes.back().isGuess = nodes.back().isSilent = true;
   }
   for (int process = 0; process < static_cast<int>(layout.size()); ++process) {
     MissingNode& node = nodes[layout[process]];
@@ -143,6 +143,7 @@ WholeNodes chooseWholeNodes(const Roster& roster, const Launch& launch) {
     if (!identity.schedulerName().empty()) node.schedulerName = identity.schedulerName();
     const bool cameAndWent = !roster.hasJoined(process) && !identity.nodeKey.empty();
     if (planIsSlurms || identity.localSize || cameAndWent) node.isGuess = false;
+    if (roster.hasJoined(process) || cameAndWent) node.isSilent = false;
   }
   nodes[layout[0]].isFirst = true;
   WholeNodes whole;

@@ -27,7 +27,8 @@ struct MissingNode {
   std::string schedulerName{};   // empty if unknown
   std::vector<int> processes{};  // those that are missing
   bool isFirst = false;          // the first process is on it, and is in the job all the same
-  bool isGuess = false;  // it has fewer processes than others, but nothing says that the missing ones are its own
+  bool isGuess = false;   // it has fewer processes than others, but nothing says that the missing ones are its own
+  bool isSilent = false;  // it never connected, or closed no connection, so it may only be cut off
 };
 
 // Only the first process knows these.

@@ -5,6 +5,7 @@ import re
 import signal
 from pathlib import Path
 
+import pytest
 from cluster_lab import FILES, assert_verdict, findings, record
 from harness import LAUNCHERS, Process, free_port, program, rendezvous_variables, require, wait_until
 
@@ -54,6 +55,24 @@ def test_a_node_that_falls_silent_under_mpi_is_blamed(even):
     assert Path("bad.txt").read_text() == "n2\n"
 
 
+@pytest.mark.parametrize(("how", "bad_hosts"), [(signal.SIGSTOP, ""), (signal.SIGKILL, "n2\n")], ids=["silent", "killed"])
+def test_the_only_node_of_a_leaf_is_blamed_only_if_its_connection_was_closed(even, how, bad_hosts):
+    Path("leaves.csv").write_text("host,leaf\nn0,tor0\nn1,tor0\nn2,tor1\n")
+    port = free_port()
+    line = f"{CHECK} -T 4 --topology leaves.csv"
+    job = [
+        Process(program(line), {**even, **rendezvous_variables(rank, 3, port), "NCCL_HOSTID": f"n{rank}"})
+        for rank in range(3)
+    ]
+    wait_for_probes(job[0])
+    job[2].popen.send_signal(how)
+    assert job[0].wait().code == 4
+    assert Path("bad.txt").read_text() == bad_hosts
+    again = Process(program("cluster_check --judge r.json --bad-hosts again.txt")).wait()
+    assert ("host n2 or its leaf, tor1" in again.out) == (bad_hosts == "")
+    assert Path("again.txt").read_text() == bad_hosts
+
+
 def test_a_node_that_dies_before_the_inventory_leaves_a_record_of_all_nodes():
     """Beside it, n5 never joins."""
     port = free_port()
@@ -65,5 +84,6 @@ def test_a_node_that_dies_before_the_inventory_leaves_a_record_of_all_nodes():
     first, *_ = [start(rank) for rank in range(5)]
     assert_verdict(first.wait(), "FAIL", 4, "n2\n")
     assert [node["presence"] for node in record()["nodes"]] == ["present"] * 2 + ["lost"] + ["present"] * 2 + ["absent"]
+    assert not record()["nodes"][2]["silent"] and record()["nodes"][5]["silent"]
     assert [(kind, blamed) for kind, _, blamed in findings()] == [("lost", True), ("lost", False)]
     assert "only one node" not in first.wait().out

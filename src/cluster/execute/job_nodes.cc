@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "cluster/judge/lists.h"
 #include "util/text.h"
 
 namespace busbar::cluster {
@@ -14,6 +15,7 @@ void addAbsentNodes(const std::vector<MissingNode>& absent, std::vector<Node>& n
     if (!missing.isFirst) nodes.push_back({missing.name, missing.schedulerName});
     Node& node = missing.isFirst ? nodes.front() : nodes.back();
     node.presence = Presence::Absent;
+    node.isSilent = missing.isSilent;
     if (node.name.empty()) node.name = missing.schedulerName;
     if (node.name.empty()) node.name = format("(the node of process %d)", missing.processes.at(0));
     // An absent node without a scheduler's name is not blamed. The first node's firewall would keep all others out.
@@ -92,11 +94,12 @@ void setInventories(const std::vector<ProcessView>& views, int ranksPerProcess, 
 }
 
 void markLostNodes(const std::vector<MissingNode>& dead, int ranksPerProcess, std::vector<Node>& nodes) {
-  std::set<int> lostRanks;
-  for (const MissingNode& missing : dead) lostRanks.insert(missing.processes.at(0) * ranksPerProcess);
-  for (Node& node : nodes) {
-    for (const int rank : node.ranks) {
-      if (lostRanks.count(rank) > 0) node.presence = Presence::Lost;
+  for (const MissingNode& missing : dead) {
+    const int rank = missing.processes.at(0) * ranksPerProcess;
+    for (Node& node : nodes) {
+      if (!isAmong(rank, node.ranks)) continue;
+      node.presence = Presence::Lost;
+      node.isSilent = missing.isSilent;
     }
   }
 }

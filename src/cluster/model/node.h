@@ -48,6 +48,7 @@ struct Node {
   Presence presence = Presence::Present;
   std::vector<std::set<std::string>> portsOfRail{};  // those that NCCL used, such as "mlx5_0:1"; may be empty
   std::string modelInLogs{};                         // of its GPUs, where there is no inventory
+  bool isSilent = false;                             // it is absent or lost, and may only be cut off
 
   int gpus() const { return static_cast<int>(ranks.size()); }
   const std::string& nameForScheduler() const { return schedulerName.empty() ? name : schedulerName; }

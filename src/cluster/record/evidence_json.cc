@@ -141,6 +141,7 @@ Node readNode(const JsonField& field, int firstRank) {
   node.machine = field["machine"].stringOrEmpty();
   node.modelInLogs = field["gpu_model"].stringOrEmpty();
   node.presence = enumOr(field["presence"], Presence::Present);
+  node.isSilent = field["silent"].booleanOr(false);
   const int leastGpus = node.presence == Presence::Absent ? 0 : 1;
   const auto gpus = static_cast<size_t>(field["gpus"].integer(leastGpus, kMostGpusOfNode));
   if (field["ranks"]) {
@@ -236,6 +237,7 @@ Json nodeJson(const Node& node) {
        {"gpus", node.gpus()},
        {"gpu_model", Json::textOrNull(node.model())},
        {"presence", name(node.presence)},
+       {"silent", node.isSilent},
        {"machine", Json::textOrNull(node.machine)},
        {"ranks", Json::array(node.ranks)},
        {"location", KeyWriter::jsonOf(node.location)},

@@ -6,22 +6,31 @@
 namespace busbar::cluster::presence {
 namespace {
 
+// A dead leaf silences all its hosts.
+bool mayBeItsLeaf(const Node& missing, const Evidence& evidence) {
+  const std::vector<std::string>& switches = missing.location.switches;
+  const auto clearsLeaf = [&](const Node& node) {
+    return !node.isSilent && !node.location.switches.empty() && node.location.switches[0] == switches[0];
+  };
+  return !switches.empty() && std::none_of(evidence.nodes.begin(), evidence.nodes.end(), clearsLeaf);
+}
+
 void judge(const Evidence& evidence, Assessment& assessment) {
   const auto isLost = [](const Node& node) { return node.presence == Presence::Lost; };
   // Hosts do not die at one moment by chance. They share a switch, or their power.
   const bool areLostTogether = std::count_if(evidence.nodes.begin(), evidence.nodes.end(), isLost) > 1;
-  for (int node = 0; node < evidence.nodeCount(); ++node) {
-    const Presence state = evidence.nodes[node].presence;
-    if (state == Presence::Present) continue;
-    Finding& finding = assessment.findings.emplace_back(Finding{Symptom::Lost, {ComponentKind::Host, {node}}});
-    if (state == Presence::Absent) {
-      finding.pattern = Pattern::NeverJoined;
-      // One that the scheduler did not name has only a stand-in for a name, which must not be cordoned.
-      finding.blamed = !evidence.nodes[node].schedulerName.empty();
-    } else if (areLostTogether) {
+  for (int index = 0; index < evidence.nodeCount(); ++index) {
+    const Node& node = evidence.nodes[index];
+    if (node.presence == Presence::Present) continue;
+    Finding& finding = assessment.findings.emplace_back(Finding{Symptom::Lost, {ComponentKind::Host, {index}}});
+    if (node.presence == Presence::Absent) finding.pattern = Pattern::NeverJoined;
+    if (isLost(node) && areLostTogether) {
       finding.pattern = Pattern::LostTogether;
+    } else if (mayBeItsLeaf(node, evidence)) {
+      finding.alternatives = {{ComponentKind::Leaf, {index}, node.location.switches[0]}};
     } else {
-      finding.blamed = true;
+      // An absent one that the scheduler did not name has only a stand-in for a name, which must not be cordoned.
+      finding.blamed = isLost(node) || !node.schedulerName.empty();
     }
   }
 }

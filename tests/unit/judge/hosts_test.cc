@@ -316,6 +316,30 @@ TEST(Hosts, HostsThatAreLostTogetherAreNamedAndNotBlamed) {
   EXPECT_THAT(nextStepOf(check.assessment.findings[0], check.evidence), StartsWith("Nobody is excluded."));
 }
 
+TEST(Hosts, SilentHostsAreBlamedOnlyIfSomeHostOfTheirLeafWasHeard) {
+  CheckedWorld check(7, 1);
+  for (int node = 0; node < 7; ++node)
+    check.evidence.nodes[node].location.switches = {"leaf" + std::to_string(node / 3)};
+  const auto lose = [&](const std::vector<int>& nodes, Presence presence, bool isSilent) {
+    Evidence evidence = check.evidence;
+    for (const int node : nodes) {
+      evidence.nodes[node].schedulerName = evidence.nodes[node].name;
+      evidence.nodes[node].presence = presence;
+      evidence.nodes[node].isSilent = isSilent;
+    }
+    check.assessment = assess(evidence);
+    EXPECT_EQ(check.verdict(), Verdict::Fail);
+    return check.blamed();
+  };
+  EXPECT_THAT(lose({3, 4}, Presence::Absent, true), ElementsAre(3, 4));
+  EXPECT_THAT(lose({3, 4, 5}, Presence::Absent, true), IsEmpty());
+  EXPECT_THAT(lose({5}, Presence::Lost, true), ElementsAre(5));
+  EXPECT_THAT(lose({6}, Presence::Lost, false), ElementsAre(6));
+  EXPECT_THAT(lose({6}, Presence::Lost, true), IsEmpty());
+  ASSERT_THAT(check.findings(), ElementsAre(StartsWith("host n6 or its leaf, leaf2: it died")));
+  EXPECT_THAT(nextStepOf(check.assessment.findings[0], check.evidence), HasSubstr("no host of that leaf answered"));
+}
+
 TEST(Hosts, TooFewCoresAreNamedInPlaceOfTheHost) {
   CheckedWorld check(4, 2);
   check.evidence.nodes[1].inventory.lacksCores = true;

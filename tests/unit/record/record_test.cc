@@ -36,7 +36,7 @@ JudgedCheck checkWithEveryField() {
   evidence.criteria.baseline->leftOut = {"n7"};
   Node& node = evidence.nodes[1];
   node = {"n\"1\n",       "pod-1",          "boot", {5, 4}, {}, {{"leaf", "spine"}, "domain", "block"},
-          Presence::Lost, {{"a", "b"}, {}}, "H100"};
+          Presence::Lost, {{"a", "b"}, {}}, "H100", true};
   node.location.cables = {{"mlx5_0:1", "0x11", "leaf", 7}};
   node.location.source = "ibnetdiscover";
   node.inventory.lineRate = 200.0 / 3;
@@ -81,10 +81,10 @@ auto fieldsOf(const Criteria& criteria) {
   return std::tuple(a, b, c, ratios, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, inventory.value().lineRate);
 }
 auto fieldsOf(const Node& node) {
-  const auto& [a, b, c, d, inventory, location, e, f, model] = node;
+  const auto& [a, b, c, d, inventory, location, e, f, model, isSilent] = node;
   const auto& [g, h, i, cables, j] = location;
   const auto [k, l, m, n] = cables.empty() ? NicCable{} : cables[0];
-  return std::tuple(a, b, c, d, e, f, g, h, i, j, cables.size(), k, l, m, n, model, inventory.lineRate);
+  return std::tuple(a, b, c, d, e, f, g, h, i, j, cables.size(), k, l, m, n, model, isSilent, inventory.lineRate);
 }
 auto fieldsOf(const Measurement& run) {
   const auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q] = run;
