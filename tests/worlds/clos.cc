@@ -1,6 +1,7 @@
 #include "tests/worlds/clos.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "cluster/model/measurement.h"
 #include "tests/worlds/sharing.h"
@@ -11,6 +12,8 @@ namespace {
 // A leaf has two cables or more to each spine, unless that would leave it with one spine.
 int spinesOf(const Design& design, int railsPerSwitch) {
   const auto cables = static_cast<int>(design.leafSize * railsPerSwitch / design.oversubscription);
+  if (design.isBuiltToSize)
+    return static_cast<int>(std::ceil(design.leafSize * railsPerSwitch / design.oversubscription));
   if (design.hashesByCable) return std::max(cables, 1);
   return cables < 2 ? 1 : std::clamp(cables / 2, 2, design.spines);
 }
@@ -72,7 +75,7 @@ class Clos::Traffic {
   void addTenants(int leaf, int link) {
     const double load = clos_.tenantLoadAt(leaf, conditions_.seconds);
     if (load == 0) return;
-    const double nics = load * clos_.railsPerSwitch_ * capacities_[link] / clos_.healthyCapacityOf(kLeafTier);
+    const double nics = load * clos_.railsPerSwitch_ * capacities_[link] / clos_.healthyCapacityOf(kLeafTier, leaf);
     ofTenants_.push_back({nics * kRailRate, nics, 1, {link}});
   }
 
@@ -115,11 +118,22 @@ int Clos::cablesDueTo(int leaf) const {
   return spines_ * static_cast<int>(floorplan_.membersOf(kLeafTier, leaf).size()) / design_.leafSize;
 }
 
+// Nobody builds a leaf for one host.
+int Clos::cablesBuiltFor(int leaf) const {
+  const double hosts = std::max(2.0, static_cast<double>(floorplan_.membersOf(kLeafTier, leaf).size()));
+  return static_cast<int>(std::ceil(hosts * railsPerSwitch_ / design_.oversubscription));
+}
+
+// Of one switch: one, if they are pooled.
+int Clos::linksOf(int number) const {
+  return design_.isBuiltToSize && design_.routing != Routing::Adaptive ? cablesBuiltFor(number) : linksPerSwitch_;
+}
+
 int Clos::cablesOf(int leaf, int rail, const Conditions& conditions) const {
   for (const Fault* fault : conditions.faults) {
     if (fault->cablesLeft > 0 && fault->target == leaf && fault->isOn(rail)) return fault->cablesLeft;
   }
-  return linksPerSwitch_;
+  return linksOf(leaf);
 }
 
 Clos::Path Clos::pathOf(const Transfer& transfer, int queuePair, const Conditions& conditions) const {
@@ -143,9 +157,10 @@ Clos::Path Clos::pathOf(const Transfer& transfer, int queuePair, const Condition
       choice -= digit;
       return digit;
     };
-    const int up = pickAmong(cables);
+    const int up = pickAmong(design_.isBuiltToSize ? linksOf(source) : cables);
     const int firstOfSpine = up - up % cablesPerSpine_;
-    const int down = firstOfSpine + pickAmong(std::min(cablesPerSpine_, cables - firstOfSpine));
+    const int down = design_.isBuiltToSize ? pickAmong(linksOf(target))
+                                           : firstOfSpine + pickAmong(std::min(cablesPerSpine_, cables - firstOfSpine));
     path.links[path.hops++] = {tier, source, rail, up, false};
     path.links[path.hops++] = {tier, target, rail, down, true};
   }
@@ -171,13 +186,14 @@ bool Clos::passes(const Transfer& transfer, const Fault& fault, const Conditions
 }
 
 // Of all uplinks of one switch together.
-double Clos::healthyCapacityOf(int tier) const {
+double Clos::healthyCapacityOf(int tier, int number) const {
+  if (design_.isBuiltToSize) return kRailRate * cablesBuiltFor(number);
   const double ofLeaf = kRailRate * railsPerSwitch_ * design_.leafSize / design_.oversubscription;
   return tier == kLeafTier ? ofLeaf : ofLeaf * design_.leavesPerPod / design_.podOversubscription;
 }
 
 double Clos::capacityOf(const Link& link, const Conditions& conditions) const {
-  double capacity = healthyCapacityOf(link.tier);
+  double capacity = healthyCapacityOf(link.tier, link.owner);
   for (const Fault* fault : conditions.faults) {
     if (!isPartOf(link, *fault)) continue;
     if (fault->cablesLeft > 0) {
@@ -194,14 +210,14 @@ double Clos::capacityOf(const Link& link, const Conditions& conditions) const {
     const auto hosts = static_cast<double>(floorplan_.membersOf(link.tier, link.owner).size());
     capacity = fault->share * std::min(capacity, kRailRate * railsPerSwitch_ * hosts / ratio);
   }
-  return capacity / linksPerSwitch_;
+  return capacity / linksOf(link.owner);
 }
 
 double Clos::capacityPerRail(int tier, int number, const Conditions& conditions) const {
-  double least = healthyCapacityOf(tier);
+  double least = healthyCapacityOf(tier, number);
   for (int rail = 0; rail < design_.gpus; rail += railsPerSwitch_) {
     double sum = 0;
-    for (int spine = 0; spine < linksPerSwitch_; ++spine)
+    for (int spine = 0; spine < linksOf(number); ++spine)
       sum += capacityOf({tier, number, rail, spine, false}, conditions);
     least = std::min(least, sum);
   }

@@ -55,10 +55,12 @@ class Clos {
   class Traffic;
 
   int flowsOfTransfer(const Conditions& conditions) const;
+  int cablesBuiltFor(int leaf) const;
+  int linksOf(int number) const;
   int cablesOf(int leaf, int rail, const Conditions& conditions) const;
   Path pathOf(const Transfer& transfer, int queuePair, const Conditions& conditions) const;
   bool isPartOf(const Link& link, const Fault& fault) const;
-  double healthyCapacityOf(int tier) const;
+  double healthyCapacityOf(int tier, int number) const;
   double capacityOf(const Link& link, const Conditions& conditions) const;
   double tenantLoadAt(int leaf, double seconds) const;
 
@@ -68,7 +70,7 @@ class Clos {
   int railsPerSwitch_;
   int spines_;
   int cablesPerSpine_;
-  int linksPerSwitch_;  // one, if they are pooled
+  int linksPerSwitch_;  // the most; one, if they are pooled
 };
 
 }  // namespace busbar::cluster::test

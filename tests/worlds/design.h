@@ -55,8 +55,9 @@ struct Design {
   int cablesPerSpine = 1;        // the most; if there are several, the spine hashes again, for the way down
   bool hashesAddresses = false;  // and no ports, so that all connections of two NICs take one way
   bool losesCables = false;
-  bool isNewlyBuilt = false;  // so that several switches may be at fault
-  int queuePairs = 4;         // of a transfer
+  bool isNewlyBuilt = false;   // so that several switches may be at fault
+  bool isBuiltToSize = false;  // each leaf has only the cables that its hosts are due, all to one spine
+  int queuePairs = 4;          // of a transfer
   double unfairness = 0.5;  // flows on a full link get up to this much more or less than their part, anew in each test
   Tenants tenants{};
   Listing listing = Listing::Right;

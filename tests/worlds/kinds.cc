@@ -151,6 +151,17 @@ Design newlyBuilt(int nodes, Random& random) {
   return routed(design, random.among({Routing::Adaptive, Routing::Adaptive, Routing::Ecmp}), random);
 }
 
+// The job has the whole of a small cluster, whose owner bought no cable to spare. It has three leaves or more.
+Design builtToSize(int nodes, Random& random) {
+  Design design = eitherWiring(random.among({1, 2, 2}), nodes, random);
+  design.spread = random.among({Spread::Even, Spread::Uneven, Spread::Uneven});
+  const int most = design.spread == Spread::Uneven ? 2 * design.leafSize : design.leafSize;
+  design.leafSize = std::min(most, (nodes + 2) / 3);
+  design.gpus = random.among({1, 4, 8, 8});
+  design.isBuiltToSize = true;
+  return routed(design, random.among({Routing::Adaptive, Routing::Adaptive, Routing::Ecmp}), random);
+}
+
 }  // namespace
 
 const std::vector<WorldKind>& worldKinds() {
@@ -175,6 +186,7 @@ const std::vector<WorldKind>& worldKinds() {
       {"cables", "ECMP over single cables", 4, hashedByCable},
       {"down", "single cables that go down", 4, withCablesDown},
       {"new", "newly built", 8, newlyBuilt},
+      {"sized", "built to size", 8, builtToSize},
   };
   return kinds;
 }

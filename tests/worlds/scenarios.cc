@@ -13,8 +13,10 @@ bool meetsOnlyAcross(const World& world) { return hasRacks(world) && !world.desi
 bool testsNetwork(const World& world) { return !meetsOnlyAcross(world) || world.leaves() > 1; }
 // If two racks can only meet across their uplinks, every path passes the bad switch, and none is a good peer.
 bool hasLeaves(const World& world) { return world.leaves() > (meetsOnlyAcross(world) ? 2 : 1); }
-bool hasSpines(const World& world) { return hasLeaves(world) && world.clos().spines() > 1; }
-bool hasFixedRoutes(const World& world) { return hasSpines(world) && world.design().routing != Routing::Adaptive; }
+bool isBuiltToSize(const World& world) { return world.design().isBuiltToSize; }
+bool hasWays(const World& world) { return hasLeaves(world) && world.clos().spines() > 1; }
+bool hasSpines(const World& world) { return hasWays(world) && !isBuiltToSize(world); }
+bool hasFixedRoutes(const World& world) { return hasWays(world) && world.design().routing != Routing::Adaptive; }
 bool hasPods(const World& world) { return world.floorplan().switches(kPodTier) > 1; }
 bool isJumbled(const World& world) { return world.design().misplacesHost() && world.design().spread == Spread::Uneven; }
 std::vector<int> leavesWithCablesToLose(const World& world) {
@@ -155,6 +157,14 @@ void plantSwitches(World& world, Random& random) {
     world.faults.emplace_back(areAlike ? first : draw()).target = leaves[place];
 }
 
+// As if one row of racks had been given fewer cables.
+void plantHalfOfLeaves(World& world, Random& random) {
+  const double share = random.among({0.25, 0.5, 0.5, 0.75});
+  const std::vector<int> leaves = random.order(world.leaves(), true);
+  for (int place = 0; place < (world.leaves() + 1) / 2; ++place)
+    world.faults.push_back({Place::Uplink, leaves[place], Fault::kEveryRail, share});
+}
+
 template <int quarters>
 void plantImage(World& world, Random& random) {
   const int nodes = world.design().nodes;
@@ -208,6 +218,7 @@ constexpr Scenario kScenarios[] = {
     {"domain", 5, hasRacks, plantSwitch<Place::Domain>},
     {"several", 5, hasRoomForSeveral, plantSeveral},
     {"several switches", 24, isNewlyBuilt, plantSwitches},
+    {"half of the leaves", 10, isBuiltToSize, plantHalfOfLeaves},
     {"half of the hosts", 2, hasLineRate, plantImage<2>},
     {"most hosts", 2, hasLineRate, plantImage<3>},
     {"all exchanges", 2, hasLineRate, plantSlowExchanges},
