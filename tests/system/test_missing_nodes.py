@@ -6,6 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
+
 from cluster_lab import FILES, assert_verdict, findings, record
 from harness import LAUNCHERS, Process, free_port, program, rendezvous_variables, require, wait_until
 
@@ -55,7 +56,9 @@ def test_a_node_that_falls_silent_under_mpi_is_blamed(even):
     assert Path("bad.txt").read_text() == "n2\n"
 
 
-@pytest.mark.parametrize(("how", "bad_hosts"), [(signal.SIGSTOP, ""), (signal.SIGKILL, "n2\n")], ids=["silent", "killed"])
+@pytest.mark.parametrize(
+    ("how", "bad_hosts"), [(signal.SIGSTOP, ""), (signal.SIGKILL, "n2\n")], ids=["silent", "killed"]
+)
 def test_the_only_node_of_a_leaf_is_blamed_only_if_its_connection_was_closed(even, how, bad_hosts):
     Path("leaves.csv").write_text("host,leaf\nn0,tor0\nn1,tor0\nn2,tor1\n")
     port = free_port()

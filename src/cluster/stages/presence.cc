@@ -24,11 +24,10 @@ void judge(const Evidence& evidence, Assessment& assessment) {
     if (node.presence == Presence::Present) continue;
     Finding& finding = assessment.findings.emplace_back(Finding{Symptom::Lost, {ComponentKind::Host, {index}}});
     if (node.presence == Presence::Absent) finding.pattern = Pattern::NeverJoined;
-    if (isLost(node) && areLostTogether) {
-      finding.pattern = Pattern::LostTogether;
-    } else if (mayBeItsLeaf(node, evidence)) {
+    if (isLost(node) && areLostTogether) finding.pattern = Pattern::LostTogether;
+    if (mayBeItsLeaf(node, evidence)) {
       finding.alternatives = {{ComponentKind::Leaf, {index}, node.location.switches[0]}};
-    } else {
+    } else if (finding.pattern != Pattern::LostTogether) {
       // An absent one that the scheduler did not name has only a stand-in for a name, which must not be cordoned.
       finding.blamed = isLost(node) || !node.schedulerName.empty();
     }
