@@ -214,7 +214,11 @@ class Shares {
     Run& exchange = runs[kExchange];
     if (exchange.share <= 0) return;
     exchange.evenShare = static_cast<float>(exchange.share * best.send / best.exchange);
-    exchange.share = std::max(exchange.share, std::min({exchange.evenShare, runs[kThere].share, runs[kBack].share}));
+    const float credited =
+        std::max(exchange.share, std::min({exchange.evenShare, runs[kThere].share, runs[kBack].share}));
+    // If chance slowed the first, its repeats have had that credit already.
+    if (exchange.twice > 1) exchange.twice = std::max(1.0F, exchange.twice * exchange.share / credited);
+    exchange.share = credited;
   }
 
   // Of each rail of each node, over the network.

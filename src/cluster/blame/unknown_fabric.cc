@@ -80,14 +80,14 @@ bool levelWanders(const Theory& host, const Analysis& analysis) {
     // A round is held only where its own load does no harm.
     if ((meeting.isLoaded && meeting.slice == 0) || !repeatsItsSpeed(meeting)) continue;
     Levels& levels = byPartner[meeting.partnerOf(host.part->nodes[0])];
-    levels.low = std::min(levels.low, meeting.bestShare(kAllRails));
+    levels.low = std::min(levels.low, bestSpeedOf(meeting, kAllRails, host.testsOf(meeting)));
     forRuns(meeting, kAllRails, kExchangeOnly,
             [&](const Run& run) { levels.high = std::max(levels.high, run.share * run.twice); });
   }
   const auto wanders = [](const auto& ofPartner) {
     return ofPartner.second.low < (1 - 2 * kRepeatability) * ofPartner.second.high;
   };
-  return host.slowsWholePart() && !analysis.observations.jitters &&
+  return host.symptom == Symptom::Slow && host.rail == kAllRails && !analysis.observations.jitters &&
          std::any_of(byPartner.begin(), byPartner.end(), wanders);
 }
 
