@@ -16,6 +16,7 @@ namespace busbar::cluster::between_nodes {
 namespace {
 
 constexpr int kMostRounds = 12;  // those of --all-pairs aside, which have no exchanges
+constexpr int kMostRoundsOfFlows = 3;
 
 int roundsWithExchanges(const Evidence& evidence) {
   int rounds = 0;
@@ -29,30 +30,33 @@ int roundsWithExchanges(const Evidence& evidence) {
 // Each round tries new routes. A host of few rails needs several to meet a slow cable, and so does a small cluster
 // whose routes collide.
 bool needsLoneFlows(const blame::Analysis& speeds, const Evidence& evidence, int roundsLeft) {
-  constexpr int kMostRoundsOfFlows = 3;
   constexpr int kAmpleRuns = 200;
   const int rounds = evidence.roundsOf(Scope::Lone);
   if (rounds * speeds.observations.rails < kMostRoundsOfFlows) return true;
   const auto runs = std::count_if(evidence.measurements.begin(), evidence.measurements.end(),
                                   [](const Measurement& run) { return run.scope == Scope::Lone; });
   // A check that has used most of its rounds has no time for more.
-  return speeds.uplinks.levelOfCollisions && roundsLeft > kMostRoundsOfFlows && rounds < kMostRoundsOfFlows &&
-         runs < kAmpleRuns;
+  return speeds.uplinks.levelOfCollisions && roundsLeft > kMostRoundsOfFlows && runs < kAmpleRuns;
 }
 
 // They follow the retests, or come before the last two, so that no doubt keeps them from running.
 bool isTimeForLoneFlows(const blame::Analysis& speeds, const Evidence& evidence, bool hasRetest, int roundsLeft) {
-  if (!needsLoneFlows(speeds, evidence, roundsLeft) ||
-      (hasRetest && (evidence.roundsOf(Scope::Lone) > 0 || roundsLeft > 3)))
-    return false;
+  const int rounds = evidence.roundsOf(Scope::Lone);
+  if (rounds >= kMostRoundsOfFlows || (hasRetest && (rounds > 0 || roundsLeft > 3))) return false;
   Assessment ofSpeeds;
   report(speeds, evidence, ofSpeeds);
   blame::reportSlowRoutes(evidence, speeds.scene.fabric, ofSpeeds);
+  const std::vector<Finding>& found = ofSpeeds.findings;
+  // So few flows were slow that they have more than one part in common.
+  const auto isUnplaced = [](const Finding& finding) {
+    return finding.pattern == Pattern::SlowRoutes && !finding.alternatives.empty();
+  };
+  if (std::any_of(found.begin(), found.end(), isUnplaced)) return true;
   // The advice to allow a ratio would hide a slow cable. As only some flows take that, it also looks like congestion.
   const auto mayBeSlowRoute = [](const Finding& finding) {
     return blame::isOfCapacity(finding) || (finding.pattern == Pattern::Congestion && finding.scope != Scope::Lone);
   };
-  return std::all_of(ofSpeeds.findings.begin(), ofSpeeds.findings.end(), mayBeSlowRoute);
+  return needsLoneFlows(speeds, evidence, roundsLeft) && std::all_of(found.begin(), found.end(), mayBeSlowRoute);
 }
 
 std::vector<Round> plan(const Evidence& evidence) {
