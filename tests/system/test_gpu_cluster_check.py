@@ -90,6 +90,17 @@ def test_a_weak_uplink_is_named_and_no_host(network):
     ]
 
 
+def test_two_weak_leaves_of_three_are_told_from_the_spine(network):
+    require("ip", "tc", root=True)
+    lab = Lab(network, 12, per_leaf=4)
+    for host in range(lab.hosts):
+        network.shape(host, 200, 200)
+    for leaf in (0, 2):
+        network.shape_uplink(leaf, 200)
+    assert_verdict(check_on_nccl(lab), "FAIL", 7)
+    assert sorted(components()) == [("uplinks", "leaf0"), ("uplinks", "leaf2")]
+
+
 def three_hashed_leaves(new_lab, per_leaf, mbit, fabric=HashedNetwork):
     require("ip", "tc", root=True)
     lab = new_lab(3 * per_leaf, per_leaf=per_leaf, fabric=fabric)

@@ -178,10 +178,7 @@ void addRivals(const Theory& theory, const Fabric& fabric, Finding& finding) {
 
 // A host that is alone under its leaf cannot be told from uplinks that only its flows have shown to be bad.
 void offerIfLone(int node, const Fabric& fabric, Finding& finding) {
-  if (fabric.localSets(Route::Network).setOf(node).nodes.size() > 1) return;
-  const auto isIt = [&](const Component& other) { return other.kind == ComponentKind::Host && other.nodes[0] == node; };
-  if (std::none_of(finding.alternatives.begin(), finding.alternatives.end(), isIt))
-    finding.alternatives.insert(finding.alternatives.begin(), {ComponentKind::Host, {node}});
+  if (fabric.localSets(Route::Network).setOf(node).nodes.size() == 1) offerHost(node, finding);
 }
 
 void addAlternativesToUplinks(const Theory& uplinks, const Analysis& analysis, Finding& finding) {
@@ -289,6 +286,12 @@ Component uplinksOf(const NodeSet& set, int tier, const Fabric& fabric) {
   Component component{ComponentKind::Uplinks, set.nodes, set.name};
   std::sort(component.nodes.begin(), component.nodes.end());
   return component;
+}
+
+void offerHost(int node, Finding& finding) {
+  const auto isIt = [&](const Component& other) { return other.kind == ComponentKind::Host && other.nodes[0] == node; };
+  if (std::none_of(finding.alternatives.begin(), finding.alternatives.end(), isIt))
+    finding.alternatives.insert(finding.alternatives.begin(), {ComponentKind::Host, {node}});
 }
 
 Finding findingOf(const Theory& theory, const Analysis& analysis, const Evidence& evidence) {

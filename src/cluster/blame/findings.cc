@@ -103,11 +103,13 @@ class Reporter {
   }
 
   // Among a soak's thousands of probes, single rails dip by chance. A fault strikes the same rail again.
-  bool dippedOnOtherRailsEachTime(const Theory& host) const {
+  bool dippedOnOtherRailsEachTime(const Theory& theory) const {
     if (!isOfSoak()) return false;
-    std::set<int> rails;
-    for (const Dip& dip : evidence_.soak->nodes[host.part->nodes[0]].firstDips) {
-      if (dip.rails.size() != 1 || dip.share < kStallShare || !rails.insert(dip.rails[0]).second) return false;
+    for (const int node : theory.part->nodes) {
+      std::set<int> rails;
+      for (const Dip& dip : evidence_.soak->nodes[node].firstDips) {
+        if (dip.rails.size() != 1 || dip.share < kStallShare || !rails.insert(dip.rails[0]).second) return false;
+      }
     }
     return true;
   }
@@ -117,8 +119,9 @@ class Reporter {
     if (isOnlyLoad(theory, analysis_)) return false;
     if (keptDipping(theory) && !dippedOnOtherRailsEachTime(theory)) return true;
     const double slow = analysis_.observations.slow;
-    const bool isPlainlySlow =
-        theory.isSteady() && theory.part->kind != PartKind::Pair && theory.level < (1 - kRepeatability) * slow;
+    const bool mayBeOwnLoad = !theory.isFromStart() && theory.showedOnlyUnderLoad();
+    const bool isPlainlySlow = theory.isSteady() && !mayBeOwnLoad && theory.part->kind != PartKind::Pair &&
+                               theory.level < (1 - kRepeatability) * slow;
     // Healthy pairs differ by nearly the tolerance, so some runs are always a little slow now and then.
     const bool isSlight = !theory.isSteady() && !theory.slowsWholePart() && theory.level >= slow;
     return theory.score() > (isPlainlySlow ? kWorthRetest : isSlight ? kClear : 0);
@@ -175,7 +178,8 @@ class Reporter {
     if (isEcho(shortfall, analysis_)) return;
     if (shortfall.score >= kSure) return findings_.push_back(findingOf(shortfall, analysis_, evidence_));
     // Rails that share full uplinks get uneven parts of them.
-    const double leeway = shortfall.rail == kAllRails ? 1 : analysis_.observations.slow;
+    const double leeway =
+        shortfall.rail == kAllRails || shortfall.score >= kMustNotPass ? 1 : analysis_.observations.slow;
     const bool isAllowed = shortfall.level >= leeway * analysis_.scene.allowedShare(shortfall.tier + 1);
     if (shortfall.score < 0 && isAllowed && !analysis_.observations.areRoutesHashed()) return;
     isInDoubt_ = true;

@@ -40,7 +40,7 @@ class TierScale {
       if (table.empty()) return;
       routes_ = routingOf(tier_, kWholeTier, scene_).routes;
       const Shortfall ofAll{tier_, kWholeTier, kAllRails, bestOf(table.at(kEverything)).level(), kSure};
-      const std::optional<Shortfall> worst = worstLaggardOf(table, tier_, routes_, scene_);
+      const std::optional<Shortfall> worst = worstLaggardOf(table, tier_, scene_);
       const bool isShortAlike = ofAll.level < allowed_ && (!worst || worst->score < 0);
       // What is left of one in doubt is its flows without load, and those are for the theories.
       if (worst && judged_.count(bundleOf(*worst)) > 0) return;
@@ -60,8 +60,7 @@ class TierScale {
     const Bundle bundle = bundleOf(laggard);
     if (routes_ != Routes::ArePooled && mayBeBadLuck(bundle, table, tier_, scene_)) return false;
     if (mayLoseMostToCollisions(laggard, table)) weighCollisions(laggard);
-    laggard.mayBeTenants = varies(table.at(bundle));
-    laggard.isCongestion = changesInHold(table.at(bundle));
+    noteChanges(table.at(bundle), slow_, laggard);
     accept(laggard);
     return true;
   }
@@ -98,7 +97,7 @@ class TierScale {
     const std::optional<Shortfall> found = leastLikeBadLuck(table, tier_, scene_);
     if (!found || found->score <= kWorthRetest) return false;
     if (found->score < kMustNotPass) {
-      faults_.askFor({tier_});
+      if (!faults_.tierToLoad) faults_.tierToLoad = tier_;
       return false;
     }
     accept(*found);
@@ -125,24 +124,6 @@ class TierScale {
   void accept(const Shortfall& found) {
     judged_.insert(bundleOf(found));
     acceptShortfall(found, scene_, faults_);
-  }
-
-  // Weak uplinks carry the same in each round that fills them.
-  bool varies(const Loads& loads) const {
-    const Load best = bestOf(loads);
-    return std::any_of(loads.begin(), loads.end(), [&](const auto& each) {
-      return each.second.asked >= best.carried && each.second.carried < std::sqrt(slow_) * best.carried;
-    });
-  }
-
-  // No route changes while its connections last.
-  bool changesInHold(const Loads& loads) const {
-    return std::any_of(loads.begin(), loads.end(), [&](const auto& each) {
-      const auto first = loads.find({each.first.first, 0});
-      if (first == loads.end()) return false;
-      const auto [least, most] = std::minmax(first->second.carried, each.second.carried);
-      return least < slow_ * most;
-    });
   }
 
   // Tenants take from some switches in every round, but not always from the same.

@@ -9,8 +9,7 @@ namespace {
 
 class LaggardSearch {
  public:
-  LaggardSearch(const Table& table, int tier, Routes routes, const Scene& scene)
-      : table_(table), tier_(tier), routes_(routes), scene_(scene) {
+  LaggardSearch(const Table& table, int tier, const Scene& scene) : table_(table), tier_(tier), scene_(scene) {
     for (const auto& [bundle, loads] : table) bests_.emplace_back(bundle, bestOf(loads));
   }
 
@@ -37,11 +36,12 @@ class LaggardSearch {
   // Peers vouch for no more than they carried themselves. A misplaced host may flatter one.
   double provenByPeersOf(const Bundle& bundle) const {
     const Load own = bestOf(table_.at(bundle));
+    const double rails = bundle.rail == kAllRails ? scene_.observations.rails : 1;
     std::vector<double> carried{0};
     int asLoaded = 0;
     for (const auto& [peer, theirs] : bests_) {
       if (!bundle.isPeerOf(peer)) continue;
-      carried.push_back(theirs.carried);
+      carried.push_back(rails * vouchedBy(theirs.inPairs(rails), own.inPairs(rails), tier_, scene_));
       asLoaded += 4 * theirs.asked >= 3 * own.asked ? 1 : 0;
     }
     const bool takesSecond = carried.size() > 3 || (asLoaded == 2 && own.level() >= scene_.declaredShare(tier_ + 1));
@@ -71,18 +71,10 @@ class LaggardSearch {
       if (!bundle.isPeerOf(peer)) continue;
       for (const auto& [round, load] : loads) variance.add(std::pow(load.level() - usual[round].level(), 2));
     }
-    // Several weak switches hold their partners back, and widen that spread. But pooled uplinks have no luck, so what
-    // the peers carried at their best is what this one is due.
-    const double proven = provenByPeersOf(bundle);
-    const Load best = bestOf(table_.at(bundle));
-    const bool isOutdone = routes_ == Routes::ArePooled && bundle.rail == kAllRails && best.level() < allowed_ &&
-                           best.carried < slow_ * slow_ * proven;
     double score = -costOf(bundle);
     for (const auto& [round, load] : table_.at(bundle)) {
-      const double due = isOutdone ? std::min(1.0, proven / load.asked) : usual[round].level();
-      const double lag = std::max(0.0, due - load.level());
-      const double bySpread =
-          lag * lag / 2 / std::max(isOutdone ? 0 : variance.value(), kRepeatability * kRepeatability);
+      const double lag = std::max(0.0, usual[round].level() - load.level());
+      const double bySpread = lag * lag / 2 / std::max(variance.value(), kRepeatability * kRepeatability);
       // Chance may halve any one flow.
       const bool lostMoreThanOne = lag * load.asked > 1;
       const double chance =
@@ -94,7 +86,6 @@ class LaggardSearch {
 
   const Table& table_;
   const int tier_;
-  const Routes routes_;
   const Scene& scene_;
   const double slow_ = scene_.observations.slow;
   const double allowed_ = scene_.allowedShare(tier_ + 1);
@@ -103,8 +94,8 @@ class LaggardSearch {
 
 }  // namespace
 
-std::optional<Shortfall> worstLaggardOf(const Table& table, int tier, Routes routes, const Scene& scene) {
-  return LaggardSearch(table, tier, routes, scene).worst();
+std::optional<Shortfall> worstLaggardOf(const Table& table, int tier, const Scene& scene) {
+  return LaggardSearch(table, tier, scene).worst();
 }
 
 }  // namespace busbar::cluster::blame

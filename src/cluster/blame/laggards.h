@@ -6,6 +6,6 @@
 namespace busbar::cluster::blame {
 
 // The one that accounts for most of the loss, with its score.
-std::optional<Shortfall> worstLaggardOf(const Table& table, int tier, Routes routes, const Scene& scene);
+std::optional<Shortfall> worstLaggardOf(const Table& table, int tier, const Scene& scene);
 
 }  // namespace busbar::cluster::blame

@@ -73,6 +73,9 @@ struct Meeting {
   // Whether its repeats can differ only by jitter, as far as the topology can tell.
   bool isControl() const { return !isLoaded && distance <= Fabric::kSameLeaf; }
   bool hasExchanges() const { return rails[0][kExchange].ran(); }
+  // Whether it was planned to load one switch, as only those have no sends.
+  bool isOfOneLoad() const { return slice == 0 && !rails[0][kThere].ran() && !rails[0][kBack].ran(); }
+  bool isOfFanOut() const { return isOfOneLoad() && !wasRepeated(); }
   bool wasRepeated() const { return rails[0][kExchange].again > 0; }
   bool showsHealthyHosts(int rail) const {
     return rail == kAllRails ? hasRailOfProvenHosts : rail < railCount() && isOfProvenHosts[rail];

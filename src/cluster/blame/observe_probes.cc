@@ -73,6 +73,7 @@ void markLoadedMeetings(const Fabric& fabric, Observations& observations) {
   for (Meeting& meeting : observations.meetings) {
     const RunningMean& ofRound = exposed[meeting.round];
     meeting.isLoaded = ofRound.sum > quietPairsOf(fabric) && (meeting.isExposed() || ofRound.value() > 0.5);
+    meeting.isLoaded |= meeting.isOfOneLoad() && ofRound.sum > 1;
     meeting.areUplinksIdle = ofRound.sum == 0;
   }
 }

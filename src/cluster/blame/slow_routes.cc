@@ -173,7 +173,7 @@ void removeEchoesOf(Finding& slowRoutes, Assessment& assessment) {
   // But so may a lone host, during all the runs of some flows.
   for (const Finding& finding : found) {
     if (isEcho(finding) && !finding.alternatives.empty() && finding.alternatives[0].kind == ComponentKind::Host)
-      slowRoutes.alternatives.insert(slowRoutes.alternatives.begin(), finding.alternatives[0]);
+      offerHost(finding.alternatives[0].nodes[0], slowRoutes);
   }
   found.erase(std::remove_if(found.begin(), found.end(), isEcho), found.end());
   std::vector<Finding>& warnings = assessment.warnings;

@@ -27,9 +27,10 @@ class StripedScale {
     }
     for (const auto& [bundle, flows] : byBundle_) {
       if (bundle.set == kWholeTier || bundle.rail != kAllRails) continue;
+      const Flows fullest = fullestLoadsOf(bundle);
       RunningMean carried;
-      for (const StripedFlow* flow : fullestLoadsOf(bundle)) carried.add(flow->loadAt(bundle.set).carried);
-      carriedBySwitch_[bundle.set] = carried.value();
+      for (const StripedFlow* flow : fullest) carried.add(flow->loadAt(bundle.set).carried);
+      loadBySwitch_[bundle.set] = {fullest[0]->loadAt(bundle.set).asked, carried.value()};
     }
   }
 
@@ -108,7 +109,7 @@ class StripedScale {
     constexpr double kMostDifference = 0.14;
     if (found.set == kWholeTier || found.rail != kAllRails || declared_ < 1) return false;
     const std::vector<double> others = carriedByOthers(found.set);
-    return !others.empty() && std::abs(others[0] / carriedBySwitch_.at(found.set) - 1) < kMostDifference;
+    return !others.empty() && std::abs(others[0] / loadBySwitch_.at(found.set).carried - 1) < kMostDifference;
   }
 
   // With an odd number of hosts, one of the switch rests in some loads.
@@ -171,8 +172,8 @@ class StripedScale {
   // In pairs at full speed, the most first.
   std::vector<double> carriedByOthers(int set) const {
     std::vector<double> carried;
-    for (const auto& [other, pairs] : carriedBySwitch_) {
-      if (other != set) carried.push_back(pairs);
+    for (const auto& [other, load] : loadBySwitch_) {
+      if (other != set) carried.push_back(vouchedBy(load, loadBySwitch_.at(set), tier_, scene_));
     }
     std::sort(carried.begin(), carried.end(), std::greater<>());
     return carried;
@@ -235,7 +236,7 @@ class StripedScale {
   const double declared_ = scene_.declaredShareOfTier(tier_);
   std::map<Bundle, Flows> byBundle_;
   std::map<std::pair<size_t, int>, Flows> byPairAndRound_;
-  std::map<int, double> carriedBySwitch_;  // in pairs at full speed
+  std::map<int, Load> loadBySwitch_;  // in pairs at full speed
 };
 
 }  // namespace

@@ -11,11 +11,25 @@ Load loadOf(const Meeting& flow, int rail) {
   return load;
 }
 
+void noteChanges(const Loads& loads, double slow, Shortfall& shortfall) {
+  const Load best = bestOf(loads);
+  for (const auto& [moment, load] : loads) {
+    // Weak uplinks carry the same in each round that fills them. In a light one, weak partners may hold them back.
+    const bool fillsThem = load.asked >= std::max(best.carried, 0.75 * best.asked);
+    shortfall.mayBeTenants |= fillsThem && load.carried < std::sqrt(slow) * best.carried;
+    // No route changes while its connections last.
+    const auto first = loads.find({moment.first, 0});
+    if (first == loads.end()) continue;
+    const auto [least, most] = std::minmax(first->second.carried, load.carried);
+    shortfall.isCongestion |= least < slow * most;
+  }
+}
+
 Table tableOf(int tier, const Scene& scene, WhatIf change) {
   const Partition& switches = scene.fabric.tiers()[tier];
   std::map<std::pair<int, Moment>, std::vector<Load>> bySet;  // for each rail, and last for all
   for (const Meeting& flow : scene.observations.meetings) {
-    if (flow.distance != tier + 1 || flow.rails.empty() || !(flow.hasExchanges() || flow.round == 0)) continue;
+    if (!isOfTable(flow, tier)) continue;
     const std::array sets{kWholeTier, switches.indexOf(flow.nodes[0]), switches.indexOf(flow.nodes[1])};
     const bool passes = change.bundle.set == sets[1] || change.bundle.set == sets[2];
     if (passes && change.factor == 0) continue;

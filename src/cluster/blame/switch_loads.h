@@ -42,12 +42,30 @@ inline Bundle bundleOf(const Shortfall& shortfall) { return {shortfall.set, shor
 // The odds against a fault there, before any witness.
 inline double costOf(const Bundle& bundle) { return kCostOfPart + (bundle.rail == kAllRails ? 0 : kCostOfDetail); }
 
+// Notes whether what it carried changes with time, as it would beside other tenants.
+void noteChanges(const Loads& loads, double slow, Shortfall& shortfall);
+
+// What a peer's load shows that a switch should carry, in pairs at full speed. If that meets the declared ratio, a
+// larger peer may only have more cables: as many more as the ratio gives it, exactly or in whole cables.
+inline double vouchedBy(const Load& ofPeer, const Load& own, int tier, const Scene& scene) {
+  if (own.level() < scene.allowedShare(tier + 1)) return ofPeer.carried;
+  const double declared = scene.declaredShare(tier + 1);
+  const double dueToPeer = declared * std::round(ofPeer.asked);
+  const double due = declared * std::round(own.asked);
+  return ofPeer.carried - std::max({0.0, dueToPeer - due, std::ceil(dueToPeer) - std::ceil(due)});
+}
+
 // Where routes collide, uplinks that have lost a quarter lag by this share of their due, as partners have bad luck too.
 constexpr double kLeastLag = 0.18;
 // The log odds that a fault gave this lag, and not luck of that variance.
 inline double evidenceOfLag(double lag, double due, double variance) {
   const double ofFault = std::max(kLeastLag * due, lag);
   return (lag - ofFault / 2) * ofFault / variance;
+}
+
+// Whether it is an exchange, or a log, that passes the uplinks of that tier and none higher.
+inline bool isOfTable(const Meeting& flow, int tier) {
+  return flow.distance == tier + 1 && !flow.rails.empty() && (flow.hasExchanges() || flow.round == 0);
 }
 
 // The flows through one bundle, as if they had been so much faster. With 0 they are left out.

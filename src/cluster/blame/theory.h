@@ -83,9 +83,10 @@ struct Scene {
     return declaredShare(fabric.tiers().empty() ? Fabric::kUnknown : tier + 1);
   }
   double allowedShare(int distance) const { return observations.slow * declaredShare(distance); }
-  // Beside others, and at the start of its round. Without a topology, any such meeting may.
+  // Beside others, and at the start of its round. Without a topology, any such meeting may. A fan-out runs
+  // only once, and so says nothing of routes.
   bool loadsUplinks(const Meeting& flow, int tier) const {
-    return flow.isLoaded && flow.slice == 0 && (fabric.tiers().empty() || flow.distance > tier);
+    return flow.isLoaded && flow.slice == 0 && !flow.isOfFanOut() && (fabric.tiers().empty() || flow.distance > tier);
   }
 };
 

@@ -107,7 +107,8 @@ class TwinFinder {
     const double shareElsewhere = static_cast<double>(elsewhere) / fabric_.size();
     // Or they are the hosts of one bad leaf, and one of them was swapped with the healthy host that is listed there.
     for (const auto& [leaf, inside] : alikeByLeaf) {
-      if (inside == 1 && leaf == leaves.indexOf(node) && mayBeItsLeaf(host)) continue;  // its finding says so
+      const bool isOneSuspect = leaf == leaves.indexOf(node) || (leaf >= 0 && leaves.sets()[leaf].nodes.size() == 1);
+      if (inside == 1 && isOneSuspect && mayBeItsLeaf(host)) continue;  // each has a finding that says so
       const size_t outside = alike.size() + 1 - inside;
       const bool restIsChance = leaf == leaves.indexOf(node) && std::pow(shareElsewhere, 2) < kPlausibleChance;
       const bool areMostInside = (!alike.empty() && outside <= (inside > 2 ? 2 : 1)) || (inside > 1 && restIsChance);

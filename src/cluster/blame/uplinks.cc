@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/blame/bottlenecks.h"
 #include "cluster/blame/striped_uplinks.h"
 #include "cluster/blame/striping.h"
 
@@ -13,6 +14,9 @@ void weighTier(int tier, const Scene& scene, UplinkFaults& faults) {
   const Striping striping =
       tier == 0 && scene.observations.areRoutesHashed() ? Striping::Helps : stripingOf(tier, scene);
   const WorthStriping worth = worthStriping(tier, scene);
+  std::optional<Bottlenecks> bottlenecks;
+  if (!scene.fabric.tiers().empty() && scene.observations.origin == Observations::Origin::Speeds)
+    bottlenecks.emplace(tier, scene).acceptOutdone(faults);
   if (scene.fabric.tiers().empty()) {
     weighUnknownUplinks(striping, scene, faults);
   } else if (striping == Striping::Helps) {
@@ -20,13 +24,14 @@ void weighTier(int tier, const Scene& scene, UplinkFaults& faults) {
   } else {
     weighKnownUplinks(tier, scene, faults);
   }
+  if (bottlenecks) bottlenecks->askToFanOut(faults);
   bool fallsShort = faults.levelOfCollisions.has_value();
   for (Shortfall& shortfall : faults.shortfalls) {
     if (shortfall.tier != tier) continue;
     fallsShort |= shortfall.score >= 0;
     shortfall.mayBeCollisions |= striping == Striping::MayHelp;
   }
-  if (worth == WorthStriping::Yes || (worth == WorthStriping::IfShort && fallsShort)) faults.askFor({tier, true});
+  if (worth == WorthStriping::Yes || (worth == WorthStriping::IfShort && fallsShort)) faults.askToStripe(tier);
 }
 
 // Two switches under one parent load only each other. The flows that go further may tell them apart.

@@ -24,21 +24,28 @@ struct Shortfall {
   bool isPassedBy(const Meeting& flow, const Fabric& fabric) const;
 };
 
-// A load that would settle a doubt about a switch.
-struct LoadRequest {
+struct StripedLoad {
   int tier = 0;
-  bool isStriped = false;
   int round = 0;  // whose pairs to stripe; 0 if any load would do
+};
+
+// Each of these switches alone, with its flows spread over the others.
+struct FanOut {
+  int tier = 0;
+  std::vector<int> sets{};
 };
 
 struct UplinkFaults {
   std::vector<Shortfall> shortfalls{};
   std::optional<double> levelOfCollisions{};  // the share that they leave of what the declared ratio allows
-  std::optional<LoadRequest> nextLoad{};
 
-  // The first request stands, but a striped load tells more than a plain one.
-  void askFor(const LoadRequest& load) {
-    if (!nextLoad || (load.isStriped && !nextLoad->isStriped)) nextLoad = load;
+  // The loads that would settle a doubt. Of each kind the first request stands.
+  std::optional<int> tierToLoad{};
+  std::optional<StripedLoad> loadToStripe{};
+  std::optional<FanOut> fanOut{};
+
+  void askToStripe(int tier, int round = 0) {
+    if (!loadToStripe) loadToStripe = {tier, round};
   }
   void noteCollisions(double level) { levelOfCollisions = std::min(level, levelOfCollisions.value_or(1)); }
 };
@@ -50,6 +57,7 @@ struct Load {
   double slowest = 1;  // of the flows
 
   double level() const { return asked > 0 ? carried / asked : 1; }
+  Load inPairs(double rails) const { return {asked / rails, carried / rails}; }
   void operator+=(const Load& other) {
     asked += other.asked;
     carried += other.carried;

@@ -47,6 +47,8 @@ Outcome outcomeOf(const Case& each) {
 
 TEST(HardTrials, BlameNoHealthyHost) {
   for (const Case& each : std::vector<Case>{
+           {"sized", 8, 10401167, "healthy", "its rails collide on the few cables of its leaf, more so on the way in"},
+           {"sized", 36, 10600281, "cable", "the same on the way out"},
            {"scattered", 4, 10200167, "leaf", "the peers are just over the floor, and one host just under it"},
            {"cloud", 3, 2000041, "spine", "a slow spine takes most flows, and for some rounds all of one host's"},
            {"down", 8, 10400838, "flapping", "it dips with its one mate, and only collides with the others"},
@@ -122,6 +124,8 @@ TEST(HardTrials, BlameNoHealthyHost) {
 
 TEST(HardTrials, DoNotPass) {
   for (const Case& each : std::vector<Case>{
+           {"rails2", 17, 10501355, "uplinks", "one rail misses the declared ratio by less than uneven sharing can"},
+           {"tiers", 17, 10500858, "uplinks", "the ratio of the whole path gives its larger peers no more cables"},
            {"leaves1", 36, 10600004, "flapping", "one host's dips and a few by chance look like busy cores"},
            {"uneven", 64, 10700155, "uplinks", "rails that trade places on a weak uplink look like busy cores"},
            {"leaves1", 4, 10200132, "flapping", "its first dip is under load, and too few peers have run"},
@@ -194,6 +198,7 @@ TEST(HardTrials, DoNotPass) {
 
 TEST(HardTrials, Pass) {
   for (const Case& each : std::vector<Case>{
+           {"sized", 17, 10500269, "healthy", "one rail of one host gets a small part of the last load"},
            {"ecmp", 4, 10200057, "healthy", "every flow meets the fullest link"},
            {"ecmp", 8, 10400104, "healthy", "the same without a topology"},
            {"onenic", 17, 10500222, "healthy", "without a topology, a pair has no flow to differ from"},
@@ -274,8 +279,8 @@ TEST(HardTrials, AHostThatSpoilsDataKeepsNoWeakUplinksFromBeingNamed) {
 }
 
 TEST(HardTrials, ADoubtAboutASecondSwitchIsListedBesideTheFindingOfTheFirst) {
-  const CheckedWorld check = checked("new", 17, 10000769);
-  EXPECT_THAT(check.findings(), ElementsAre(StartsWith("uplinks of leaf5")));
+  const CheckedWorld check = checked("new", 36, 10600229);
+  EXPECT_THAT(check.findings(), ElementsAre(StartsWith("uplinks of leaf1")));
   EXPECT_THAT(check.untested(), Contains(StartsWith("whether the uplinks of leaf3")));
 }
 
@@ -295,7 +300,15 @@ TEST(HardTrials, WeakUplinksOfOneRailAreNoCongestionWithoutATopology) {
 }
 
 TEST(HardTrials, ASlowSpineIsNamedBesideALeafThatManyOfTheFlowsPass) {
-  EXPECT_THAT(checked("cloud", 17, 10500154).findings(), ElementsAre(HasSubstr("or the fabric")));
+  EXPECT_THAT(checked("cloud", 17, 10500863).findings(), ElementsAre(HasSubstr("or the fabric")));
+}
+
+TEST(HardTrials, MoreLoneFlowsTellASlowSpineFromSuchALeaf) {
+  EXPECT_THAT(checked("cloud", 17, 10500154).findings(), ElementsAre(StartsWith("the spine, ")));
+}
+
+TEST(HardTrials, AHostThatIsSlowOneWayIsBlamedThoughChanceHalvesAnExchange) {
+  EXPECT_THAT(checked("flat", 3, 10100178).blamed(), testing::SizeIs(1));
 }
 
 TEST(HardTrials, AHealthyLeafAmongWeakOnesIsNeverNamedAlone) {
@@ -307,6 +320,14 @@ TEST(HardTrials, AHealthyLeafAmongWeakOnesIsNeverNamedAlone) {
                                  .run();
   EXPECT_EQ(check.verdict(), Verdict::Fail);
   EXPECT_THAT(check.findings(), Not(Contains(StartsWith("uplinks of leaf0 (n0, n1, n2), "))));
+}
+
+TEST(HardTrials, ALeafThatIsHeldBackIsNotFullForFlowsThatAreOnlyFarApart) {
+  EXPECT_THAT(checked("leaves1", 64, 10700046).findings(), ElementsAre(StartsWith("uplinks of leaf2")));
+}
+
+TEST(HardTrials, ASlowLeafWithMoreCablesShowsNoOtherToLag) {
+  EXPECT_THAT(checked("sized", 64, 10700099).findings(), ElementsAre(StartsWith("leaf leaf0")));
 }
 
 TEST(HardTrials, ABlamedHostHidesNoDoubtAboutUplinks) {

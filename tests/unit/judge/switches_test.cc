@@ -77,6 +77,45 @@ TEST(Switches, AHostThatIsAloneUnderItsLeafIsNamedWithItAndNotExcluded) {
   EXPECT_THAT(check.blamed(), IsEmpty());
 }
 
+TEST(Switches, TwoSuchHostsWithOneFaultAreEachNamedWithTheirLeaf) {
+  CheckedWorld check(leafAndSpine(8, 4, 1, true));
+  check.with({Place::Uplink, 2}).with({Place::Uplink, 5}).run();
+  EXPECT_THAT(check.findings(),
+              testing::UnorderedElementsAre(testing::AllOf(HasSubstr("host n2"), HasSubstr("leaf2")),
+                                            testing::AllOf(HasSubstr("host n5"), HasSubstr("leaf5"))));
+  EXPECT_THAT(check.blamed(), IsEmpty());
+}
+
+TEST(Switches, ASmallLeafWithFewerCablesPassesIfItMeetsTheDeclaredRatio) {
+  // Leaves of 3, 3 and 2 hosts have 2, 2 and 1 cables for each rail.
+  Design design = leafAndSpine(8, 4, 3, true, 2);
+  design.wiring = Wiring::RailOptimised;
+  design.isBuiltToSize = true;
+  CheckedWorld check(design);
+  check.evidence.criteria.oversubscription = 2;
+  EXPECT_EQ(check.run().verdict(), Verdict::Pass);
+
+  CheckedWorld weak(design);
+  weak.evidence.criteria.oversubscription = 2;
+  EXPECT_THAT(weak.with({Place::Uplink, 2, Fault::kEveryRail, 0.75}).run().findings(),
+              ElementsAre(StartsWith("uplinks of leaf2")));
+}
+
+TEST(Switches, WeakLeavesAreEachNamedThoughTheyHoldAllOthersBack) {
+  const std::vector<std::pair<int, std::vector<int>>> cases{{3, {0, 1}}, {3, {0, 2}}, {3, {1, 2}}, {6, {1, 2, 4}}};
+  for (const auto& [leaves, weakOnes] : cases) {
+    for (const double share : {0.25, 0.5}) {
+      CheckedWorld check(leafAndSpine(6 * leaves, 4, 6, true));
+      std::vector<testing::Matcher<std::string>> expected;
+      for (const int leaf : weakOnes) {
+        check.with({Place::Uplink, leaf, Fault::kEveryRail, share});
+        expected.push_back(StartsWith("uplinks of leaf" + std::to_string(leaf) + " "));
+      }
+      EXPECT_THAT(check.run().findings(), testing::UnorderedElementsAreArray(expected)) << leaves << " at " << share;
+    }
+  }
+}
+
 TEST(Switches, AnOversubscribedSpineIsOneFindingWithItsRatioUnlessItIsAllowed) {
   for (const bool givesTopology : {true, false}) {
     CheckedWorld check(leafAndSpine(256, 2, 32, givesTopology, 2));
@@ -95,6 +134,20 @@ Design fairLeaves(int leaves, int leafSize, int gpus, double oversubscription = 
   Design design = leafAndSpine(leaves * leafSize, gpus, leafSize, true, oversubscription);
   design.unfairness = 0;
   return design;
+}
+
+TEST(Switches, ADeclaredRatioDoesNotExcuseWeakLeavesThatHoldTheirPeersBack) {
+  CheckedWorld check(fairLeaves(4, 3, 1));
+  check.evidence.criteria.oversubscription = 2;
+  check.with({Place::Uplink, 1, Fault::kEveryRail, 0.5}).with({Place::Uplink, 2, Fault::kEveryRail, 0.5});
+  EXPECT_THAT(check.run().findings(), ElementsAre(StartsWith("uplinks of leaf1"), StartsWith("uplinks of leaf2")));
+}
+
+TEST(Switches, WeakLeavesAreToldFromTheSpineThoughNoLoadCanBeStriped) {
+  CheckedWorld check(fairLeaves(3, 4, 1));
+  check.with({Place::Uplink, 0, Fault::kEveryRail, 0.25}).with({Place::Uplink, 2, Fault::kEveryRail, 0.25});
+  EXPECT_THAT(check.run(leaveFourChannels).findings(),
+              ElementsAre(StartsWith("uplinks of leaf0"), StartsWith("uplinks of leaf2")));
 }
 
 TEST(Switches, AMildlyWeakSpineIsNoCollisionHoweverItsLeavesAreLoaded) {

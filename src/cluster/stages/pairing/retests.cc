@@ -147,6 +147,7 @@ class RetestPlanner {
     });
     if (load != loads_.end() && (chooser_.isEmpty() || roundsLeft_ % 2 == 0))
       return roundOf(pairsToLoad(*load), 0, PairTests::OneSendTwiceToo);
+    if (std::optional<Round> round = hasRival ? std::nullopt : fanOut()) return round;
     if (chooser_.isEmpty()) {
       const std::optional<PlannedRound> owed = loadThatIsOwed();
       return roundOf(owed ? *owed : searchForFasterPair(), 0);
@@ -163,6 +164,21 @@ class RetestPlanner {
     Round round = roundOfPairs(pairs, evidence_, tests);
     round.holdSeconds = holdSeconds;
     return round;
+  }
+
+  std::optional<Round> fanOut() const {
+    constexpr size_t kMostSwitches = 3;
+    const std::optional<blame::FanOut>& asked = speeds_.uplinks.fanOut;
+    if (!asked) return std::nullopt;
+    std::set<int> done;
+    for (const Meeting& meeting : meetings_) {
+      if (meeting.isOfFanOut()) done.insert(fabric_.tiers()[asked->tier].indexOf(meeting.nodesInOrder()[0]));
+    }
+    std::vector<int> sets;
+    for (const int set : asked->sets) {
+      if (done.count(set) == 0 && done.size() + sets.size() < kMostSwitches) sets.push_back(set);
+    }
+    return roundOf(fanOutRound(fabric_, asked->tier, sets), 0, PairTests::ExchangeOnly);
   }
 
   // Only time tells weak uplinks from other tenants' bursts.
@@ -188,8 +204,7 @@ class RetestPlanner {
   }
 
   std::optional<PlannedRound> loadThatIsOwed() const {
-    const std::optional<blame::LoadRequest>& asked = speeds_.uplinks.nextLoad;
-    if (asked && !asked->isStriped) return loadRound(fabric_, asked->tier, 1 + roundsLeft_);
+    if (const std::optional<int> tier = speeds_.uplinks.tierToLoad) return loadRound(fabric_, *tier, 1 + roundsLeft_);
     // The survey's loads followed the topology as it was given.
     for (int turn = 0; turn < 2 && !fabric_.moves().empty(); ++turn) {
       const PlannedRound pairs = loadRound(fabric_, 0, turn);

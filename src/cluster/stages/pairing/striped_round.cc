@@ -26,9 +26,9 @@ bool hasHung(const blame::Meeting& meeting) {
 }  // namespace
 
 std::optional<Round> planStripedLoad(const blame::Analysis& speeds, const Evidence& evidence) {
-  const std::optional<blame::LoadRequest>& asked = speeds.uplinks.nextLoad;
+  const std::optional<blame::StripedLoad>& asked = speeds.uplinks.loadToStripe;
   const int done = evidence.roundsOf(Scope::Striped);
-  if (!asked || !asked->isStriped || done >= kMostStripedLoads) return std::nullopt;
+  if (!asked || done >= kMostStripedLoads) return std::nullopt;
   const std::vector<int> loads = blame::fullLoadsOf(asked->tier, speeds.observations);
   const bool hasRoom = std::max(evidence.method.bufferBytes, evidence.method.probeBytes) >= 2 * kLeastStripedBytes;
   if (loads.empty() || !hasRoom || speeds.observations.probesAreTooSmall || !didEarlierOnesWork(evidence))

@@ -95,6 +95,33 @@ PlannedRound switchToSwitchRound(const Fabric& fabric, int tier, int turn) {
   return round.pairs;
 }
 
+PlannedRound fanOutRound(const Fabric& fabric, int tier, std::vector<int> sets) {
+  const std::vector<NodeSet>& switches = fabric.tiers()[tier].sets();
+  sets.resize(std::min(sets.size(), switches.size() / 3));
+  // Each other switch gives partners by its size, which its uplinks may follow.
+  std::multimap<double, int> partners;
+  for (int other = 0; other < static_cast<int>(switches.size()); ++other) {
+    if (std::count(sets.begin(), sets.end(), other) > 0) continue;
+    const std::vector<int>& hosts = switches[other].nodes;
+    for (size_t place = 0; place < hosts.size(); ++place)
+      partners.emplace(static_cast<double>(place + 1) / static_cast<double>(hosts.size() + 1), hosts[place]);
+  }
+  PlannedRound pairs;
+  for (const int set : sets) {
+    const int turn = pairs.empty() ? 0 : pairs.back().turn + 1;
+    for (const int host : switches[set].nodes) {
+      const auto partner = std::find_if(partners.begin(), partners.end(), [&](const auto& each) {
+        return fabric.distance(host, each.second, Route::Network) == tier + 1 &&
+               fabric.canPair(host, each.second, Route::Network);
+      });
+      if (partner == partners.end()) continue;
+      pairs.push_back({host, partner->second, Route::Network, turn});
+      partners.erase(partner);
+    }
+  }
+  return pairs;
+}
+
 PlannedRound domainRound(const Fabric& fabric, int turn) {
   PlannedRound pairs;
   for (const NodeSet& domain : fabric.domains().sets()) {

@@ -17,6 +17,9 @@ PlannedRound leafRound(const Fabric& fabric, int turn);
 PlannedRound loadRound(const Fabric& fabric, int tier, int turn);
 // The same, but each switch sends all its flows to one other, so that those can be compared with each other.
 PlannedRound switchToSwitchRound(const Fabric& fabric, int tier, int turn);
+// A turn for each of the first of those switches, in which only its hosts run, with partners from all the others. As
+// each host has one partner in a round, a third of the switches get one.
+PlannedRound fanOutRound(const Fabric& fabric, int tier, std::vector<int> sets);
 PlannedRound domainRound(const Fabric& fabric, int turn);
 
 // A round of the round-robin of all nodes. Trays of one domain meet over NVLink if they cannot avoid it.
