@@ -308,7 +308,7 @@ TEST(HardTrials, MoreLoneFlowsTellASlowSpineFromSuchALeaf) {
 }
 
 TEST(HardTrials, AHostThatIsSlowOneWayIsBlamedThoughChanceHalvesAnExchange) {
-  EXPECT_THAT(checked("flat", 3, 10100178).blamed(), testing::SizeIs(1));
+  EXPECT_THAT(checked("flat", 3, 10100178).blamed(), ElementsAre(1));
 }
 
 TEST(HardTrials, AHealthyLeafAmongWeakOnesIsNeverNamedAlone) {
