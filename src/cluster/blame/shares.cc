@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cluster/judge/node_design.h"
+#include "cluster/judge/small_probes.h"
 #include "cluster/judge/standards.h"
 #include "cluster/judge/statistics.h"
 #include "cluster/judge/threshold.h"
@@ -189,7 +190,6 @@ class Shares {
 
   void settle(Best& best) {
     constexpr double kLeastShareOfExchange = 0.8;  // of a send, until a run without load shows better
-    constexpr double kShortestOperationSeconds = 50e-6;
     best.send =
         std::max({best.sends.value(), best.exchanges.value(), std::min(best.sends.first, best.exchanges.first)});
     if (!best.sendsOverTcp.empty()) best.send = std::min(best.send, mostCredibleOverTcp(best));
@@ -198,8 +198,7 @@ class Shares {
       best.exchange = kLeastShareOfExchange * best.send;
       observations_.knowsExchangeRate = false;
     }
-    const auto bytes = static_cast<double>(evidence_.method.probeBytes);
-    observations_.probesAreTooSmall |= bytes < kShortestOperationSeconds * best.send * 1e9;
+    observations_.probesAreTooSmall |= isTooSmallToMeasure(evidence_.method.probeBytes, best.send);
   }
 
   void setShares(Meeting& meeting, int rail) {

@@ -75,6 +75,7 @@ enum class Pattern {
   Binding,         // too few cores explain the slow figures
   NotInTopology,   // hosts that the topology lacks
   NeverJoined,
+  AbsentTogether,   // it never connected, like other nodes, and its leaf is not known
   LostTogether,     // with other nodes
   TooSmall,         // the probes measured the cores more than the link
   PlainSockets,     // between nodes of NVLink boards

@@ -105,6 +105,8 @@ std::string symptomOf(const Finding& finding, const Evidence& evidence) {
     case Symptom::Lost:
       if (finding.pattern == Pattern::LostTogether)
         return "it died or stuck during the check, or was cut off, together with other nodes";
+      if (finding.pattern == Pattern::AbsentTogether)
+        return "it had not joined when --join-timeout ran out, like other nodes";
       return finding.pattern == Pattern::NeverJoined ? "it had not joined when --join-timeout ran out"
                                                      : "it died or stuck during the check";
     case Symptom::Unsteady: {

@@ -61,6 +61,9 @@ std::string stepForPattern(Pattern pattern) {
     case Pattern::LostTogether:
       return "Nobody is excluded. Check what these nodes share: the switches on the way to the first node, or their "
              "power.";
+    case Pattern::AbsentTogether:
+      return "Nobody is excluded, as these nodes may be behind one dead switch; a --topology file would tell. Look at "
+             "the scheduler's log of each.";
     case Pattern::NeverJoined:
       return "Look at the scheduler's log of that node, and at its route to the first process.";
     default:

@@ -2,8 +2,10 @@
 #include <numeric>
 
 #include "cluster/judge/gpu_search.h"
+#include "cluster/judge/node_design.h"
 #include "cluster/judge/node_standings.h"
 #include "cluster/judge/rung.h"
+#include "cluster/judge/small_probes.h"
 #include "cluster/stages/pairing/matchings.h"
 #include "cluster/stages/stage.h"
 
@@ -92,6 +94,7 @@ void judgeTogether(const NodePeers& peers, const Evidence& evidence, Assessment&
 // A node's runs, of all tests.
 struct NodeRecord {
   std::optional<Finding> worst{};
+  uint64_t bytes = 0;  // of its operations
   int runs = 0;
   int faultyRuns = 0;
   bool isWithinJitter = true;
@@ -111,7 +114,9 @@ std::map<int, NodeRecord> recordsOf(const std::vector<NodePeers>& all, const Evi
       record.faultyRuns += series.failure() ? series.failures : series.runs;
       record.isWithinJitter &= standing.fault == Symptom::Slow && !peers.threshold.missesFloor(series.best()) &&
                                series.best() > peers.threshold.peers() * peers.swing * peers.swing;
-      if (!record.worst || *standing.fault > record.worst->symptom) record.worst = findingOf(standing, peers, evidence);
+      if (record.worst && *standing.fault <= record.worst->symptom) continue;
+      record.worst = findingOf(standing, peers, evidence);
+      record.bytes = bytesOf(series.example(), evidence);
     }
   }
   return records;
@@ -142,6 +147,7 @@ void judgeEach(const std::vector<NodePeers>& all, const Evidence& evidence, Asse
     if (record.isWithinJitter) {
       jitter.nodes.push_back(node);
     } else if (finding.blamed || !isSlow || (fromLogs && record.runs == 1 && isFarBehind(finding))) {
+      spareIfTooSmall(record.bytes, finding);
       assessment.findings.push_back(finding);
     } else if (record.runs > record.faultyRuns) {
       assessment.warnings.push_back(finding);

@@ -2,6 +2,7 @@
 #include "cluster/judge/gpu_search.h"
 #include "cluster/judge/rung.h"
 #include "cluster/judge/series.h"
+#include "cluster/judge/small_probes.h"
 #include "cluster/judge/standards.h"
 #include "cluster/judge/statistics.h"
 #include "cluster/stages/stage.h"
@@ -127,7 +128,8 @@ void judge(const Evidence& evidence, Assessment& assessment) {
   }
   const std::vector<int> ends = badEndsOf(loops);
   const bool railsAreAlike = !evidence.nodes[loops.node].inventory.railsDifferByDesign;
-  const Finding finding = findingOfLoops(loops, ends);
+  Finding finding = findingOfLoops(loops, ends);
+  spareIfTooSmall(evidence.method.probeBytes, finding);
   if (finding.symptom != Symptom::Slow || (!ends.empty() && railsAreAlike)) assessment.findings.push_back(finding);
 }
 

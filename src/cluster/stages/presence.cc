@@ -15,21 +15,29 @@ bool mayBeItsLeaf(const Node& missing, const Evidence& evidence) {
   return !switches.empty() && std::none_of(evidence.nodes.begin(), evidence.nodes.end(), clearsLeaf);
 }
 
-void judge(const Evidence& evidence, Assessment& assessment) {
+// Hosts do not go at one moment by chance: they share a switch, or their power. Only a known leaf can speak for one
+// that never connected.
+Pattern patternOf(const Node& missing, const std::vector<Node>& nodes) {
+  const auto areSeveral = [&](const auto& isSo) { return std::count_if(nodes.begin(), nodes.end(), isSo) > 1; };
   const auto isLost = [](const Node& node) { return node.presence == Presence::Lost; };
-  // Hosts do not die at one moment by chance. They share a switch, or their power.
-  const bool areLostTogether = std::count_if(evidence.nodes.begin(), evidence.nodes.end(), isLost) > 1;
+  if (isLost(missing)) return areSeveral(isLost) ? Pattern::LostTogether : Pattern::Plain;
+  const bool mayShareSwitch = missing.isSilent && missing.location.switches.empty() &&
+                              areSeveral([](const Node& node) { return node.isSilent; });
+  return mayShareSwitch ? Pattern::AbsentTogether : Pattern::NeverJoined;
+}
+
+void judge(const Evidence& evidence, Assessment& assessment) {
   for (int index = 0; index < evidence.nodeCount(); ++index) {
     const Node& node = evidence.nodes[index];
     if (node.presence == Presence::Present) continue;
     Finding& finding = assessment.findings.emplace_back(Finding{Symptom::Lost, {ComponentKind::Host, {index}}});
-    if (node.presence == Presence::Absent) finding.pattern = Pattern::NeverJoined;
-    if (isLost(node) && areLostTogether) finding.pattern = Pattern::LostTogether;
+    finding.pattern = patternOf(node, evidence.nodes);
     if (mayBeItsLeaf(node, evidence)) {
       finding.alternatives = {{ComponentKind::Leaf, {index}, node.location.switches[0]}};
-    } else if (finding.pattern != Pattern::LostTogether) {
+    } else {
       // An absent one that the scheduler did not name has only a stand-in for a name, which must not be cordoned.
-      finding.blamed = isLost(node) || !node.schedulerName.empty();
+      finding.blamed =
+          finding.pattern == Pattern::Plain || (finding.pattern == Pattern::NeverJoined && !node.schedulerName.empty());
     }
   }
 }

@@ -199,6 +199,29 @@ TEST(Hosts, ProbesTooSmallToMeasureALinkBlameNobody) {
   EXPECT_THAT(check.blamed(), IsEmpty());
 }
 
+// The figures over TCP are of healthy nodes on loopback, of which one had both ranks on one core.
+TEST(Hosts, ProbesTooSmallToMeasureTheLinksInsideANodeBlameNobody) {
+  const auto blamedWith = [](uint64_t bytes, Medium medium, double own, double ofPeer) {
+    CheckedWorld check(2, 2);
+    check.evidence.method.probeBytes = bytes;
+    check.run([&](Measurement& run) {
+      if (run.scope != Scope::Node) return;
+      Transport transport = *run.transport;
+      transport.medium = medium;
+      run.transport = transport;
+      run.setFigure(Metric::Busbw, run.nodes[0] == 1 ? own : ofPeer);
+    });
+    EXPECT_THAT(check.findings(), Contains(StartsWith("host n1, inside the node")));
+    return check.blamed();
+  };
+  EXPECT_THAT(blamedWith(32 << 10, Medium::Tcp, 0.076, 0.86), IsEmpty());
+  EXPECT_THAT(blamedWith(32 << 10, Medium::Tcp, 0.00812, 0.124), IsEmpty());
+  EXPECT_THAT(blamedWith(512 << 10, Medium::Tcp, 0.135, 0.176), IsEmpty());
+  EXPECT_THAT(blamedWith(4 << 20, Medium::Tcp, 0.076, 0.86), ElementsAre(1));
+  EXPECT_THAT(blamedWith(1 << 20, Medium::PeerAccess, 20, 40), IsEmpty());
+  EXPECT_THAT(blamedWith(4 << 20, Medium::PeerAccess, 20, 40), ElementsAre(1));
+}
+
 TEST(Hosts, SeveralSlowHostsAreBlamedUnlessTheyCouldShareASwitch) {
   CheckedWorld unlike(8, 1);
   unlike.with({Place::AllRails, 1, Fault::kEveryRail, 0.3}).with({Place::AllRails, 5, Fault::kEveryRail, 0.6});
@@ -340,6 +363,24 @@ TEST(Hosts, SilentHostsAreBlamedOnlyIfSomeHostOfTheirLeafWasHeard) {
   EXPECT_THAT(lose({6}, Presence::Lost, true), IsEmpty());
   ASSERT_THAT(check.findings(), ElementsAre(StartsWith("host n6 or its leaf, leaf2: it died")));
   EXPECT_THAT(nextStepOf(check.assessment.findings[0], check.evidence), HasSubstr("no host of that leaf answered"));
+}
+
+// Slurm's variables tell only of the nodes that came.
+TEST(Hosts, SeveralHostsThatNeverConnectedAreNotBlamedIfTheirLeavesAreUnknown) {
+  CheckedWorld check(7, 1);
+  for (int node = 0; node < 5; ++node) check.evidence.nodes[node].location.switches = {"leaf0"};
+  for (const int node : {5, 6}) {
+    check.evidence.nodes[node].schedulerName = check.evidence.nodes[node].name;
+    check.evidence.nodes[node].presence = Presence::Absent;
+    check.evidence.nodes[node].isSilent = true;
+  }
+  check.assessment = assess(check.evidence);
+  EXPECT_THAT(check.blamed(), IsEmpty());
+  ASSERT_THAT(check.findings(), ElementsAre(StartsWith("host n5: "), HasSubstr("ran out, like other nodes")));
+  EXPECT_THAT(nextStepOf(check.assessment.findings[0], check.evidence), HasSubstr("a --topology file would tell"));
+  // Some of its processes came, so no switch kept it away.
+  check.evidence.nodes[5].isSilent = false;
+  EXPECT_THAT(assess(check.evidence).blamedNodes(), ElementsAre(5, 6));
 }
 
 TEST(Hosts, TooFewCoresAreNamedInPlaceOfTheHost) {

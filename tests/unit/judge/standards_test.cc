@@ -158,6 +158,9 @@ TEST(Standards, ASingleNodeTestsItsNicsAgainstEachOther) {
   const CheckedWorld oneSlow = loopsWith([](Measurement& run) { slow(run, run.gpus[0] == 5 ? 0.5 : 1); });
   EXPECT_THAT(oneSlow.findings(), ElementsAre(StartsWith("host n0, from NIC to NIC, rail 5, sending: 24.0")));
   EXPECT_THAT(oneSlow.blamed(), ElementsAre(0));
+  Evidence ofSmallProbes = oneSlow.evidence;
+  ofSmallProbes.method.probeBytes = 1 << 20;
+  EXPECT_THAT(assess(ofSmallProbes).blamedNodes(), IsEmpty());
   const CheckedWorld allSlow = loopsWith([](Measurement& run) { slow(run, 0.5); });
   EXPECT_EQ(allSlow.verdict(), Verdict::Fail);
   EXPECT_THAT(allSlow.blamed(), IsEmpty());
