@@ -33,6 +33,8 @@ Analysis::Analysis(Observations observed, const Evidence& evidence, const Fabric
     if (symptom == Symptom::Slow && showsLoad && fabric.size() > 2) uplinks = weighUplinks(scene);
     contest.acceptRest();
   }
+  if (!observations.ownCollisions.hosts.empty() && !uplinks.levelOfCollisions)
+    uplinks.noteCollisions(observations.ownCollisions.level / scene.declaredShareOfTier(0));
   weighHiddenCauses(*this);
   findTwins(*this);
 }

@@ -29,6 +29,11 @@ Background::Background(Observations& observations, int nodes)
       ends_(static_cast<size_t>(nodes) * 2 * observations.rails),
       sorts_(static_cast<size_t>(observations.companies) * kSortsOfCompany) {
   for (const Meeting& meeting : observations.meetings) noteEnds(meeting);
+  for (const int node : observations.ownCollisions.hosts) {
+    for (int rail = 0; rail < observations.rails; ++rail) {
+      for (End& end : ends_[laneOf(node, Route::Network, rail)]) end.fastRuns = std::max(end.fastRuns, 1.0F);
+    }
+  }
   for (Meeting& meeting : observations.meetings) noteIfHealthy(meeting);
   for (Tally& sort : sorts_) std::sort(sort.slowOnes.begin(), sort.slowOnes.end());
 }

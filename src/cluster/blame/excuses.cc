@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cluster/blame/hidden_causes.h"
+
 namespace busbar::cluster::blame {
 namespace {
 
@@ -13,7 +15,7 @@ bool isAllowed(const Theory& theory, const Analysis& analysis) {
     const double level = witness.meeting->isLoaded ? theory.level : witness.meeting->bestShare(theory.rail);
     return witness.isExposed() && allowed < analysis.observations.slow && (level >= allowed || isOfSoak);
   };
-  if (!isOfSoak && theory.commonHost() && !othersDipToo(theory, analysis)) return false;
+  if ((!isOfSoak || theory.isSure()) && theory.commonHost() && !othersDipToo(theory, analysis)) return false;
   return theory.symptom == Symptom::Slow && !theory.isSteady() && theory.part->kind != PartKind::Host &&
          std::all_of(theory.witnesses.begin(), theory.witnesses.end(), isWithinRatio);
 }
@@ -38,9 +40,9 @@ bool isCollision(const Theory& theory, const Analysis& analysis) {
          (!theory.isSure() || std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isBeside));
 }
 
-// No route does, so it is not the hash.
-bool changedBetweenRepeats(const Theory& theory, const Observations& observations) {
-  return std::any_of(theory.witnesses.begin(), theory.witnesses.end(), [&](const Witness& witness) {
+// Of its witnesses. No route does, so that is not the hash.
+size_t changesBetweenRepeats(const Theory& theory, const Observations& observations) {
+  return std::count_if(theory.witnesses.begin(), theory.witnesses.end(), [&](const Witness& witness) {
     bool changed = witness.meeting->wasRepeated();
     forRuns(*witness.meeting, theory.rail, kExchangeOnly,
             [&](const Run& run) { changed &= !observations.areAlike(run.least, run.most); });
@@ -58,7 +60,30 @@ bool isLuckOfHash(const Theory& theory, const Analysis& analysis) {
   const bool isUnlikelyRail = theory.rail != kAllRails && theory.score() < 0;
   if (theory.isSteady()) return isUnlikelyRail || (!theory.isSure() && theory.witnesses.size() == 1);
   const bool dipsOnManyRails = theory.rail == kAllRails && theory.level < kDipShare && observations.rails > 2;
-  return !dipsOnManyRails && !changedBetweenRepeats(theory, observations);
+  return !dipsOnManyRails && changesBetweenRepeats(theory, observations) == 0;
+}
+
+// Whether all that shows it is what the rails of those hosts may have done to each other.
+bool mayBeOwnCollisionsOf(const std::set<int>& hosts, const Theory& theory, const Observations& observations) {
+  if (hosts.empty() || theory.symptom != Symptom::Slow) return false;
+  const auto mayHaveCollided = [&](const Witness& witness) {
+    const Meeting& meeting = *witness.meeting;
+    int slowRails = 0;
+    forRuns(meeting, kAllRails, kExchangeOnly,
+            [&](const Run& run) { slowRails += run.share < observations.slow ? 1 : 0; });
+    const bool hadRival = meeting.isLoaded || slowRails > 1;
+    return meeting.isExposed() && hosts.count(meeting.nodes[0]) + hosts.count(meeting.nodes[1]) > 0 &&
+           (hadRival || witness.evidence <= kOneRun);
+  };
+  const bool blamesPartner =
+      theory.part->kind == PartKind::Host && theory.isSettled() && hosts.count(theory.part->nodes[0]) == 0;
+  // Long spells of a host that comes and goes look like routes, until one begins or ends on a connection.
+  if (theory.rail == kAllRails && !theory.isSteady() &&
+      (changedOnOneConnection(theory, observations) || (theory.level < kDipShare && !theory.part->wasHeld())))
+    return false;
+  const size_t changesByChance = theory.rail == kAllRails ? 0 : 1;
+  return !blamesPartner && std::all_of(theory.witnesses.begin(), theory.witnesses.end(), mayHaveCollided) &&
+         changesBetweenRepeats(theory, observations) <= changesByChance;
 }
 
 // A host needs no second finding for being slower still now and then, nor for a pair that failed in one more way.
@@ -120,8 +145,10 @@ bool isEchoOfSwitch(const Theory& theory, const Analysis& analysis) {
 }  // namespace
 
 bool isEcho(const Theory& theory, const Analysis& analysis) {
-  return isCollision(theory, analysis) || isLuckOfHash(theory, analysis) || isEchoOfHost(theory, analysis) ||
-         isEchoOfManyHosts(theory, analysis) || isEchoOfSwitch(theory, analysis);
+  const Observations& observations = analysis.observations;
+  return isCollision(theory, analysis) || isLuckOfHash(theory, analysis) ||
+         mayBeOwnCollisionsOf(observations.ownCollisions.hosts, theory, observations) ||
+         isEchoOfHost(theory, analysis) || isEchoOfManyHosts(theory, analysis) || isEchoOfSwitch(theory, analysis);
 }
 
 bool isEcho(const Shortfall& shortfall, const Analysis& analysis) {
@@ -133,6 +160,28 @@ bool isEcho(const Shortfall& shortfall, const Analysis& analysis) {
            return tiers[0].sets().size() == 2 ||
                   (wide.part->nearest <= 1 && tiers[0].indexOf(wide.part->nodes[0]) == shortfall.set);
          });
+}
+
+std::set<int> hostsToRunRailByRail(const Analysis& analysis) {
+  const OwnCollisions& known = analysis.observations.ownCollisions;
+  const auto isSure = [](const Shortfall& weak) { return weak.score >= kSure; };
+  const std::vector<Shortfall>& shortfalls = analysis.uplinks.shortfalls;
+  if (known.untried.empty() || std::any_of(shortfalls.begin(), shortfalls.end(), isSure)) return {};
+  std::set<int> mayCollide = known.untried;
+  mayCollide.insert(known.hosts.begin(), known.hosts.end());
+  std::set<int> hosts;
+  const auto addUntried = [&](const auto& nodes) {
+    std::copy_if(nodes.begin(), nodes.end(), std::inserter(hosts, hosts.end()),
+                 [&](int node) { return known.untried.count(node) > 0; });
+  };
+  addUntried(analysis.unjudged(Route::Network));
+  for (const Theory& theory : analysis.accepted) {
+    if (!theory.isSure() || isEcho(theory, analysis)) continue;
+    if (theory.isSettled()) return {};  // the check fails anyway
+    if (!mayBeOwnCollisionsOf(mayCollide, theory, analysis.observations)) continue;
+    for (const Witness& witness : theory.witnesses) addUntried(witness.meeting->nodes);
+  }
+  return hosts;
 }
 
 bool isAllowedTraffic(const Theory& theory, const Analysis& analysis) {

@@ -125,6 +125,13 @@ enum class Striping {
   Helps,           // routes are hashed, so that only striped loads can judge the uplinks
 };
 
+// Of the rails of one host with each other.
+struct OwnCollisions {
+  std::set<int> hosts{};
+  double level = 1;         // the share that they leave the worst of those
+  std::set<int> untried{};  // hosts that look alike, but have rails that have not run alone
+};
+
 struct Observations {
   enum class Origin { Speeds, Latencies, Logs, Soak };
 
@@ -134,6 +141,7 @@ struct Observations {
   int companies = 1;
   std::deque<Meeting> meetings{};
   std::vector<StripedRun> stripedRuns{};
+  OwnCollisions ownCollisions{};
   std::map<int, int> firstLikeRound{};       // for each with exchanges, the first that had the same pairs
   std::set<int> repeatedRounds{};            // whose exchanges ran twice on their connections
   std::set<std::pair<int, int>> slowEnds{};  // by node and rail, of the hosts that are surely slow

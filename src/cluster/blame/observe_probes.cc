@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "cluster/blame/meetings.h"
+#include "cluster/blame/own_collisions.h"
 #include "cluster/blame/reruns.h"
 #include "cluster/blame/shares.h"
 #include "cluster/blame/striped_flows.h"
@@ -160,6 +161,7 @@ Observations observeSpeeds(const Evidence& evidence, const Fabric& fabric) {
   if (std::any_of(evidence.measurements.begin(), evidence.measurements.end(), std::mem_fn(&Measurement::lacksStripes)))
     observations.striping = Striping::LacksChannels;
   observations.stripedRuns = observeStripedRuns(evidence, observations);
+  observations.ownCollisions = findOwnCollisions(observations, evidence);
   return observations;
 }
 

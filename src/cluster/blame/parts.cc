@@ -94,6 +94,10 @@ bool Part::isPassedBy(int a, int b, int distance) const {
   return (has(a) || has(b)) && distance >= nearest;
 }
 
+bool Part::wasHeld() const {
+  return std::any_of(meetings.begin(), meetings.end(), [](const Meeting* one) { return one->slice > 0; });
+}
+
 bool Part::isLoneHost(const Fabric& fabric) const {
   const Partition& leaves = fabric.localSets(route);
   return kind == PartKind::Host && leaves.has(nodes[0]) && leaves.setOf(nodes[0]).nodes.size() == 1;

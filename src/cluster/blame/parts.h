@@ -27,6 +27,7 @@ struct Part {
   bool has(int node) const;
   bool isPassedBy(int a, int b, int distance) const;
   bool isLoneHost(const Fabric& fabric) const;  // under its leaf
+  bool wasHeld() const;
   // Other tenants' traffic passes it too.
   bool isShared() const { return kind == PartKind::Uplinks || kind == PartKind::Hidden; }
 };

@@ -146,11 +146,12 @@ class TwinFinder {
   // Null if there is none.
   const Part* otherLeafWithFaultOf(const Theory& host, const NodeSet& own, const std::set<int>& alike) const {
     const int node = host.part->nodes[0];
-    // The fault of a host that cannot be told from its leaf may be that leaf's.
+    // The fault of a host that cannot be told from its leaf may be that leaf's. Behind it, hosts differ in their luck.
     for (const Theory* other : hosts_) {
-      if (mayBeItsLeaf(*other) && host.margin > 0 && alike.count(other->part->nodes[0]) > 0 &&
-          !other->rivals[0]->has(node))
-        return other->rivals[0];
+      if (!mayBeItsLeaf(*other) || host.margin <= 0 || other->rivals[0]->has(node)) continue;
+      const bool isOfSameRail = other->isSure() && other->symptom == host.symptom && other->rail == host.rail;
+      const bool mayBeAsDeep = !other->isSteady() || analysis_.observations.areAlike(host.level, other->level);
+      if ((isOfSameRail && mayBeAsDeep) || alike.count(other->part->nodes[0]) > 0) return other->rivals[0];
     }
     for (const WeakUplinks& weak : weakUplinks_) {
       const bool mayHoldItBack = host.symptom == Symptom::Slow && host.isSteady() && host.rail == weak.rail;

@@ -52,15 +52,17 @@ void addUncoveredRails(const Coverage& coverage, const Evidence& evidence, const
   addGapOf(GapKind::NvlinkOfLoneTrays, loneTrays, assessment);
 }
 
-// A leaf with more hosts than all others together cannot send from all of them at once.
+// A switch with more hosts than all others together cannot send from all of them at once.
 void addUnloadedUplinks(const Fabric& fabric, Assessment& assessment) {
   if (fabric.tiers().empty()) {
     if (fabric.size() >= 4) assessment.gaps.push_back({GapKind::UplinksWithoutTopology});
     return;
   }
-  for (const NodeSet& leaf : fabric.tiers()[0].sets()) {
-    const auto members = static_cast<int>(leaf.nodes.size());
-    if (4 * (fabric.size() - members) < 3 * members) addGapOf(GapKind::UplinksAtFullLoad, leaf.nodes, assessment);
+  for (const Partition& tier : fabric.tiers()) {
+    for (const NodeSet& under : tier.sets()) {
+      const auto members = static_cast<int>(under.nodes.size());
+      if (4 * (fabric.size() - members) < 3 * members) addGapOf(GapKind::UplinksAtFullLoad, under.nodes, assessment);
+    }
   }
 }
 

@@ -58,6 +58,10 @@ std::optional<double> lineRateOfLoop(const Node& node, int gpu) {
   return std::min(rate, std::max(ofPcie, *inventory.lineRate));
 }
 
+bool mayShareNic(const Node& node) {
+  return node.gpus() > std::max<int>(1, activeComputeCablesOf(node.inventory).size());
+}
+
 bool railsDiffer(const Node& node) {
   if (node.inventory.lineRate || node.inventory.railsDifferByDesign) return node.inventory.railsDifferByDesign;
   // Without RDMA ports, only NCCL's log tells.

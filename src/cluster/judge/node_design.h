@@ -28,6 +28,8 @@ double gigabitsOfFastestPort(const Node& node);
 // In GB/s: what one GPU can move through the ports that it used, when it has them to itself.
 std::optional<double> lineRateOfLoop(const Node& node, int gpu);
 
+// Unless the node is known to have a port for each rail.
+bool mayShareNic(const Node& node);
 // Whether some rails share a NIC, so that only their sum can be judged.
 bool railsDiffer(const Node& node);
 

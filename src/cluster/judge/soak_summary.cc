@@ -47,15 +47,24 @@ class UsualSpeeds {
       if (isLikeSoak && run.endedWell() && !run.isFromSoak()) runs[keyOf(run)].push_back(&run);
     }
     usual_ = usualSpeedsOf(runs);
+    for (const auto& [key, ofKey] : runs) declared_[key] = usualSpeedOf(ofKey, true) / evidence.criteria.spineRatio();
+  }
+
+  // Each round loads the uplinks in its own way, or not at all, so a pair is held to the others of its round. They may
+  // all be slower than before only as far as the declared ratio allows.
+  void followLoadOf(const std::vector<Measurement>& ofRound) {
+    constexpr size_t kFewestPairs = 4;
+    for (const auto& [key, runs] : runsByKey(ofRound)) {
+      std::set<int> pairs;  // by their first nodes
+      for (const Measurement* run : runs) pairs.insert(run->nodes[0]);
+      if (std::get<2>(key) == Fabric::kSameLeaf || pairs.size() < kFewestPairs || usual_.count(key) == 0) continue;
+      usual_[key] = std::max(usualSpeedOf(runs, false), std::min(usual_[key], declared_[key]));
+    }
   }
 
   // GPUs that compute take from their links. What is left them is the most that any round has shown so far.
   void allowForCompute(const std::vector<Measurement>& ofRound, SoakLog& log) {
-    RunsByKey runs;
-    for (const Measurement& run : ofRound) {
-      if (run.endedWell()) runs[keyOf(run)].push_back(&run);
-    }
-    for (const auto& [key, speed] : usualSpeedsOf(runs)) {
+    for (const auto& [key, speed] : usualSpeedsOf(runsByKey(ofRound))) {
       double& most = log.usualBesideCompute[key];
       most = std::max(most, speed);
       if (usual_.count(key) > 0) usual_[key] = std::min(usual_[key], most);
@@ -81,6 +90,14 @@ class UsualSpeeds {
     return {run.route, railsDiffer_ ? run.gpus[0] : 0, fabric_.distance(run.nodes[0], run.nodes[1], run.route)};
   }
 
+  RunsByKey runsByKey(const std::vector<Measurement>& ofRound) const {
+    RunsByKey runs;
+    for (const Measurement& run : ofRound) {
+      if (run.endedWell()) runs[keyOf(run)].push_back(&run);
+    }
+    return runs;
+  }
+
   static std::map<Key, double> usualSpeedsOf(const RunsByKey& runs) {
     std::map<Key, double> speeds;
     for (const auto& [key, ofKey] : runs) speeds[key] = usualSpeedOf(ofKey, std::get<2>(key) == Fabric::kSameLeaf);
@@ -90,6 +107,7 @@ class UsualSpeeds {
   const Fabric& fabric_;
   bool railsDiffer_;
   std::map<Key, double> usual_;
+  std::map<Key, double> declared_;  // what the ratio leaves of the best speeds
 };
 
 void addTo(SoakInterval& interval, const SoakInterval& more) {
@@ -159,6 +177,7 @@ void foldIntoSoak(const std::vector<Measurement>& ofRound, double secondsUnderLo
 
   UsualSpeeds usual(evidence, fabric);
   if (besideCompute) usual.allowForCompute(ofRound, log);
+  usual.followLoadOf(ofRound);
   std::map<NodePair, PairLog> pairs;
   for (const Measurement* run : inOrder) {
     pairs[{run->nodes.front(), run->nodes.back()}].add(*run, usual.shareOf(*run));

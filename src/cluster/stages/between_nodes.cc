@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cluster/blame/bursts.h"
+#include "cluster/blame/excuses.h"
 #include "cluster/blame/findings.h"
 #include "cluster/blame/placement.h"
 #include "cluster/blame/slow_routes.h"
@@ -42,7 +43,9 @@ bool needsLoneFlows(const blame::Analysis& speeds, const Evidence& evidence, int
 // They follow the retests, or come before the last two, so that no doubt keeps them from running.
 bool isTimeForLoneFlows(const blame::Analysis& speeds, const Evidence& evidence, bool hasRetest, int roundsLeft) {
   const int rounds = evidence.roundsOf(Scope::Lone);
-  if (rounds >= kMostRoundsOfFlows || (hasRetest && (rounds > 0 || roundsLeft > 3))) return false;
+  if (rounds >= kMostRoundsOfFlows || (hasRetest && roundsLeft > 3)) return false;
+  if (!blame::hostsToRunRailByRail(speeds).empty()) return true;
+  if (hasRetest && rounds > 0) return false;
   Assessment ofSpeeds;
   report(speeds, evidence, ofSpeeds);
   blame::reportSlowRoutes(evidence, speeds.scene.fabric, ofSpeeds);

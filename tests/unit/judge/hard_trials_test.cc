@@ -47,6 +47,8 @@ Outcome outcomeOf(const Case& each) {
 
 TEST(HardTrials, BlameNoHealthyHost) {
   for (const Case& each : std::vector<Case>{
+           {"jumbled", 17, 10507502, "several", "behind one weak uplink, one host is steadily slow and one at times"},
+           {"jumbled", 8, 10404962, "cable", "a dead cable hangs one host always, and its real neighbour at times"},
            {"sized", 8, 10401167, "healthy", "its rails collide on the few cables of its leaf, more so on the way in"},
            {"sized", 36, 10600281, "cable", "the same on the way out"},
            {"scattered", 4, 10200167, "leaf", "the peers are just over the floor, and one host just under it"},
@@ -124,6 +126,10 @@ TEST(HardTrials, BlameNoHealthyHost) {
 
 TEST(HardTrials, DoNotPass) {
   for (const Case& each : std::vector<Case>{
+           {"onenic", 4, 10200304, "pair, all pairs", "every run of the pair also passes its rival, the uplinks"},
+           {"rails2", 5, 10300275, "most hosts", "the only healthy pair met under load, and was nearly fast"},
+           {"cloud", 17, 10502250, "flapping, soak", "long spells on two rails look like their collisions"},
+           {"tiers", 17, 10502289, "flapping, soak", "a spell ends between two stretches of a hold"},
            {"rails2", 17, 10501355, "uplinks", "one rail misses the declared ratio by less than uneven sharing can"},
            {"tiers", 17, 10500858, "uplinks", "the ratio of the whole path gives its larger peers no more cables"},
            {"leaves1", 36, 10600004, "flapping", "one host's dips and a few by chance look like busy cores"},
@@ -300,7 +306,7 @@ TEST(HardTrials, WeakUplinksOfOneRailAreNoCongestionWithoutATopology) {
 }
 
 TEST(HardTrials, ASlowSpineIsNamedBesideALeafThatManyOfTheFlowsPass) {
-  EXPECT_THAT(checked("cloud", 17, 10500863).findings(), ElementsAre(HasSubstr("or the fabric")));
+  EXPECT_THAT(checked("cloud", 8, 10400070).findings(), ElementsAre(HasSubstr("or the fabric")));
 }
 
 TEST(HardTrials, MoreLoneFlowsTellASlowSpineFromSuchALeaf) {

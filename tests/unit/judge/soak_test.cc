@@ -39,6 +39,21 @@ TEST(Soak, AHostThatDipsAgainAndAgainIsBlamedWithTheTimes) {
   }
 }
 
+// Under load all links get 25%, so the dips show only in the meetings of neighbours.
+TEST(Soak, WithoutATopologyTheLoadOfOtherRoundsHidesNoDip) {
+  for (const bool flaps : {false, true}) {
+    CheckedWorld check(leafAndSpine(32, 2, 16, false, 4));
+    check.evidence.method.soakSeconds = 60;
+    check.evidence.criteria.oversubscription = {4};
+    check.run([&](Measurement& run) {
+      if (flaps && run.round == 0 && involves(run, 5) && std::fmod(run.startSeconds, 2) < 1)
+        run.setFigure(Metric::Busbw, std::min(run.busbw(), 0.4 * kRailRate));
+    });
+    EXPECT_EQ(check.verdict(), flaps ? Verdict::Inconclusive : Verdict::Pass);
+    EXPECT_THAT(check.untested(), Contains(HasSubstr("too few runs show it: n5")).Times(flaps ? 1 : 0));
+  }
+}
+
 TEST(Soak, OneDipIsAWarning) {
   int dips = 0;
   const CheckedWorld check =

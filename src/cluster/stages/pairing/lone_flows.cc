@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "cluster/blame/excuses.h"
+#include "cluster/blame/own_collisions.h"
 #include "cluster/blame/slow_routes.h"
 #include "cluster/judge/lists.h"
+#include "cluster/judge/node_design.h"
 
 namespace busbar::cluster {
 namespace {
@@ -28,11 +31,12 @@ int railsBehindTheirHosts(const Meeting& meeting, const blame::ReachedSpeeds& re
   return count;
 }
 
-// Those with the most slow rails first, and then the slowest. Flows that go higher than the first spines could collide
-// there.
-Meetings candidatesOf(const blame::Analysis& speeds, const blame::ReachedSpeeds& reached) {
+// Those of the `suspects` first, then those with the most slow rails, and then the slowest. Flows that go higher than
+// the first spines could collide there.
+Meetings candidatesOf(const blame::Analysis& speeds, const blame::ReachedSpeeds& reached,
+                      const std::set<int>& suspects) {
   const blame::Observations& observations = speeds.observations;
-  std::multimap<std::pair<int, float>, const Meeting*> ranked;
+  std::multimap<std::tuple<int, int, float>, const Meeting*> ranked;
   bool hasSlowRail = false;
   for (const Meeting& meeting : observations.meetings) {
     if (meeting.route != Route::Network || !meeting.isExposed() || meeting.distance > 1 || !meeting.hasExchanges())
@@ -40,7 +44,8 @@ Meetings candidatesOf(const blame::Analysis& speeds, const blame::ReachedSpeeds&
     const int slowRails = observations.slowRailsOf(meeting);
     hasSlowRail |= slowRails > 0;
     const int telling = std::min(slowRails, railsBehindTheirHosts(meeting, reached, observations.slow));
-    ranked.insert({{-telling, shareOfWorstRail(meeting)}, &meeting});
+    const auto ofSuspects = static_cast<int>(suspects.count(meeting.nodes[0]) + suspects.count(meeting.nodes[1]));
+    ranked.insert({{-ofSuspects, -telling, shareOfWorstRail(meeting)}, &meeting});
   }
   if (!hasSlowRail) return {};
   Meetings meetings;
@@ -95,9 +100,9 @@ class Teams {
 
 using Team = std::vector<NodePair>;
 
-std::vector<Team> teamsOf(const blame::Analysis& speeds, const blame::ReachedSpeeds& reached) {
+std::vector<Team> teamsOf(Meetings candidates, const Fabric& fabric) {
   constexpr size_t kMostTeams = 16;
-  Teams maker(candidatesOf(speeds, reached), speeds.scene.fabric);
+  Teams maker(std::move(candidates), fabric);
   std::vector<Team> teams;
   while (teams.size() < kMostTeams) {
     Team team;
@@ -121,9 +126,7 @@ std::optional<NodePair> controlFor(const std::vector<Team>& teams, const Fabric&
   const Partition& leaves = fabric.localSets(Route::Network);
   std::map<int, int> firstOfLeaf;
   for (const int host : hosts) {
-    const Node& node = evidence.nodes[host];
-    const bool mayShareNic = node.gpus() > std::max<int>(1, activeComputeCablesOf(node.inventory).size());
-    if (!mayShareNic || !leaves.has(host) || leaves.setOf(host).nodes.size() < 3) continue;
+    if (!mayShareNic(evidence.nodes[host]) || !leaves.has(host) || leaves.setOf(host).nodes.size() < 3) continue;
     const int first = firstOfLeaf.try_emplace(leaves.indexOf(host), host).first->second;
     if (fabric.canPair(first, host, Route::Network)) return std::minmax(first, host);
   }
@@ -144,8 +147,10 @@ void addControl(NodePair control, std::vector<Team>& teams) {
 // share a NIC all get one, as a slow cable may still carry one rail's part.
 class SoloTurns {
  public:
-  SoloTurns(std::vector<LoneFlow> flows, Partition leaves, const Criteria& criteria)
-      : flows_(std::move(flows)), leaves_(std::move(leaves)), criteria_(criteria) {}
+  SoloTurns(std::vector<LoneFlow> flows, std::set<int> suspects, Partition leaves, const Criteria& criteria)
+      : flows_(std::move(flows)), suspects_(std::move(suspects)), leaves_(std::move(leaves)), criteria_(criteria) {
+    for (const LoneFlow& flow : flows_) highestDue_ = std::max(highestDue_, flow.due);
+  }
 
   Turn operator()(const std::vector<double>& bests) {
     for (size_t place = 0; place < flows_.size(); ++place) flows_[place].best = bests[place];
@@ -161,16 +166,23 @@ class SoloTurns {
   static constexpr int kMostFirstTurns = 24;
   static constexpr int kMostLaterTurns = 12;
 
+  // A host whose rails collide with each other may never have shown what it is due, so the best host's speed counts.
+  bool isOwed(const LoneFlow& flow) const {
+    const bool isSurelyFast = flow.best >= (1 - criteria_.tolerance + blame::kRepeatability / 2) * highestDue_;
+    return suspects_.count(flow.pair.first) + suspects_.count(flow.pair.second) > 0 && !isSurelyFast &&
+           flow.runs < blame::kRunsOfOwedFlow;
+  }
+
   Turn slowOnesOfDifferentLeaves() const {
     const bool nicsAreShared = !witnesses_.empty() && flows_[witnesses_[0]].sharesItsNic();
     Turn slowOnes;
     for (size_t place = 0; place < flows_.size(); ++place) {
       const LoneFlow& flow = flows_[place];
-      if (flow.runs == 1 && flow.best > 0 && (nicsAreShared || flow.share() < 1 - criteria_.tolerance))
-        slowOnes.push_back(place);
+      const bool needsTurn = flow.runs == 1 && (nicsAreShared || flow.share() < 1 - criteria_.tolerance);
+      if (flow.best > 0 && (needsTurn || isOwed(flow))) slowOnes.push_back(place);
     }
-    std::stable_sort(slowOnes.begin(), slowOnes.end(),
-                     [&](size_t a, size_t b) { return flows_[a].share() < flows_[b].share(); });
+    const auto rankOf = [&](size_t place) { return std::pair(!isOwed(flows_[place]), flows_[place].share()); };
+    std::stable_sort(slowOnes.begin(), slowOnes.end(), [&](size_t a, size_t b) { return rankOf(a) < rankOf(b); });
     Turn turn;
     std::set<int> busyLeaves;
     for (const size_t place : slowOnes) {
@@ -210,8 +222,10 @@ class SoloTurns {
   }
 
   std::vector<LoneFlow> flows_;  // as the round's probes
+  std::set<int> suspects_;
   Partition leaves_;
   const Criteria& criteria_;
+  double highestDue_ = 0;
   std::vector<size_t> witnesses_;
   int firstTurns_ = 0;
   int laterTurns_ = 0;
@@ -224,7 +238,8 @@ std::optional<Round> planLoneFlows(const blame::Analysis& speeds, const Evidence
   if (speeds.observations.jitters || speeds.observations.probesAreTooSmall) return std::nullopt;
   const Fabric& fabric = speeds.scene.fabric;
   const blame::ReachedSpeeds reached(evidence, fabric);
-  std::vector<Team> teams = teamsOf(speeds, reached);
+  const std::set<int> suspects = blame::hostsToRunRailByRail(speeds);
+  std::vector<Team> teams = teamsOf(candidatesOf(speeds, reached, suspects), fabric);
   if (teams.empty()) return std::nullopt;
   if (const std::optional<NodePair> control = controlFor(teams, fabric, evidence)) addControl(*control, teams);
   Round round;
@@ -240,7 +255,7 @@ std::optional<Round> planLoneFlows(const blame::Analysis& speeds, const Evidence
     }
   }
   if (flows.size() < 2) return std::nullopt;  // one flow has nothing to be compared with
-  round.nextTurn = SoloTurns(flows, fabric.localSets(Route::Network), evidence.criteria);
+  round.nextTurn = SoloTurns(flows, suspects, fabric.localSets(Route::Network), evidence.criteria);
   return round;
 }
 

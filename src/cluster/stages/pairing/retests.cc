@@ -31,10 +31,6 @@ bool mayEndInBlame(const Theory& theory) {
          !theory.mayShareSwitch();
 }
 
-bool wasHeld(const Part& part) {
-  return std::any_of(part.meetings.begin(), part.meetings.end(), [](const Meeting* one) { return one->slice > 0; });
-}
-
 // Where load slowed hardly any flow, retests may be as many as they like.
 int roomOf(const Analysis& speeds) {
   constexpr double kFewFlows = 0.05;
@@ -394,6 +390,9 @@ class RetestPlanner {
       const Part* first = theory.isSure() ? theory.rivals[0] : &part;
       const Part* second = theory.isSure() ? &part : theory.rivals[0];
       isPlanned |= chooser_.separate(*first, second, theory);
+      // Every run of a pair may pass its rival too, and only those runs can make the fault sure.
+      if (!isPlanned && !theory.isSure() && part.kind == PartKind::Pair)
+        isPlanned = chooser_.separate(part, nullptr, theory);
       isPlanned |= chooser_.separate(*second, first, theory);
     }
     // A host that is alone under its leaf can never be told from it. Time tells both from other tenants.
@@ -401,7 +400,7 @@ class RetestPlanner {
       return rival->kind == PartKind::Leaf && rival->nodes == part.nodes;
     };
     if (theory.isSure() && std::any_of(theory.rivals.begin(), theory.rivals.end(), isInseparable))
-      return theory.symptom == Symptom::Slow && !wasHeld(part) && chooser_.separate(part, nullptr, theory);
+      return theory.symptom == Symptom::Slow && !part.wasHeld() && chooser_.separate(part, nullptr, theory);
     // More of the same would not tell it from the route to it, and each hang takes its time.
     const bool hasOnlyRouteLeft = theory.rivals.size() == 1 && theory.rivals[0]->kind == PartKind::Route;
     if (hasOnlyRouteLeft && !isPlanned && theory.score() >= kAmpleScore * blame::kSure) return false;
@@ -441,13 +440,14 @@ class RetestPlanner {
     // Under the floor it fails anyway, and in a large cluster two healthy hosts would have met by now.
     constexpr int kLargeCluster = 64;
     const bool isSettled = share < capacity->margin.fails && fabric_.size() >= kLargeCluster;
-    if (share >= speeds_.observations.slow * kHealthyShareOfLine || isSettled) return {};
+    if (share >= capacity->margin.warns || isSettled) return {};
     // Under load, only a few of a healthy pair's runs may have been fast.
     const auto isQuietRerun = [&](const Meeting& other) { return other.nodes == fastest->nodes && !other.isLoaded; };
-    if (std::sqrt(speeds_.observations.slow) * best->share > 1 &&
+    const bool isNearlyHealthy = share >= speeds_.observations.slow * kHealthyShareOfLine;
+    if ((isNearlyHealthy || std::sqrt(speeds_.observations.slow) * best->share > 1) &&
         std::none_of(meetings_.begin(), meetings_.end(), isQuietRerun))
       return {{fastest->nodes[0], fastest->nodes[1], Route::Network}};
-    return pairsThatNeverMetFreely();
+    return isNearlyHealthy ? PlannedRound() : pairsThatNeverMetFreely();
   }
 
   // Those of one leaf first, and of the others no more than the declared ratio lets run at full speed.
