@@ -85,8 +85,9 @@ double Bottlenecks::leadOf(int peer, int set) const {
 bool Bottlenecks::leadsSomeTooLittle(int set) const {
   return std::any_of(bests_.begin(), bests_.end(), [&](const auto& peer) {
     const int other = peer.first;
+    if (leadOf(set, other) <= 0) return false;
     const bool mayBePooled = routes_ != Routes::Collide && !isShort(other) && steadyRoundsOf(other).size() > 1;
-    return leadOf(set, other) > 0 && (mayBePooled || showsItsCapacity(other)) && !isOutdone(other);
+    return (mayBePooled || showsItsCapacity(other)) && !isOutdone(other);
   });
 }
 

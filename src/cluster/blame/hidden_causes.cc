@@ -117,8 +117,8 @@ bool mayBeFabric(const Theory& host, const Analysis& analysis) {
   if (origin == Observations::Origin::Logs && isOfSpeed && !host.isSteady()) return true;
   if (isOfSpeed && host.restsOnOnePair()) return true;
   if (!fabric.localSets(host.part->route).has(host.part->nodes[0])) return mayBeUnknownFabric(host, analysis);
-  if (origin == Observations::Origin::Speeds && isOfSpeed && owesRunInOwnLeaf(host, analysis)) return true;
-  if (origin == Observations::Origin::Speeds && isOfSpeed && wasBadWithOnePartner(host, analysis)) return true;
+  const bool isOfProbes = origin == Observations::Origin::Speeds && isOfSpeed;
+  if (isOfProbes && (owesRunInOwnLeaf(host, analysis) || wasBadWithOnePartner(host, analysis))) return true;
   return mayBeMisplaced(host, analysis);
 }
 

@@ -115,25 +115,38 @@ void nameWholeLeaf(Finding& finding, const Fabric& fabric) {
   component.name = match->leaf->name;
 }
 
-// A dead spine hangs some flows of every leaf, and then the uplinks of each seem to be at fault.
+// A dead spine hangs some flows of every leaf, and then uplinks, routes and pairs each seem to be at fault.
 void nameDeadSpine(std::vector<Finding>& findings, const Fabric& fabric) {
   constexpr size_t kFewestLeaves = 3;
-  const auto isOfUplinks = [](const Finding& finding) {
-    return finding.symptom == Symptom::Hang && finding.component.kind == ComponentKind::Uplinks && finding.tier == 0 &&
-           !finding.component.name.empty();
+  const Partition& leaves = fabric.localSets(Route::Network);
+  const auto isOfDeadPath = [&](const Finding& finding) {
+    const Component& part = finding.component;
+    const bool isOfPath = part.kind == ComponentKind::Uplinks || part.kind == ComponentKind::Spine ||
+                          (part.kind == ComponentKind::Pair && !leaves.together(part.nodes[0], part.nodes[1]));
+    return isOfPath && finding.symptom == Symptom::Hang && part.route == Route::Network && finding.tier == 0;
   };
-  const auto count = static_cast<size_t>(std::count_if(findings.begin(), findings.end(), isOfUplinks));
-  if (count < kFewestLeaves || 2 * count < fabric.localSets(Route::Network).sets().size()) return;
-  const auto first = std::find_if(findings.begin(), findings.end(), isOfUplinks);
+  std::set<int> withDeadUplinks;
+  bool isOfSpine = false;
+  for (const Finding& finding : findings) {
+    if (!isOfDeadPath(finding)) continue;
+    const Component& part = finding.component;
+    isOfSpine |= part.kind == ComponentKind::Spine;
+    if (part.kind == ComponentKind::Uplinks && leaves.has(part.nodes[0]))
+      withDeadUplinks.insert(leaves.indexOf(part.nodes[0]));
+  }
+  const bool areMostLeaves =
+      withDeadUplinks.size() >= kFewestLeaves && 2 * withDeadUplinks.size() >= leaves.sets().size();
+  if (!isOfSpine && !areMostLeaves) return;
+  const auto first = std::find_if(findings.begin(), findings.end(), isOfDeadPath);
   first->component = {ComponentKind::Spine, {}, "", {}, first->component.rails};
   first->alternatives.clear();
-  for (const Finding& other : findings) {
-    if (!isOfUplinks(other)) continue;
-    unite(first->component.rails, other.component.rails);
-    first->runs += other.runs;
-    first->failures += other.failures;
+  for (auto other = first + 1; other != findings.end(); ++other) {
+    if (!isOfDeadPath(*other)) continue;
+    unite(first->component.rails, other->component.rails);
+    first->runs += other->runs;
+    first->failures += other->failures;
   }
-  findings.erase(std::remove_if(findings.begin(), findings.end(), isOfUplinks), findings.end());
+  findings.erase(std::remove_if(first + 1, findings.end(), isOfDeadPath), findings.end());
 }
 
 }  // namespace
