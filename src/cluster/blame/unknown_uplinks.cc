@@ -61,19 +61,28 @@ double scoreAgainstRatio(const std::map<int, Load>& loads, double allowed, const
   return lowRounds == 1 && !scene.observations.wasAnyLoadRepeated() ? 0 : -INFINITY;
 }
 
+// Against the slow ones being as common as among the flows of the other rails, or as `leastChance`.
+double evidenceOfCount(const RunningMean& slow, const RunningMean& ofAllRails, double leastChance) {
+  const int others = ofAllRails.count - slow.count;
+  const double byChance = slow.count * std::max(leastChance, others > 0 ? (ofAllRails.sum - slow.sum) / others : 0);
+  if (slow.sum <= std::max(1.0, byChance)) return -INFINITY;
+  return slow.sum * std::log(slow.sum / byChance) - slow.sum + byChance;
+}
+
 struct SlowFlows {
   RunningMean all;
+  RunningMean inSendToo;  // which chance seldom does
   RunningMean ofThoseSlowBefore;
 
-  // Against their being as common as `usualShare`.
-  double score(double usualShare) const {
+  // Where routes collide, every rail has its slow flows.
+  double score(const SlowFlows& ofAllRails) const {
+    constexpr double kChanceOfBoth = 10 * kChanceOfMeeting;  // in either send, and with room to spare
     constexpr int kEnoughRepeats = 4;
     constexpr double kLeastShareAgain = 0.2;  // a weak uplink would slow them again
-    const double byChance = all.count * std::max(kChanceOfRun, usualShare);
-    const bool wereFastAgain =
-        ofThoseSlowBefore.count >= kEnoughRepeats && ofThoseSlowBefore.value() < kLeastShareAgain;
-    if (wereFastAgain || all.sum <= std::max(1.0, byChance)) return -INFINITY;
-    return all.sum * std::log(all.sum / byChance) - all.sum + byChance - kCostOfPart;
+    if (ofThoseSlowBefore.count >= kEnoughRepeats && ofThoseSlowBefore.value() < kLeastShareAgain) return -INFINITY;
+    return std::max(evidenceOfCount(all, ofAllRails.all, kChanceOfRun),
+                    evidenceOfCount(inSendToo, ofAllRails.inSendToo, kChanceOfBoth)) -
+           kCostOfPart;
   }
 };
 
@@ -112,8 +121,12 @@ std::map<int, SlowFlows> slowFlowsByRail(const Flows& flows, const Observations&
       if (!run.ran() || run.symptom != Symptom::Slow) continue;
       const std::array link{observations.firstLike(flow->round), flow->nodes[0], flow->nodes[1], rail};
       const bool isSlow = run.share < slow * std::min<double>(run.limit, sends < slow ? 1 : sends);
+      bool hadSlowSend = false;
+      forRuns(*flow, rail, kSendsOnly,
+              [&](const Run& send) { hadSlowSend |= send.symptom == Symptom::Slow && send.share < slow * send.limit; });
       for (const int lane : {kAllRails, rail}) {
         byRail[lane].all.add(isSlow ? 1 : 0);
+        byRail[lane].inSendToo.add(isSlow && hadSlowSend ? 1 : 0);
         if (slowBefore.count(link) > 0) byRail[lane].ofThoseSlowBefore.add(run.share < slow * run.limit ? 1 : 0);
       }
       if (isSlow) slowBefore.insert(link);
@@ -138,16 +151,13 @@ void weighUnknownUplinks(Striping striping, const Scene& scene, UplinkFaults& fa
     worst.score = scoreAgainstRatio(loads, scene.allowedShare(Fabric::kUnknown), scene);
   } else {
     constexpr double kMostOfThem = 0.7;
+    const bool isOfLogs = scene.observations.origin == Observations::Origin::Logs;
     const std::map<int, SlowFlows> byRail = slowFlowsByRail(flows, scene.observations);
     for (const auto& [rail, slowFlows] : byRail) {
-      if (rail == kAllRails && scene.observations.origin == Observations::Origin::Logs) continue;  // unlike runs
+      if (rail == kAllRails && isOfLogs) continue;  // unlike runs
       const RunningMean& ofAll = byRail.at(kAllRails).all;
       const bool hasMost = scene.observations.rails > 1 && slowFlows.all.sum > kMostOfThem * ofAll.sum;
-      // Where routes collide, every rail has its slow flows.
-      const bool hasPeers =
-          ofAll.count > slowFlows.all.count && scene.observations.origin != Observations::Origin::Logs;
-      const double score =
-          slowFlows.score(hasPeers ? (ofAll.sum - slowFlows.all.sum) / (ofAll.count - slowFlows.all.count) : 0);
+      const double score = slowFlows.score(isOfLogs ? slowFlows : byRail.at(kAllRails));
       if (score <= std::max(hasMost ? -INFINITY : worst.score, -kCostOfPart / 2)) continue;
       worst.score = score;
       worst.rail = rail;

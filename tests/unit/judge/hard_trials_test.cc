@@ -126,6 +126,7 @@ TEST(HardTrials, BlameNoHealthyHost) {
 
 TEST(HardTrials, DoNotPass) {
   for (const Case& each : std::vector<Case>{
+           {"rails1", 17, 10500249, "uplinks", "only two flows of one rail are slow, but each in a send too"},
            {"onenic", 4, 10200304, "pair, all pairs", "every run of the pair also passes its rival, the uplinks"},
            {"rails2", 5, 10300275, "most hosts", "the only healthy pair met under load, and was nearly fast"},
            {"cloud", 17, 10502250, "flapping, soak", "long spells on two rails look like their collisions"},
