@@ -67,8 +67,8 @@ bool repeatsItsSpeed(const Meeting& meeting) {
 }
 
 // A slow NIC keeps its speed with one partner, or jitters all the time. What other tenants leave of a link holds for a
-// burst, and changes with the next. A core that stalls makes one run slower, or a send seem faster, so it takes all the
-// tests to show a low level, and two exchanges to show a high one.
+// burst, and changes with the next. A core that stalls makes one run slower, or seem faster, so it takes all the
+// tests to show a low level, and a send and two exchanges to show a high one.
 bool levelWanders(const Theory& host, const Analysis& analysis) {
   struct Levels {
     float low = INFINITY;
@@ -81,8 +81,13 @@ bool levelWanders(const Theory& host, const Analysis& analysis) {
     if ((meeting.isLoaded && meeting.slice == 0) || !repeatsItsSpeed(meeting)) continue;
     Levels& levels = byPartner[meeting.partnerOf(host.part->nodes[0])];
     levels.low = std::min(levels.low, bestSpeedOf(meeting, kAllRails, host.testsOf(meeting)));
+    float ofExchanges = 0;
+    float ofSends = 0;
     forRuns(meeting, kAllRails, kExchangeOnly,
-            [&](const Run& run) { levels.high = std::max(levels.high, run.share * run.twice); });
+            [&](const Run& run) { ofExchanges = std::max(ofExchanges, run.share * run.twice); });
+    forRuns(meeting, kAllRails, host.testsOf(meeting) & kSendsOnly,
+            [&](const Run& run) { ofSends = std::max(ofSends, run.share * run.most); });
+    levels.high = std::max(levels.high, ofSends > 0 ? std::min(ofExchanges, ofSends) : ofExchanges);
   }
   const auto wanders = [](const auto& ofPartner) {
     return ofPartner.second.low < (1 - 2 * kRepeatability) * ofPartner.second.high;

@@ -480,6 +480,18 @@ TEST(HardTrials, CoresThatStallNowAndThenDoNotSpareASlowHost) {
   }
 }
 
+// The figures are of NCCL over TCP with a throttled sender, whose exchanges have two speeds.
+TEST(HardTrials, ExchangesThatSeemFasterThanTheirSteadySendsDoNotSpareASlowHost) {
+  int exchanges = 0;
+  CheckedWorld check(4, 1);
+  check.run([&](Measurement& run) {
+    if (run.scope == Scope::Rail && run.nodes[0] == 2) run.setFigure(Metric::Busbw, 4.02);
+    if (run.scope == Scope::Duplex && involves(run, 2))
+      run.setFigure(Metric::Busbw, ++exchanges % 16 < 4 ? 4.52 : 3.55);
+  });
+  EXPECT_THAT(check.blamed(), ElementsAre(2));
+}
+
 TEST(HardTrials, AHostWithOneNicThatDipsInOneTestOfEachRoundDoesNotPass) {
   for (const bool givesTopology : {true, false}) {
     int probes = 0;
