@@ -75,14 +75,16 @@ bool mayBeOwnCollisionsOf(const std::set<int>& hosts, const Theory& theory, cons
     return meeting.isExposed() && hosts.count(meeting.nodes[0]) + hosts.count(meeting.nodes[1]) > 0 &&
            (hadRival || witness.evidence <= kOneRun);
   };
-  const bool blamesPartner =
-      theory.part->kind == PartKind::Host && theory.isSettled() && hosts.count(theory.part->nodes[0]) == 0;
+  // A partner may be the slow one, and only made them look so.
+  const Part& part = *theory.part;
+  const bool isOfThem = std::includes(hosts.begin(), hosts.end(), part.nodes.begin(), part.nodes.end());
+  if (theory.isSure() && !isOfThem && (theory.isSteady() || theory.isOfOneHost())) return false;
   // Long spells of a host that comes and goes look like routes, until one begins or ends on a connection.
   if (theory.rail == kAllRails && !theory.isSteady() &&
       (changedOnOneConnection(theory, observations) || (theory.level < kDipShare && !theory.part->wasHeld())))
     return false;
   const size_t changesByChance = theory.rail == kAllRails ? 0 : 1;
-  return !blamesPartner && std::all_of(theory.witnesses.begin(), theory.witnesses.end(), mayHaveCollided) &&
+  return std::all_of(theory.witnesses.begin(), theory.witnesses.end(), mayHaveCollided) &&
          changesBetweenRepeats(theory, observations) <= changesByChance;
 }
 
@@ -177,8 +179,7 @@ std::set<int> hostsToRunRailByRail(const Analysis& analysis) {
   addUntried(analysis.unjudged(Route::Network));
   for (const Theory& theory : analysis.accepted) {
     if (!theory.isSure() || isEcho(theory, analysis)) continue;
-    if (theory.isSettled()) return {};  // the check fails anyway
-    if (!mayBeOwnCollisionsOf(mayCollide, theory, analysis.observations)) continue;
+    if (!mayBeOwnCollisionsOf(mayCollide, theory, analysis.observations)) return {};  // the check fails anyway
     for (const Witness& witness : theory.witnesses) addUntried(witness.meeting->nodes);
   }
   return hosts;

@@ -26,11 +26,14 @@ struct HostRecord {
   RunningMean level{};                     // of the exchanges of its retests
   std::vector<double> changesOfRepeats{};  // of the slow ones among those
   int slowRetests = 0;                     // on two rails or more, as a collision takes
+  bool railsDiffered = false;              // in one of its retests
 
   void add(const Meeting& meeting, double slow) {
     rails.resize(std::max(rails.size(), meeting.rails.size()));
     const bool isRetest = !meeting.isLoaded && meeting.slice == 0 && meeting.wasRepeated();
     const size_t slowBefore = changesOfRepeats.size();
+    float slowest = INFINITY;
+    float fastest = 0;
     for (int index = 0; index < meeting.railCount(); ++index) {
       RailRecord& rail = rails[index];
       rail.best = std::max(rail.best, meeting.bestShare(index));
@@ -38,11 +41,15 @@ struct HostRecord {
       if (exchange.share <= 0) continue;
       rail.fullSpeed = exchange.measurement->busbw() / exchange.evenShare;
       if (!isRetest) continue;
-      rail.worstInRetests = std::min(rail.worstInRetests, exchange.share * exchange.most);
+      const float share = exchange.share * exchange.most;
+      rail.worstInRetests = std::min(rail.worstInRetests, share);
+      slowest = std::min(slowest, share);
+      fastest = std::max(fastest, share);
       level.add(exchange.share);
       if (exchange.share < slow) changesOfRepeats.push_back(std::abs(exchange.again - 1));
     }
     if (changesOfRepeats.size() > slowBefore + 1) ++slowRetests;
+    railsDiffered |= slowest < slow * fastest;
   }
 
   bool looksHashed(double slow, double declaredShare) const {
@@ -51,7 +58,7 @@ struct HostRecord {
       return rail.best < kDipShare || (rail.best < slow && rail.worstInRetests > slow * rail.best);
     };
     const auto wasFast = [&](const RailRecord& rail) { return rail.best >= slow; };
-    return slowRetests >= 2 && median(changesOfRepeats) < kMostChangeOfRepeat &&
+    return slowRetests >= 2 && railsDiffered && median(changesOfRepeats) < kMostChangeOfRepeat &&
            level.value() > kEvenlyHashedShare * declaredShare && std::any_of(rails.begin(), rails.end(), wasFast) &&
            std::count_if(rails.begin(), rails.end(), mayShareWeakLink) < 2;
   }

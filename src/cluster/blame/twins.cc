@@ -150,8 +150,8 @@ class TwinFinder {
     for (const Theory* other : hosts_) {
       if (!mayBeItsLeaf(*other) || host.margin <= 0 || other->rivals[0]->has(node)) continue;
       const bool isOfSameRail = other->isSure() && other->symptom == host.symptom && other->rail == host.rail;
-      const bool mayBeAsDeep = !other->isSteady() || analysis_.observations.areAlike(host.level, other->level);
-      if ((isOfSameRail && mayBeAsDeep) || alike.count(other->part->nodes[0]) > 0) return other->rivals[0];
+      const bool mayShareCable = host.symptom == Symptom::Hang || (host.rail != kAllRails && !other->isSteady());
+      if ((isOfSameRail && mayShareCable) || alike.count(other->part->nodes[0]) > 0) return other->rivals[0];
     }
     for (const WeakUplinks& weak : weakUplinks_) {
       const bool mayHoldItBack = host.symptom == Symptom::Slow && host.isSteady() && host.rail == weak.rail;

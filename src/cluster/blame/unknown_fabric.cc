@@ -26,7 +26,10 @@ bool mayCollideWithItself(const Theory& host, const Analysis& analysis) {
   const bool isByDestination = host.way == Way::Receive && analysis.uplinks.levelOfCollisions;
   if (host.rail == kAllRails && !isByDestination) return false;
   const auto isBeside = [&](const Theory& other) {
-    return other.part == host.part && other.symptom == Symptom::Slow && other.rail != host.rail && other.isSteady();
+    const bool isOfItsPair = other.part->kind == PartKind::Pair && other.part->has(host.part->nodes[0]) &&
+                             other.isSure() && analysis.observations.areAlike(other.level, host.level);
+    return (other.part == host.part || isOfItsPair) && other.symptom == Symptom::Slow && other.rail != host.rail &&
+           other.isSteady();
   };
   if (std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isBeside)) return true;
   const auto wasAlone = [&](const Witness& witness) { return wasOnlySlowFlow(witness, analysis.observations); };

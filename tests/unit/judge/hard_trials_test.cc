@@ -47,6 +47,7 @@ Outcome outcomeOf(const Case& each) {
 
 TEST(HardTrials, BlameNoHealthyHost) {
   for (const Case& each : std::vector<Case>{
+           {"static", 4, 10203059, "hang", "the rails that its slow one collides with are put down to a pair"},
            {"jumbled", 17, 10507502, "several", "behind one weak uplink, one host is steadily slow and one at times"},
            {"jumbled", 8, 10404962, "cable", "a dead cable hangs one host always, and its real neighbour at times"},
            {"sized", 8, 10401167, "healthy", "its rails collide on the few cables of its leaf, more so on the way in"},
@@ -126,6 +127,7 @@ TEST(HardTrials, BlameNoHealthyHost) {
 
 TEST(HardTrials, DoNotPass) {
   for (const Case& each : std::vector<Case>{
+           {"scattered", 3, 10103001, "midway", "the partners of a slow host look as if their rails collide"},
            {"rails1", 17, 10500249, "uplinks", "only two flows of one rail are slow, but each in a send too"},
            {"onenic", 4, 10200304, "pair, all pairs", "every run of the pair also passes its rival, the uplinks"},
            {"rails2", 5, 10300275, "most hosts", "the only healthy pair met under load, and was nearly fast"},

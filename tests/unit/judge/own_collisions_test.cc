@@ -19,7 +19,7 @@ struct Cluster {
   }
 };
 
-const Cluster kClusters[] = {{"cables", 4, 10200186, 0}, {"sized", 8, 10400331, 6}, {"sized", 8, 10000022, 7},
+const Cluster kClusters[] = {{"cables", 4, 10100016, 0}, {"sized", 8, 10400331, 6}, {"sized", 8, 10000022, 7},
                              {"down", 8, 10401055, 1},   {"down", 4, 10100155, 0},  {"sized", 17, 10500428, 10}};
 
 TEST(OwnCollisions, PassOnceEachRailHasBeenFastAlone) {
