@@ -63,31 +63,6 @@ bool isLuckOfHash(const Theory& theory, const Analysis& analysis) {
   return !dipsOnManyRails && changesBetweenRepeats(theory, observations) == 0;
 }
 
-// Whether all that shows it is what the rails of those hosts may have done to each other.
-bool mayBeOwnCollisionsOf(const std::set<int>& hosts, const Theory& theory, const Observations& observations) {
-  if (hosts.empty() || theory.symptom != Symptom::Slow) return false;
-  const auto mayHaveCollided = [&](const Witness& witness) {
-    const Meeting& meeting = *witness.meeting;
-    int slowRails = 0;
-    forRuns(meeting, kAllRails, kExchangeOnly,
-            [&](const Run& run) { slowRails += run.share < observations.slow ? 1 : 0; });
-    const bool hadRival = meeting.isLoaded || slowRails > 1;
-    return meeting.isExposed() && hosts.count(meeting.nodes[0]) + hosts.count(meeting.nodes[1]) > 0 &&
-           (hadRival || witness.evidence <= kOneRun);
-  };
-  // A partner may be the slow one, and only made them look so.
-  const Part& part = *theory.part;
-  const bool isOfThem = std::includes(hosts.begin(), hosts.end(), part.nodes.begin(), part.nodes.end());
-  if (theory.isSure() && !isOfThem && (theory.isSteady() || theory.isOfOneHost())) return false;
-  // Long spells of a host that comes and goes look like routes, until one begins or ends on a connection.
-  if (theory.rail == kAllRails && !theory.isSteady() &&
-      (changedOnOneConnection(theory, observations) || (theory.level < kDipShare && !theory.part->wasHeld())))
-    return false;
-  const size_t changesByChance = theory.rail == kAllRails ? 0 : 1;
-  return std::all_of(theory.witnesses.begin(), theory.witnesses.end(), mayHaveCollided) &&
-         changesBetweenRepeats(theory, observations) <= changesByChance;
-}
-
 // A host needs no second finding for being slower still now and then, nor for a pair that failed in one more way.
 bool isEchoOfHost(const Theory& theory, const Analysis& analysis) {
   return std::any_of(analysis.accepted.begin(), analysis.accepted.end(), [&](const Theory& host) {
@@ -146,6 +121,33 @@ bool isEchoOfSwitch(const Theory& theory, const Analysis& analysis) {
 
 }  // namespace
 
+bool mayBeOwnCollisionsOf(const std::set<int>& hosts, const Theory& theory, const Observations& observations) {
+  constexpr double kLeastLevel = 0.2;  // five rails on one cable
+  if (hosts.empty() || theory.symptom != Symptom::Slow || (theory.isSteady() && theory.level < kLeastLevel))
+    return false;
+  const auto mayHaveCollided = [&](const Witness& witness) {
+    const Meeting& meeting = *witness.meeting;
+    int slowRails = 0;
+    forRuns(meeting, kAllRails, kExchangeOnly,
+            [&](const Run& run) { slowRails += run.share < observations.slow ? 1 : 0; });
+    const bool hadRival = meeting.isLoaded || slowRails > 1;
+    return meeting.isExposed() && hosts.count(meeting.nodes[0]) + hosts.count(meeting.nodes[1]) > 0 &&
+           (hadRival || witness.evidence <= kOneRun);
+  };
+  // A partner may be the slow one, and only made them look so.
+  const Part& part = *theory.part;
+  const bool isOfThem =
+      !part.nodes.empty() && std::includes(hosts.begin(), hosts.end(), part.nodes.begin(), part.nodes.end());
+  if (theory.isSure() && !isOfThem && (theory.isSteady() || theory.isOfOneHost())) return false;
+  // Long spells of a host that comes and goes look like routes, until one begins or ends on a connection.
+  if (theory.rail == kAllRails && !theory.isSteady() &&
+      (changedOnOneConnection(theory, observations) || (theory.level < kDipShare && !theory.part->wasHeld())))
+    return false;
+  const size_t changesByChance = theory.rail == kAllRails ? 0 : 1;
+  return std::all_of(theory.witnesses.begin(), theory.witnesses.end(), mayHaveCollided) &&
+         changesBetweenRepeats(theory, observations) <= changesByChance;
+}
+
 bool isEcho(const Theory& theory, const Analysis& analysis) {
   const Observations& observations = analysis.observations;
   return isCollision(theory, analysis) || isLuckOfHash(theory, analysis) ||
@@ -162,27 +164,6 @@ bool isEcho(const Shortfall& shortfall, const Analysis& analysis) {
            return tiers[0].sets().size() == 2 ||
                   (wide.part->nearest <= 1 && tiers[0].indexOf(wide.part->nodes[0]) == shortfall.set);
          });
-}
-
-std::set<int> hostsToRunRailByRail(const Analysis& analysis) {
-  const OwnCollisions& known = analysis.observations.ownCollisions;
-  const auto isSure = [](const Shortfall& weak) { return weak.score >= kSure; };
-  const std::vector<Shortfall>& shortfalls = analysis.uplinks.shortfalls;
-  if (known.untried.empty() || std::any_of(shortfalls.begin(), shortfalls.end(), isSure)) return {};
-  std::set<int> mayCollide = known.untried;
-  mayCollide.insert(known.hosts.begin(), known.hosts.end());
-  std::set<int> hosts;
-  const auto addUntried = [&](const auto& nodes) {
-    std::copy_if(nodes.begin(), nodes.end(), std::inserter(hosts, hosts.end()),
-                 [&](int node) { return known.untried.count(node) > 0; });
-  };
-  addUntried(analysis.unjudged(Route::Network));
-  for (const Theory& theory : analysis.accepted) {
-    if (!theory.isSure() || isEcho(theory, analysis)) continue;
-    if (!mayBeOwnCollisionsOf(mayCollide, theory, analysis.observations)) return {};  // the check fails anyway
-    for (const Witness& witness : theory.witnesses) addUntried(witness.meeting->nodes);
-  }
-  return hosts;
 }
 
 bool isAllowedTraffic(const Theory& theory, const Analysis& analysis) {

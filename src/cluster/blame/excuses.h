@@ -9,8 +9,8 @@ namespace busbar::cluster::blame {
 // `theory` is one of those that the analysis accepted.
 bool isEcho(const Theory& theory, const Analysis& analysis);
 bool isEcho(const Shortfall& shortfall, const Analysis& analysis);
-// Those whose finding, or doubt, would be an echo of their own collisions if each of their rails were fast alone.
-std::set<int> hostsToRunRailByRail(const Analysis& analysis);
+// Whether all that shows it is what the rails of each of those hosts may have done to each other.
+bool mayBeOwnCollisionsOf(const std::set<int>& hosts, const Theory& theory, const Observations& observations);
 
 // Whether it is others' traffic, on uplinks that are not expected to carry more.
 bool isAllowedTraffic(const Theory& theory, const Analysis& analysis);

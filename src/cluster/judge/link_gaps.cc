@@ -58,12 +58,14 @@ void addUnloadedUplinks(const Fabric& fabric, Assessment& assessment) {
     if (fabric.size() >= 4) assessment.gaps.push_back({GapKind::UplinksWithoutTopology});
     return;
   }
+  std::set<std::vector<int>> unloaded;  // a pod may have only one leaf
   for (const Partition& tier : fabric.tiers()) {
     for (const NodeSet& under : tier.sets()) {
       const auto members = static_cast<int>(under.nodes.size());
-      if (4 * (fabric.size() - members) < 3 * members) addGapOf(GapKind::UplinksAtFullLoad, under.nodes, assessment);
+      if (4 * (fabric.size() - members) < 3 * members) unloaded.insert(under.nodes);
     }
   }
+  for (const std::vector<int>& hosts : unloaded) addGapOf(GapKind::UplinksAtFullLoad, hosts, assessment);
 }
 
 void addTransportGaps(const Coverage& coverage, const Evidence& evidence, Assessment& assessment) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "cluster/blame/bursts.h"
-#include "cluster/blame/excuses.h"
 #include "cluster/blame/findings.h"
 #include "cluster/blame/placement.h"
 #include "cluster/blame/slow_routes.h"
@@ -44,7 +43,7 @@ bool needsLoneFlows(const blame::Analysis& speeds, const Evidence& evidence, int
 bool isTimeForLoneFlows(const blame::Analysis& speeds, const Evidence& evidence, bool hasRetest, int roundsLeft) {
   const int rounds = evidence.roundsOf(Scope::Lone);
   if (rounds >= kMostRoundsOfFlows || (hasRetest && roundsLeft > 3)) return false;
-  if (!blame::hostsToRunRailByRail(speeds).empty()) return true;
+  if (!hostsToRunRailByRail(speeds).empty()) return true;
   if (hasRetest && rounds > 0) return false;
   Assessment ofSpeeds;
   report(speeds, evidence, ofSpeeds);

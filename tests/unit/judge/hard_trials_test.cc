@@ -279,6 +279,15 @@ TEST(HardTrials, ALoneHostThatComesAndGoesIsNamedBesideItsUplinks) {
   EXPECT_THAT(nextStepOf(check.assessment.findings[0], check.evidence), HasSubstr("run n0 again with two more hosts"));
 }
 
+TEST(HardTrials, APodThatTheOthersCannotFillIsListedAsNotTested) {
+  EXPECT_THAT(checked("tiers", 36, 10600311).untested(),
+              Contains(HasSubstr("full load of the uplinks above")).Times(1));
+}
+
+TEST(HardTrials, PairsAndRoutesThatADeadSpineHangsHaveNoFindingsOfTheirOwn) {
+  EXPECT_THAT(checked("ecmp", 8, 10400355).findings(), ElementsAre(StartsWith("the spine, rails 0-7: hang")));
+}
+
 TEST(HardTrials, ADeadSpineIsOneFindingAndNotOneForEachLeaf) {
   EXPECT_THAT(checked("cloud", 17, 10500122).findings(), ElementsAre(StartsWith("the spine, rails 0-1: hang in ")));
 }

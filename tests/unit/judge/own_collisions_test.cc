@@ -40,6 +40,25 @@ TEST(OwnCollisions, HideNoSlowNic) {
   }
 }
 
+TEST(OwnCollisions, HideNoHostThatFailsAfterItsRailsRanAlone) {
+  int withLaterRuns = 0;
+  for (const Cluster& cluster : kClusters) {
+    bool ranAlone = false;
+    std::set<int> laterRounds;
+    CheckedWorld check = cluster.healthy();
+    check.run([&](Measurement& run) {
+      ranAlone |= run.scope == Scope::Lone;
+      if (!ranAlone || !isLinkOf(run, cluster.host)) return;
+      slow(run, 0.15);
+      laterRounds.insert(run.round);
+    });
+    if (laterRounds.empty()) continue;
+    ++withLaterRuns;
+    EXPECT_NE(check.verdict(), Verdict::Pass) << cluster.seed;
+  }
+  EXPECT_GT(withLaterRuns, 0);
+}
+
 // As behind one degraded PCIe switch: each of those NICs is fast while the others rest.
 TEST(OwnCollisions, HideNoWeakLinkThatNicsShare) {
   for (const Cluster& cluster : kClusters) {

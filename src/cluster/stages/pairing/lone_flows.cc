@@ -233,12 +233,33 @@ class SoloTurns {
 
 }  // namespace
 
+std::set<int> hostsToRunRailByRail(const blame::Analysis& speeds) {
+  const blame::OwnCollisions& known = speeds.observations.ownCollisions;
+  const auto isSure = [](const blame::Shortfall& weak) { return weak.score >= blame::kSure; };
+  const std::vector<blame::Shortfall>& shortfalls = speeds.uplinks.shortfalls;
+  if (known.untried.empty() || std::any_of(shortfalls.begin(), shortfalls.end(), isSure)) return {};
+  std::set<int> mayCollide = known.untried;
+  mayCollide.insert(known.hosts.begin(), known.hosts.end());
+  std::set<int> hosts;
+  const auto addUntried = [&](const auto& nodes) {
+    std::copy_if(nodes.begin(), nodes.end(), std::inserter(hosts, hosts.end()),
+                 [&](int node) { return known.untried.count(node) > 0; });
+  };
+  addUntried(speeds.unjudged(Route::Network));
+  for (const blame::Theory& theory : speeds.accepted) {
+    if (!theory.isSure() || isEcho(theory, speeds)) continue;
+    if (!mayBeOwnCollisionsOf(mayCollide, theory, speeds.observations)) return {};  // the check fails anyway
+    for (const blame::Witness& witness : theory.witnesses) addUntried(witness.meeting->nodes);
+  }
+  return hosts;
+}
+
 std::optional<Round> planLoneFlows(const blame::Analysis& speeds, const Evidence& evidence) {
   static const Text exchange(std::string("exchange"));
   if (speeds.observations.jitters || speeds.observations.probesAreTooSmall) return std::nullopt;
   const Fabric& fabric = speeds.scene.fabric;
   const blame::ReachedSpeeds reached(evidence, fabric);
-  const std::set<int> suspects = blame::hostsToRunRailByRail(speeds);
+  const std::set<int> suspects = hostsToRunRailByRail(speeds);
   std::vector<Team> teams = teamsOf(candidatesOf(speeds, reached, suspects), fabric);
   if (teams.empty()) return std::nullopt;
   if (const std::optional<NodePair> control = controlFor(teams, fabric, evidence)) addControl(*control, teams);
