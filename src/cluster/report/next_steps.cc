@@ -62,8 +62,8 @@ std::string stepForPattern(Pattern pattern) {
       return "Nobody is excluded. Check what these nodes share: the switches on the way to the first node, or their "
              "power.";
     case Pattern::AbsentTogether:
-      return "Nobody is excluded, as these nodes may be behind one dead switch; a --topology file would tell. Look at "
-             "the scheduler's log of each.";
+      return "Nobody is excluded, as these nodes may be behind one dead switch. A --topology file with their leaves "
+             "would tell. Look at the scheduler's log of each.";
     case Pattern::NeverJoined:
       return "Look at the scheduler's log of that node, and at its route to the first process.";
     default:
@@ -192,7 +192,7 @@ std::string stepForFinding(const Finding& finding, const Evidence& evidence) {
       return "Keep the trays. Ask the provider about this rack's NVLink switches.";
     case ComponentKind::Spine:
       if (finding.oversubscription()) return stepForRatio(finding, evidence);
-      return "No host is at fault. Ask the provider why the leaves cannot reach each other.";
+      return "No host is at fault. Ask the provider about the spines, as paths between the leaves fail.";
     case ComponentKind::Pair:
       if (finding.symptom == Symptom::WrongData)
         return "Run all_reduce_perf --soak with each of them and a third node, to see whom the errors follow.";

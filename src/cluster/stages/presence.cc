@@ -6,6 +6,15 @@
 namespace busbar::cluster::presence {
 namespace {
 
+// A topology of one switch says nothing: a generator may have written it.
+bool isLeafKnown(const Node& node, const std::vector<Node>& nodes) {
+  const std::vector<std::string>& switches = node.location.switches;
+  const auto isUnderOther = [&](const Node& other) {
+    return !other.location.switches.empty() && other.location.switches[0] != switches[0];
+  };
+  return !switches.empty() && std::any_of(nodes.begin(), nodes.end(), isUnderOther);
+}
+
 // A dead leaf silences all its hosts.
 bool mayBeItsLeaf(const Node& missing, const Evidence& evidence) {
   const std::vector<std::string>& switches = missing.location.switches;
@@ -21,8 +30,8 @@ Pattern patternOf(const Node& missing, const std::vector<Node>& nodes) {
   const auto areSeveral = [&](const auto& isSo) { return std::count_if(nodes.begin(), nodes.end(), isSo) > 1; };
   const auto isLost = [](const Node& node) { return node.presence == Presence::Lost; };
   if (isLost(missing)) return areSeveral(isLost) ? Pattern::LostTogether : Pattern::Plain;
-  const bool mayShareSwitch = missing.isSilent && missing.location.switches.empty() &&
-                              areSeveral([](const Node& node) { return node.isSilent; });
+  const bool mayShareSwitch =
+      missing.isSilent && !isLeafKnown(missing, nodes) && areSeveral([](const Node& node) { return node.isSilent; });
   return mayShareSwitch ? Pattern::AbsentTogether : Pattern::NeverJoined;
 }
 

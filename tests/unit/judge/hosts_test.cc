@@ -377,7 +377,11 @@ TEST(Hosts, SeveralHostsThatNeverConnectedAreNotBlamedIfTheirLeavesAreUnknown) {
   check.assessment = assess(check.evidence);
   EXPECT_THAT(check.blamed(), IsEmpty());
   ASSERT_THAT(check.findings(), ElementsAre(StartsWith("host n5: "), HasSubstr("ran out, like other nodes")));
-  EXPECT_THAT(nextStepOf(check.assessment.findings[0], check.evidence), HasSubstr("a --topology file would tell"));
+  EXPECT_THAT(nextStepOf(check.assessment.findings[0], check.evidence),
+              HasSubstr("A --topology file with their leaves"));
+  Evidence ofOneSwitch = check.evidence;
+  for (Node& node : ofOneSwitch.nodes) node.location.switches = {"s0"};
+  EXPECT_THAT(assess(ofOneSwitch).blamedNodes(), IsEmpty());
   // Some of its processes came, so no switch kept it away.
   check.evidence.nodes[5].isSilent = false;
   EXPECT_THAT(assess(check.evidence).blamedNodes(), ElementsAre(5, 6));
