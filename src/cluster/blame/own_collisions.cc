@@ -66,7 +66,7 @@ struct HostRecord {
 
 std::map<int, HostRecord> hostsThatLookHashed(const Observations& observations, const Evidence& evidence) {
   const auto counts = [](const Meeting& meeting) {
-    return meeting.route == Route::Network && meeting.isExposed() && meeting.railCount() > 1;
+    return meeting.distance > Fabric::kSameLeaf && meeting.railCount() > 1;
   };
   std::map<int, HostRecord> all;
   for (const Meeting& meeting : observations.meetings) {
@@ -85,6 +85,8 @@ std::map<int, HostRecord> hostsThatLookHashed(const Observations& observations, 
 }  // namespace
 
 OwnCollisions findOwnCollisions(const Observations& observations, const Evidence& evidence) {
+  // Weak uplinks look the same, and only striped loads of known switches judge those.
+  if (observations.stripedRuns.empty()) return {};
   std::map<int, HostRecord> hosts = hostsThatLookHashed(observations, evidence);
   if (hosts.empty()) return {};
   for (const Measurement& run : evidence.measurements) {

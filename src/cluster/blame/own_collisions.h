@@ -9,7 +9,7 @@ namespace busbar::cluster::blame {
 constexpr int kRunsOfOwedFlow = 3;
 
 // A host's rails look hashed if they keep their speeds on one connection, and get others on the next. They are known to
-// collide once each has also been fast as a lone flow. It needs the shares.
+// collide once each has also been fast as a lone flow. It needs the shares and the striped runs.
 OwnCollisions findOwnCollisions(const Observations& observations, const Evidence& evidence);
 
 }  // namespace busbar::cluster::blame

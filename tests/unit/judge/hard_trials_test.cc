@@ -127,6 +127,9 @@ TEST(HardTrials, BlameNoHealthyHost) {
 
 TEST(HardTrials, DoNotPass) {
   for (const Case& each : std::vector<Case>{
+           {"ecmp", 17, 10503033, "uplinks",
+            "without a topology, weak hashed uplinks look like a host's own collisions"},
+           {"down", 4, 10200394, "cable", "so does a slow cable where no striped load has run"},
            {"scattered", 3, 10103001, "midway", "the partners of a slow host look as if their rails collide"},
            {"rails1", 17, 10500249, "uplinks", "only two flows of one rail are slow, but each in a send too"},
            {"onenic", 4, 10200304, "pair, all pairs", "every run of the pair also passes its rival, the uplinks"},

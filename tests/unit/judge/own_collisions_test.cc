@@ -20,7 +20,7 @@ struct Cluster {
 };
 
 const Cluster kClusters[] = {{"cables", 4, 10100016, 0}, {"sized", 8, 10400331, 6}, {"sized", 8, 10000022, 7},
-                             {"down", 8, 10401055, 1},   {"down", 4, 10100155, 0},  {"sized", 17, 10500428, 10}};
+                             {"down", 8, 10401055, 1},   {"sized", 8, 10400016, 0}, {"sized", 17, 10500201, 11}};
 
 TEST(OwnCollisions, PassOnceEachRailHasBeenFastAlone) {
   for (const Cluster& cluster : kClusters) {
