@@ -13,9 +13,9 @@ constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 // An all-reduce may add in the NVSwitch, and plain transfers reach three quarters of that: 367 against 480 GB/s.
 double transferRateInside(const CollectiveSetting& setting) { return 0.75 * setting.insideNode.value_or(kUnbounded); }
 
-// A ring leaves an island through all its NICs at once, and passes its data on once for each rank.
+// Rings leave an island through all its NICs at once, and pass their data on once for each rank.
 std::optional<Prediction> predictRing(const CollectiveSetting& setting, double secondsPerHop) {
-  const double network = setting.rail.value_or(kUnbounded) * setting.ranksOfIsland;
+  const double network = setting.rail.value_or(kUnbounded) * (setting.hasOneRing ? 1 : setting.ranksOfIsland);
   const double rate = std::min(transferRateInside(setting), network);
   const auto bytes = static_cast<double>(setting.bytes);
   const double movingSeconds = bytes / (rate * 1e9);

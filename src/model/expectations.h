@@ -61,6 +61,7 @@ struct CollectiveSetting {
   uint64_t bytes = 0;
   std::optional<double> insideNode{};  // an all-reduce there
   std::optional<double> rail{};        // one way, under full load
+  bool hasOneRing = false;             // as the host backend has, where NCCL has one for each NIC
 };
 
 struct Prediction {

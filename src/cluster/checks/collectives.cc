@@ -46,7 +46,14 @@ Standard standardOf(const Measurement& run, const Pass& pass, const Evidence& ev
       standard.addBaseline(baseline.wholeCluster.at(*run.test), toleranceOf(criteria));
   }
   if (isAlltoall && criteria.minAlltoallBusbw) return standard;
-  if (const std::optional<Limit> prediction = predictionOfProbe(run, evidence, assessment)) standard.add(*prediction);
+  std::optional<Limit> prediction = predictionOfProbe(run, evidence, assessment);
+  if (!prediction) return standard;
+  // Where the links' own figures jitter, so does what they predict.
+  const auto isJitter = [](const Gap& gap) { return gap.kind == GapKind::Jitter; };
+  const bool hasOwnFloor = !isAlltoall && criteria.minClusterBusbw;
+  if (hasOwnFloor || std::any_of(assessment.gaps.begin(), assessment.gaps.end(), isJitter))
+    prediction->margin.fails = 0;
+  standard.add(*prediction);
   return standard;
 }
 
@@ -75,18 +82,6 @@ void addRung(const Pass& pass, const Parts& parts, const Evidence& evidence, Ass
     assessment.gaps.push_back({GapKind::BaselineOfOtherSize});
 }
 
-// Where the links' own figures jitter, so does what they predict.
-void warnInsteadOfFailing(Parts& parts) {
-  for (auto& [id, part] : parts.all()) {
-    Standard lenient;
-    for (Limit limit : part.standard.limits()) {
-      if (limit.reference == Reference::Prediction) limit.margin.fails = 0;
-      lenient.add(limit);
-    }
-    part.standard = lenient;
-  }
-}
-
 void judgePass(const Pass& pass, const Evidence& evidence, Assessment& assessment, Check& check) {
   Parts parts(Metric::Busbw, evidence);
   for (const int node : pass.nodes) parts.owe({node});
@@ -100,8 +95,6 @@ void judgePass(const Pass& pass, const Evidence& evidence, Assessment& assessmen
   for (auto& [id, part] : parts.all()) {
     if (part.run != nullptr && part.run->nodes.size() < pass.nodes.size()) part.dueShare = kDueShareOfSlice;
   }
-  const auto isJitter = [](const Gap& gap) { return gap.kind == GapKind::Jitter; };
-  if (std::any_of(assessment.gaps.begin(), assessment.gaps.end(), isJitter)) warnInsteadOfFailing(parts);
 
   PartsRules rules;
   rules.isAboutIt = [](const Finding&) { return false; };

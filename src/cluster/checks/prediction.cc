@@ -86,6 +86,7 @@ std::optional<Limit> predictionOfProbe(const Measurement& run, const Evidence& e
   const Criteria& criteria = evidence.criteria;
   if (evidence.method.ranksShareGpus) return std::nullopt;
   CollectiveSetting setting{ranksOf(run.nodes, evidence), ranksOfSmallestIsland(run, evidence), bytesOf(run, evidence)};
+  setting.hasOneRing = !evidence.method.onGpus;
   HealthyLinks healthy;
   if (!criteria.minClusterBusbw && restrictionOf(run, evidence).empty()) healthy = healthyLinksOf(evidence);
   setting.insideNode = healthy.inside ? healthy.inside : measuredInside(assessment);

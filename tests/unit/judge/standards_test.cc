@@ -108,6 +108,31 @@ TEST(Standards, TheWholeClusterIsHeldToWhatItsNodesAndRailsPredict) {
   EXPECT_EQ(tolerant.run(wholeClusterAt(0.1)).verdict(), Verdict::Pass);
 }
 
+TEST(Standards, UnderTheClustersOwnFloorThePredictionOfItsRingsOnlyWarns) {
+  const auto ringsAt = [](double share) {
+    return [=](Measurement& run) { slow(run, run.scope == Scope::Cluster && *run.test != "alltoall" ? share : 1); };
+  };
+  const double whole = CheckedWorld(8, 8).run().rung(Level::WholeCluster, "all_reduce").median;
+  for (const double share : {0.19, 0.21}) {
+    CheckedWorld check(8, 8);
+    check.evidence.criteria.minClusterBusbw = 0.2 * whole;
+    EXPECT_EQ(check.run(ringsAt(share)).verdict(), share < 0.2 ? Verdict::Fail : Verdict::Pass);
+    EXPECT_EQ(check.assessment.check("all_gather").result, Result::Warned);
+  }
+}
+
+// On real TCP with a NIC for each of four ranks, its all-reduce was as fast as one rail.
+TEST(Standards, TheOneRingOfTheHostBackendIsHeldToOneRail) {
+  for (const double share : {1.0, 0.4}) {
+    CheckedWorld check(5, 4);
+    check.evidence.method.onGpus = false;
+    check.run([&](Measurement& run) {
+      if (run.scope == Scope::Cluster && *run.test != "alltoall") run.setFigure(Metric::Busbw, share * kRailRate);
+    });
+    EXPECT_EQ(check.assessment.check("all_reduce").result, share == 1 ? Result::Passed : Result::Failed);
+  }
+}
+
 TEST(Standards, WhatCannotBePredictedIsOnlyMeasured) {
   CheckedWorld sharing(8, 8);
   sharing.evidence.method.ranksShareGpus = true;
