@@ -324,7 +324,12 @@ TEST(Hosts, LostAndAbsentHostsAreBlamedBesideTheFindingsSoFar) {
   check.with({Place::AllRails, 1}).run();
   check.evidence.nodes[3].presence = Presence::Lost;
   // The name of n7 is only a stand-in.
-  EXPECT_THAT(assess(check.evidence).blamedNodes(), ElementsAre(1, 3, 6));
+  const Assessment assessment = assess(check.evidence);
+  EXPECT_THAT(assessment.blamedNodes(), ElementsAre(1, 3, 6));
+  const auto isOfLast = [](const Finding& finding) { return finding.component.nodes == std::vector{7}; };
+  const auto ofLast = std::find_if(assessment.findings.begin(), assessment.findings.end(), isOfLast);
+  ASSERT_NE(ofLast, assessment.findings.end());
+  EXPECT_THAT(nextStepOf(*ofLast, check.evidence), StartsWith("It is excluded only if the scheduler names it"));
 }
 
 // As on real TCP, where a dead spine cut two of six off from the first.
