@@ -66,7 +66,7 @@ void printRounds(const World& world, const Evidence& evidence) {
 }
 
 void printTheories(const blame::Observations& observations, const Evidence& evidence, const Fabric& fabric) {
-  constexpr const char* kParts[] = {"host", "leaf", "uplinks", "route", "hidden", "pair", "cluster"};
+  constexpr const char* kParts[] = {"host", "leaf", "uplinks", "route", "hidden", "spine", "pair", "cluster"};
   constexpr const char* kWays[] = {"both", "send", "receive", "exchange"};
   const auto nameOf = [&](const blame::Part& part) {
     return kParts[static_cast<int>(part.kind)] + (" " + listSome(namesOf(part.nodes, evidence.nodes), 3));

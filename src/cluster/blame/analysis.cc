@@ -39,6 +39,11 @@ Analysis::Analysis(Observations observed, const Evidence& evidence, const Fabric
   findTwins(*this);
 }
 
+bool Analysis::hasDeadSpine() const {
+  return std::any_of(accepted.begin(), accepted.end(),
+                     [](const Theory& theory) { return theory.part->kind == PartKind::Spine && theory.isSure(); });
+}
+
 std::vector<int> Analysis::unjudged(Route route) const {
   // A host is accounted for once it has been slow with a proven partner.
   std::vector<bool> isAccountedFor(background.lanes());

@@ -13,6 +13,7 @@ class Analysis {
 
   // Hosts with an end that was never fast, and that no theory accounts for.
   std::vector<int> unjudged(Route route) const;
+  bool hasDeadSpine() const;
 
   Observations observations;
   const Background background;

@@ -85,6 +85,12 @@ bool isEchoOfManyHosts(const Theory& theory, const Analysis& analysis) {
   return static_cast<double>(explained) >= kNearlyAll * static_cast<double>(theory.witnesses.size());
 }
 
+// By chance it hangs every flow of some pairs, hosts and leaves.
+bool isEchoOfDeadSpine(const Theory& theory, const Analysis& analysis) {
+  return theory.symptom == Symptom::Hang && theory.part->kind != PartKind::Spine && !theory.isSettled() &&
+         theory.showedOnlyExposed() && analysis.hasDeadSpine();
+}
+
 // The sure and steady faults of a leaf or its uplinks, or of a host that is alone under its leaf.
 bool isOfSwitch(const Theory& theory, const Analysis& analysis) {
   const Part& part = *theory.part;
@@ -152,10 +158,13 @@ bool isEcho(const Theory& theory, const Analysis& analysis) {
   const Observations& observations = analysis.observations;
   return isCollision(theory, analysis) || isLuckOfHash(theory, analysis) ||
          mayBeOwnCollisionsOf(observations.ownCollisions.hosts, theory, observations) ||
-         isEchoOfHost(theory, analysis) || isEchoOfManyHosts(theory, analysis) || isEchoOfSwitch(theory, analysis);
+         isEchoOfHost(theory, analysis) || isEchoOfManyHosts(theory, analysis) || isEchoOfSwitch(theory, analysis) ||
+         isEchoOfDeadSpine(theory, analysis);
 }
 
 bool isEcho(const Shortfall& shortfall, const Analysis& analysis) {
+  // No load runs whole, and some stripe of each striped flow hangs, so collisions cannot be ruled out.
+  if (analysis.hasDeadSpine()) return true;
   const std::vector<Partition>& tiers = analysis.scene.fabric.tiers();
   return !tiers.empty() && shortfall.tier == 0 && shortfall.level > kDipShare * analysis.scene.allowedShare(1) &&
          std::any_of(analysis.accepted.begin(), analysis.accepted.end(), [&](const Theory& wide) {

@@ -26,6 +26,9 @@ Component componentOf(const Part& part, const Fabric& fabric) {
     case PartKind::Hidden:
       component.kind = ComponentKind::Uplinks;
       break;
+    case PartKind::Spine:
+      component.kind = ComponentKind::Spine;
+      break;
     case PartKind::Pair:
       component.kind = ComponentKind::Pair;
       break;
@@ -107,6 +110,27 @@ void addRails(int rail, const Analysis& analysis, Component& component) {
   if (analysis.observations.origin == Observations::Origin::Logs) return;
   for (int each = 0; each < analysis.observations.rails; ++each) {
     if (rail == kAllRails || rail == each) component.rails.push_back(each);
+  }
+}
+
+// Among all the probes of the rails that had any.
+void countHangs(const Theory& theory, Finding& finding) {
+  std::vector<int>& rails = finding.component.rails;
+  const auto hasNone = [&](int rail) {
+    bool hung = false;
+    for (const Witness& witness : theory.witnesses)
+      forRuns(*witness.meeting, rail, kAllTests, [&](const Run& run) { hung |= run.symptom == Symptom::Hang; });
+    return !hung;
+  };
+  rails.erase(std::remove_if(rails.begin(), rails.end(), hasNone), rails.end());
+  finding.runs = finding.failures = 0;
+  for (const Meeting* meeting : theory.part->meetings) {
+    for (const int rail : rails.empty() ? std::vector{theory.rail} : rails) {
+      forRuns(*meeting, rail, theory.testsOf(*meeting), [&](const Run& run) {
+        ++finding.runs;
+        finding.failures += run.symptom == Symptom::Hang ? 1 : 0;
+      });
+    }
   }
 }
 
@@ -305,6 +329,7 @@ Finding findingOf(const Theory& theory, const Analysis& analysis, const Evidence
     if (observations.origin == Observations::Origin::Latencies) finding.symptom = Symptom::Latency;
     addFigures(runsThatShow(theory, observations), evidence, finding);
     addRails(theory.rail, analysis, finding.component);
+    if (theory.symptom == Symptom::Hang && !theory.isSteady()) countHangs(theory, finding);
     if (!finding.component.rails.empty() && finding.component.kind != ComponentKind::Spine)
       finding.component.direction =
           std::array{Direction::Both, Direction::Send, Direction::Receive, Direction::Both}.at(

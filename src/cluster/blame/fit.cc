@@ -15,7 +15,7 @@ class Fitter {
     theory_.cost = INFINITY;
     theory_.witnesses.clear();
     const bool hasEnough = takeLooks() >= (theory_.symptom == Symptom::Slow ? 2 : 1);
-    if (!hasEnough && !theory_.slowsWholePart()) return;
+    if (!hasEnough && !theory_.slowsWholePart() && !theory_.mayHangSomeFlows()) return;
     for (const Look& look : looks_) noteOwnLooks(look);
     witnesses_.reserve(looks_.size());
     shareVotes();
@@ -26,7 +26,8 @@ class Fitter {
     // It would win only by the runs that a second fault slowed further.
     const bool wasNeverFast = theory_.isSure() && theory_.since == looks_[0].meeting->round;
     if (wasNeverFast || scene_.observations.waitsForCores) return;
-    if (hasEnough) tryComingAndGoing();
+    if (theory_.mayHangSomeFlows()) takeAnyHangs();
+    if (hasEnough || theory_.mayHangSomeFlows()) tryComingAndGoing();
     if (theory_.slowsWholePart() && takeDips()) tryComingAndGoing();
   }
 
@@ -62,6 +63,17 @@ class Fitter {
       if (look.meeting->showsHealthyHosts(kAllRails)) own_[look.sort].add(*look.meeting, look.best, slow_);
     }
     return hasDip;
+  }
+
+  // Each meeting now counts as hung if any of its runs is.
+  void takeAnyHangs() {
+    for (Look& look : looks_) {
+      forRuns(*look.meeting, theory_.rail, kAllTests, [&](const Run& run) {
+        if (run.symptom != Symptom::Hang) return;
+        look.best = 0;
+        look.isFresh |= scene_.observations.isUnexplained(run);
+      });
+    }
   }
 
   // Where a host or a switch is slow on several rails, those must not make each other look usual.
@@ -141,7 +153,7 @@ class Fitter {
   // That is rare in a host, and common where tenants share. They are away half of the time or more.
   void tryComingAndGoing() {
     constexpr double kLowestLevel = 0.1;
-    const double cost = baseCost() + (theory_.part->isShared() ? 0 : kCostOfDetail);
+    const double cost = baseCost() + (theory_.part->isShared() || kind_ == PartKind::Spine ? 0 : kCostOfDetail);
     const double step = std::min(slow_ * slow_, 0.75);
     double all = 0;
     for (const Look& look : looks_) all += look.meeting->weight;
@@ -151,7 +163,8 @@ class Fitter {
       if (!isLast && hitsAt(level * step) == hits) continue;
       tryForm(0, level, kTenantDuty, cost);
       const double duty = (hits - 1) / all;
-      if (duty > 0 && (duty < kTenantDuty || kind_ == PartKind::Host)) tryForm(0, level, duty, cost + kCostOfDetail);
+      const bool isPossible = duty < kTenantDuty || kind_ == PartKind::Host || theory_.mayHangSomeFlows();
+      if (duty > 0 && isPossible) tryForm(0, level, duty, cost + kCostOfDetail);
       if (isLast) return;
     }
   }

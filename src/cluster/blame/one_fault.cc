@@ -115,46 +115,11 @@ void nameWholeLeaf(Finding& finding, const Fabric& fabric) {
   component.name = match->leaf->name;
 }
 
-// A dead spine hangs some flows of every leaf, and then uplinks, routes and pairs each seem to be at fault.
-void nameDeadSpine(std::vector<Finding>& findings, const Fabric& fabric) {
-  constexpr size_t kFewestLeaves = 3;
-  const Partition& leaves = fabric.localSets(Route::Network);
-  const auto isOfDeadPath = [&](const Finding& finding) {
-    const Component& part = finding.component;
-    const bool isOfPath = part.kind == ComponentKind::Uplinks || part.kind == ComponentKind::Spine ||
-                          (part.kind == ComponentKind::Pair && !leaves.together(part.nodes[0], part.nodes[1]));
-    return isOfPath && finding.symptom == Symptom::Hang && part.route == Route::Network && finding.tier == 0;
-  };
-  std::set<int> withDeadUplinks;
-  bool isOfSpine = false;
-  for (const Finding& finding : findings) {
-    if (!isOfDeadPath(finding)) continue;
-    const Component& part = finding.component;
-    isOfSpine |= part.kind == ComponentKind::Spine;
-    if (part.kind == ComponentKind::Uplinks && leaves.has(part.nodes[0]))
-      withDeadUplinks.insert(leaves.indexOf(part.nodes[0]));
-  }
-  const bool areMostLeaves =
-      withDeadUplinks.size() >= kFewestLeaves && 2 * withDeadUplinks.size() >= leaves.sets().size();
-  if (!isOfSpine && !areMostLeaves) return;
-  const auto first = std::find_if(findings.begin(), findings.end(), isOfDeadPath);
-  first->component = {ComponentKind::Spine, {}, "", {}, first->component.rails};
-  first->alternatives.clear();
-  for (auto other = first + 1; other != findings.end(); ++other) {
-    if (!isOfDeadPath(*other)) continue;
-    unite(first->component.rails, other->component.rails);
-    first->runs += other->runs;
-    first->failures += other->failures;
-  }
-  findings.erase(std::remove_if(first + 1, findings.end(), isOfDeadPath), findings.end());
-}
-
 }  // namespace
 
 std::vector<Finding> oneForEachFault(const std::vector<Finding>& ofTheories, const Fabric& fabric) {
   std::vector<Finding> findings = merged(ofTheories);
   for (Finding& finding : findings) nameWholeLeaf(finding, fabric);
-  nameDeadSpine(findings, fabric);
   return merged(findings);
 }
 

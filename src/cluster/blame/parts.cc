@@ -41,6 +41,8 @@ class PartList {
       if (meeting.distance > 0 && isOfSpeed) pass(meeting, PartKind::Route, node, {"", {node}}, 1);
       if (!leaves.has(node) && isOfSpeed) pass(meeting, PartKind::Hidden, node, {"", {node}});
     }
+    // That of two leaves is their uplinks.
+    if (meeting.distance > 0 && isOfSpeed && leaves.sets().size() > 2) pass(meeting, PartKind::Spine, 0, {}, 1);
     // In a soak, dips all over the cluster are the background.
     if (meeting.route == Route::Network && observations_.origin != Observations::Origin::Soak)
       pass(meeting, PartKind::Cluster, 0, {});

@@ -11,6 +11,7 @@ enum class PartKind {
   Uplinks,  // of one switch
   Route,    // down to one host, as switches choose it by the destination
   Hidden,   // uplinks that no topology shows, somewhere behind one host
+  Spine,    // one of several, which only some of the flows between leaves take
   Pair,
   Cluster,
 };
@@ -18,7 +19,7 @@ enum class PartKind {
 struct Part {
   PartKind kind = PartKind::Cluster;
   Route route = Route::Network;
-  std::vector<int> nodes{};        // in rising order; none for the cluster
+  std::vector<int> nodes{};        // in rising order; none for a spine or the cluster
   std::string name{};              // of a switch or a domain
   int nearest = Fabric::kUnknown;  // nearer pairs do not pass it
   std::vector<Meeting*> meetings{};

@@ -8,6 +8,8 @@ namespace {
 
 bool isPossible(PartKind kind, Way way, Symptom symptom) {
   if (kind == PartKind::Route && way != Way::Receive) return false;
+  // Lone flows find a slow one.
+  if (kind == PartKind::Spine) return symptom == Symptom::Hang && way == Way::Both;
   if (kind == PartKind::Cluster && (way == Way::Send || way == Way::Receive)) return false;
   // Packets are checked from end to end, so wrong data is made in hosts. Hosts also choose the transport.
   if (symptom == Symptom::WrongData) return way == Way::Both && (kind == PartKind::Host || kind == PartKind::Pair);
@@ -23,7 +25,7 @@ bool addsSomething(const Theory& theory, const Observations& observations) {
       return theory.symptom == Symptom::Slow ? bestSpeedOf(*meeting, rail, tests)
                                              : lookAt(*meeting, rail, tests, theory.symptom, observations).best;
     };
-    if (theory.slowsWholePart() && dipOf(*meeting, observations)) return true;
+    if (theory.mayHangSomeFlows() || (theory.slowsWholePart() && dipOf(*meeting, observations))) return true;
     const Tests tests = theory.testsOf(*meeting);
     const float own = bestOf(theory.rail, tests);
     if (own < 0 || own >= observations.slow) return false;

@@ -52,6 +52,11 @@ struct Theory {
   bool isSettled() const { return isSure() && margin >= kSure; }
   bool mayShareSwitch() const { return !twins.empty() || twinLeaf != nullptr; }
   bool slowsWholePart() const { return symptom == Symptom::Slow && rail == kAllRails && way == Way::Both; }
+  // A dead cable or spine hangs only the connections that are routed over it, so any rail and test may show it.
+  bool mayHangSomeFlows() const {
+    return symptom == Symptom::Hang && way == Way::Both &&
+           (part->kind == PartKind::Uplinks || part->kind == PartKind::Spine);
+  }
   bool isAsDeepAsDip() const { return slowsWholePart() && level < kDipShare; }
   bool isOfOneHost() const { return part->kind == PartKind::Host || part->kind == PartKind::Hidden; }
   // All over the cluster, and in exchanges alone. Others' bursts would strike sends too.

@@ -55,6 +55,7 @@ double marginOverSlowCable(const Theory& host, const Part& uplinks, const Scene&
 
 bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
   const Observations& observations = analysis.observations;
+  if (host.symptom == Symptom::Hang && analysis.hasDeadSpine()) return true;
   const auto isQuietRetest = [](const Witness& witness) {
     return witness.meeting->isControl() && witness.meeting->wasRepeated();
   };

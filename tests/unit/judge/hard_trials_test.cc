@@ -1,5 +1,6 @@
 // Trials of the simulation that its CI share does not hold, and in which a plausible rule goes wrong.
 // `simulation show WORLD NODES SEED` prints one in full.
+#include "cluster/judge/fabric.h"
 #include "tests/unit/judge/checks.h"
 #include "tests/worlds/trial.h"
 
@@ -47,6 +48,8 @@ Outcome outcomeOf(const Case& each) {
 
 TEST(HardTrials, BlameNoHealthyHost) {
   for (const Case& each : std::vector<Case>{
+           {"jumbled", 17, 10501536, "spine", "two swapped hosts pass a dead spine to their supposed neighbours"},
+           {"jumbled", 17, 10506078, "spine", "so does one, and its supposed neighbour hangs in every probe"},
            {"static", 4, 10203059, "hang", "the rails that its slow one collides with are put down to a pair"},
            {"jumbled", 17, 10507502, "several", "behind one weak uplink, one host is steadily slow and one at times"},
            {"jumbled", 8, 10404962, "cable", "a dead cable hangs one host always, and its real neighbour at times"},
@@ -292,7 +295,32 @@ TEST(HardTrials, PairsAndRoutesThatADeadSpineHangsHaveNoFindingsOfTheirOwn) {
 }
 
 TEST(HardTrials, ADeadSpineIsOneFindingAndNotOneForEachLeaf) {
+  // It hangs most flows; few, and on another rail each time; and every flow of a lone host.
+  EXPECT_THAT(checked("cables", 17, 10500500).findings(), ElementsAre(StartsWith("the spine, rail 0: hang in ")));
+  EXPECT_THAT(checked("cables", 17, 10502801).findings(), ElementsAre(StartsWith("the spine, rails 0-7: hang in ")));
+  EXPECT_THAT(checked("cloud", 5, 10301895).findings(), ElementsAre(StartsWith("the spine, rail 1: hang in ")));
   EXPECT_THAT(checked("cloud", 17, 10500122).findings(), ElementsAre(StartsWith("the spine, rails 0-1: hang in ")));
+}
+
+TEST(HardTrials, ADeadSpineIsNoLackOfCapacityAndSaysHowManyOfItsProbesHung) {
+  const CheckedWorld check = checked("static", 17, 10501924);
+  ASSERT_THAT(check.findings(), ElementsAre(StartsWith("the spine, rail 0: hang in ")));
+  const Finding& finding = check.assessment.findings[0];
+  const Fabric fabric(check.evidence);
+  int64_t probes = 0;
+  int64_t hangs = 0;
+  for (const Measurement& run : check.evidence.measurements) {
+    if (!isLink(run) || run.gpus[0] != 0 || fabric.distance(run.nodes[0], run.nodes[1], Route::Network) <= 0) continue;
+    ++probes;
+    hangs += run.endedWell() ? 0 : 1;
+  }
+  EXPECT_EQ(finding.failures, hangs);
+  EXPECT_GT(finding.runs, hangs);
+  EXPECT_LE(finding.runs, probes);
+}
+
+TEST(HardTrials, ADeadCableThatHangsAnotherRailEachTimeIsOneFinding) {
+  EXPECT_THAT(checked("ecmp", 8, 10400188).findings(), ElementsAre(StartsWith("uplinks of leaf2 (n4, n5), rails ")));
 }
 
 TEST(HardTrials, AHostThatSpoilsDataKeepsNoWeakUplinksFromBeingNamed) {
