@@ -48,6 +48,7 @@ struct Meeting {
   int round = 0;                // each turn of a retest counts as one
   int slice = 0;                // a round that is held has a meeting for each stretch of kBurstSeconds
   bool isLoaded = false;        // the check's own traffic may have slowed it
+  bool isStriped = false;       // it has only the runs that hung, as the others are StripedRuns
   bool areUplinksIdle = false;  // no pair of its round, or turn, was exposed
   int company = 0;              // meetings with the same number were exposed alike
   float weight = 1;             // how many meetings it stands for
@@ -75,7 +76,7 @@ struct Meeting {
   bool hasExchanges() const { return rails[0][kExchange].ran(); }
   // Whether it was planned to load one switch, as only those have no sends.
   bool isOfOneLoad() const { return slice == 0 && !rails[0][kThere].ran() && !rails[0][kBack].ran(); }
-  bool isOfFanOut() const { return isOfOneLoad() && !wasRepeated(); }
+  bool isOfFanOut() const { return isOfOneLoad() && !wasRepeated() && !isStriped; }
   bool wasRepeated() const { return rails[0][kExchange].again > 0; }
   bool showsHealthyHosts(int rail) const {
     return rail == kAllRails ? hasRailOfProvenHosts : rail < railCount() && isOfProvenHosts[rail];

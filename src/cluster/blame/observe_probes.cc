@@ -15,7 +15,7 @@ namespace busbar::cluster::blame {
 namespace {
 
 Test testOf(const Measurement& run) {
-  if (run.scope == Scope::Duplex) return kExchange;
+  if (run.scope != Scope::Rail) return kExchange;
   return run.nodes[0] < run.nodes[1] ? kThere : kBack;
 }
 
@@ -27,8 +27,8 @@ class MeetingFinder {
 
   Meeting& meetingOf(const Measurement& run) {
     // What a soak kept has no round, and came last.
-    if (std::pair(run.round, run.turn) != roundAndTurn_ || run.round == 0) {
-      roundAndTurn_ = {run.round, run.turn};
+    if (std::tuple(run.round, run.turn, run.scope == Scope::Striped) != roundAndTurn_ || run.round == 0) {
+      roundAndTurn_ = {run.round, run.turn, run.scope == Scope::Striped};
       round_ = std::max(run.round, round_ + 1);
       ofRound_.clear();
     }
@@ -41,6 +41,7 @@ class MeetingFinder {
     open = {&observations_.add({a, b}, route, rails, fabric_), run.startSeconds};
     open.meeting->round = round_;
     open.meeting->slice = slice;
+    open.meeting->isStriped = run.scope == Scope::Striped;
     return *open.meeting;
   }
 
@@ -60,7 +61,7 @@ class MeetingFinder {
   const Evidence& evidence_;
   const Fabric& fabric_;
   Observations& observations_;
-  std::pair<int, int> roundAndTurn_{-1, 0};
+  std::tuple<int, int, bool> roundAndTurn_{-1, 0, false};
   int round_ = 0;
   std::unordered_map<int64_t, Open> ofRound_;
 };
@@ -115,6 +116,7 @@ void assignCompanies(Observations& observations) {
 }
 
 bool isProbeOfRail(const Measurement& run) {
+  if (run.scope == Scope::Striped) return !run.endedWell() && run.status != ProbeStatus::WrongData;
   const bool isOfRail = run.scope == Scope::Rail || run.scope == Scope::Duplex;
   // A stall in a soak is one of its dips.
   return isOfRail && (!run.isFromSoak() || run.status == ProbeStatus::WrongData);

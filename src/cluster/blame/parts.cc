@@ -64,9 +64,10 @@ class PartList {
       part = &parts.emplace_back(Part{kind, meeting.route, set.nodes, set.name, nearest});
       std::sort(part->nodes.begin(), part->nodes.end());
     }
-    std::vector<Meeting*>& list = kind == PartKind::Pair || part->meetings.empty() || isSampled_[meeting.index]
-                                      ? part->meetings
-                                      : part->unsampled;
+    // Of so many connections, one is likely to meet any dead cable.
+    const bool isFitted = meeting.isStriped ? kind == PartKind::Uplinks || kind == PartKind::Spine
+                                            : kind == PartKind::Pair || isSampled_[meeting.index];
+    std::vector<Meeting*>& list = isFitted || part->meetings.empty() ? part->meetings : part->unsampled;
     if (list.empty() || list.back() != &meeting) list.push_back(&meeting);
   }
 

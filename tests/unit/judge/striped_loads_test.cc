@@ -42,6 +42,16 @@ TEST(StripedLoads, HaveThePairsOfALoadOfTheSurvey) {
               testing::AnyOf(pairs.at({Scope::Duplex, 2}), pairs.at({Scope::Duplex, 3})));
 }
 
+// As on real TCP, where a dead spine spared most plain flows, and their collisions were called a ratio.
+TEST(StripedLoads, ThatHangUnderAllLeavesShowADeadSpine) {
+  CheckedWorld check(singleCables(16, 1, 4, 1));
+  check.run([](Measurement& run) {
+    if (run.scope == Scope::Striped) run.status = ProbeStatus::Hang;
+  });
+  EXPECT_THAT(check.findings(), ElementsAre(StartsWith("the spine, rail 0: hang in ")));
+  EXPECT_THAT(check.blamed(), IsEmpty());
+}
+
 TEST(StripedLoads, CostNoTimeOnHealthyPooledUplinks) {
   for (const int ratio : {1, 2}) {
     CheckedWorld check(leafAndSpine(24, 8, 4, true, ratio));
