@@ -93,6 +93,18 @@ class HashedNetwork(Network):
             for host in range(leaf * self.per_leaf, (leaf + 1) * self.per_leaf):
                 ip("-n", self._leaf(other), "route", "add", self.address(host), *hops)
 
+    def kill_last_spine(self, spared_port):
+        """It forwards nothing, but stays in the routes. That port takes the first, as over a management network."""
+        for leaf in range(self.leaves):
+            router = ["-n", self._leaf(leaf)]
+            ip(*router, "route", "add", "default", "table", "9", *self._hops(1))
+            for host in range(leaf * self.per_leaf, (leaf + 1) * self.per_leaf):
+                ip(*router, "route", "add", self.address(host), "dev", f"port{host}", "table", "9")
+            for end in ("sport", "dport"):
+                ip(*router, "rule", "add", "ipproto", "tcp", end, spared_port, "table", "9")
+        spine = self._spine(self.per_leaf - 1)
+        subprocess.run(["ip", "netns", "exec", spine, "sysctl", "-qw", "net.ipv4.ip_forward=0"], check=True)
+
 
 class PortHashedNetwork(HashedNetwork):
     """As real switches do, it takes in the ports, so each connection has a route of its own."""

@@ -61,10 +61,10 @@ def test_a_node_that_lacks_a_gpu_fails_while_the_others_are_tested(last):
     assert record()["measurements"][-1]["hosts"] == ["n0", "n1", "n2"]
 
 
-def check_on_nccl(lab, channels=VARIABLES["NCCL_MAX_CTAS"]):
+def check_on_nccl(lab, channels=VARIABLES["NCCL_MAX_CTAS"], options=""):
     """A probe takes a second or more on these slow links, so twelve rounds outlast the usual timeout."""
     variables = {**VARIABLES, "NCCL_SOCKET_IFNAME": "eth0", "NCCL_MAX_CTAS": channels}
-    return lab.check(on_nccl(f"-b 4M -n 2 {lab.topology()}"), lambda host: variables, timeout=300)
+    return lab.check(on_nccl(f"-b 4M -n 2 {options} {lab.topology()}"), lambda host: variables, timeout=300)
 
 
 def check_with_a_weak_uplink(network, hosts, per_leaf):
@@ -139,6 +139,13 @@ def test_a_leaf_that_has_lost_half_of_its_hashed_cables_is_named_and_does_not_pa
     assert result.code in (7, 8) and "uplinks of leaf1 (n4, n5, n6 and 1 more)" in result.out
     assert record()["bad_hosts"] == []
     assert channels_of_striped_loads() == {channels}
+
+
+def test_a_dead_spine_is_one_finding_and_blames_no_host(new_lab):
+    lab = three_hashed_leaves(new_lab, per_leaf=4, mbit=200, fabric=PortHashedNetwork)
+    lab.network.kill_last_spine(spared_port=29500)
+    assert_verdict(check_on_nccl(lab, options="--probe-timeout 6"), "FAIL", 7)
+    assert [(found["kind"], found["component"]["kind"]) for found in record()["findings"]] == [("hang", "spine")]
 
 
 def test_two_runpod_nodes_test_their_network_with_no_option(network):
