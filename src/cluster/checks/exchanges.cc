@@ -162,7 +162,10 @@ void judge(const Evidence& evidence, Assessment& assessment, Check& check) {
   if (std::any_of(assessment.gaps.begin(), assessment.gaps.end(), isOfUplinksInDoubt))
     check.setResult(Result::NotJudged, "some were slow, in too few runs to be sure");
   if (!check.hosts.empty()) check.setResult(Result::NotJudged, "some leaves were never loaded");
-  heedFindings([](const Finding& finding) { return isOfUplinks(finding) && isOfSpeed(finding); }, assessment, check);
+  const auto isAboutIt = [](const Finding& finding) {
+    return isOfUplinks(finding) && (isOfSpeed(finding) || finding.symptom == Symptom::Hang);
+  };
+  heedFindings(isAboutIt, assessment, check);
 }
 
 }  // namespace

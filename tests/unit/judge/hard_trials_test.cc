@@ -304,6 +304,7 @@ TEST(HardTrials, ADeadSpineIsOneFindingAndNotOneForEachLeaf) {
 TEST(HardTrials, ADeadSpineIsNoLackOfCapacityAndSaysHowManyOfItsProbesHung) {
   const CheckedWorld check = checked("static", 17, 10501924);
   ASSERT_THAT(check.findings(), ElementsAre(StartsWith("the spine, rail 0: hang in ")));
+  EXPECT_EQ(check.assessment.check("uplinks").result, Result::Failed);
   // Routes are static over two spines.
   const Finding& finding = check.assessment.findings[0];
   EXPECT_NEAR(static_cast<double>(finding.failures) / static_cast<double>(finding.runs), 0.6, 0.2);
