@@ -63,21 +63,6 @@ double varianceOfPeers(const std::map<Bundle, Lags>& lags, const Bundle& leftOut
   return varianceOf(means);
 }
 
-// Round after round, and with more flows or fewer, which no hash would arrange.
-bool carriesOneSum(const Loads& loads, double slow) {
-  constexpr size_t kFewestRounds = 5;
-  const double most = bestOf(loads).carried;
-  std::set<int> rounds;
-  std::set<long> flowCounts;
-  for (const auto& [moment, load] : loads) {
-    if (load.slowest >= slow) continue;
-    if (load.carried < (1 - kRepeatability) * most) return false;
-    rounds.insert(moment.first);
-    flowCounts.insert(std::lround(load.asked));
-  }
-  return rounds.size() >= kFewestRounds && flowCounts.size() > 1;
-}
-
 }  // namespace
 
 // The rails of others that are as loaded show how far luck goes, and it evens out over a switch's rails.
@@ -87,7 +72,6 @@ bool mayBeBadLuck(const Bundle& bundle, const Table& table, int tier, const Scen
   constexpr double kDeviationOfFlow = 0.25;
   if (bundle.rail == kAllRails && !hasLuckyFlows(tier, bundle.set, scene)) return false;
   const double slow = scene.observations.slow;
-  if (carriesOneSum(table.at(bundle), slow)) return false;
   const double rails = bundle.rail == kAllRails ? scene.observations.rails : 1;
   const double flows = bestOf(table.at(bundle)).asked;
   const Table others = tableOfPeers(bundle, table, tier, scene);

@@ -8,17 +8,6 @@
 namespace busbar::cluster::blame {
 namespace {
 
-// The load that the declared ratio allows.
-double marginOverLoad(const Theory& host, const Scene& scene) {
-  double margin = host.score();
-  for (const Witness& witness : host.witnesses) {
-    Meeting& meeting = *witness.meeting;
-    const float best = lookAt(meeting, host.rail, host.testsOf(meeting), host.symptom, scene.observations).best;
-    if (meeting.isLoaded && best >= scene.allowedShare(meeting.distance)) margin -= witness.evidence;
-  }
-  return margin;
-}
-
 // A bad path to one partner, which has a theory of its own.
 double marginOverPairs(const Theory& host, const std::set<std::vector<int>>& badPairs) {
   double margin = host.score();
@@ -216,16 +205,12 @@ bool sinksUnderItsLevel(const Theory& host, const Analysis& analysis) {
   return host.symptom == Symptom::Slow && host.isFromStart() && rounds.size() >= 2;
 }
 
-std::set<int> fastPartnersOf(const Theory& host, const Scene& scene) {
-  std::set<int> partners;
+bool followsPartners(const Theory& host, const Scene& scene) {
+  std::set<int> fastPartners;
   for (Meeting* meeting : host.part->meetings) {
     const Look look = lookAt(*meeting, host.rail, host.testsOf(*meeting), host.symptom, scene.observations);
-    if (look.best >= scene.observations.slow) partners.insert(meeting->partnerOf(host.part->nodes[0]));
+    if (look.best >= scene.observations.slow) fastPartners.insert(meeting->partnerOf(host.part->nodes[0]));
   }
-  return partners;
-}
-
-bool followsPartners(const Theory& host, const std::set<int>& fastPartners) {
   const auto wasBadWithOne = [&](const Witness& witness) {
     const bool tells = !witness.meeting->isLoaded || witness.evidence > kOneRun;
     return tells && fastPartners.count(witness.meeting->partnerOf(host.part->nodes[0])) > 0;
@@ -234,7 +219,6 @@ bool followsPartners(const Theory& host, const std::set<int>& fastPartners) {
 }
 
 void weighHiddenCauses(Analysis& analysis) {
-  const Scene& scene = analysis.scene;
   const Observations::Origin origin = analysis.observations.origin;
   std::vector<const Theory*> ofCluster;
   std::set<std::vector<int>> badPairs;
@@ -249,7 +233,7 @@ void weighHiddenCauses(Analysis& analysis) {
     // Second looks take only the slow pairs, so under their load a leaf seems to turn slow. A retest tells.
     if (part.kind == PartKind::Leaf && isOnlyLoad(host, analysis)) host.doubt();
     if (part.kind != PartKind::Host || !host.isSure() || origin == Observations::Origin::Soak) continue;
-    host.margin = std::min({host.margin, marginOverLoad(host, scene), marginOverCluster(host, ofCluster)});
+    host.margin = std::min(host.margin, marginOverCluster(host, ofCluster));
     if (host.symptom == Symptom::WrongData) continue;
     if (host.symptom == Symptom::Slow && host.rail != kAllRails)
       host.margin = std::min(host.margin, marginOverPairs(host, badPairs));

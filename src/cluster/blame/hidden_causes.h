@@ -27,8 +27,7 @@ bool changedOnIdleUplinks(const Theory& theory, const Observations& observations
 // A slow NIC keeps its speed. Behind weak uplinks a host at times gets far less, also where nothing else should be in
 // its way: inside its leaf or, if that is not known, without load.
 bool sinksUnderItsLevel(const Theory& host, const Analysis& analysis);
-std::set<int> fastPartnersOf(const Theory& host, const Scene& scene);
 // A host that does well with some partners and badly with others, but never both with the same, has bad paths.
-bool followsPartners(const Theory& host, const std::set<int>& fastPartners);
+bool followsPartners(const Theory& host, const Scene& scene);
 
 }  // namespace busbar::cluster::blame

@@ -6,20 +6,6 @@
 #include "cluster/blame/switch_loads.h"
 
 namespace busbar::cluster::blame {
-namespace {
-
-// Under a plain load. Weak uplinks would not have, as stripes lose only about a third.
-bool onceCarriedFarMore(const Shortfall& striped, const Scene& scene) {
-  constexpr double kLeastShareOfStripes = 0.62;
-  const Loads loads = tableOf(striped.tier, scene).at(bundleOf(striped));
-  const double fullest = bestOf(loads).asked;
-  return std::any_of(loads.begin(), loads.end(), [&](const auto& load) {
-    return load.second.asked >= fullest && striped.level < kLeastShareOfStripes * load.second.level();
-  });
-}
-
-}  // namespace
-
 bool acceptsWeakestUnderStripes(int tier, const Scene& scene, UplinkFaults& faults) {
   std::optional<Shortfall> weakest = weakestUnderStripes(tier, scene);
   if (!weakest) return false;
@@ -28,7 +14,6 @@ bool acceptsWeakestUnderStripes(int tier, const Scene& scene, UplinkFaults& faul
   if (scene.fabric.tiers().empty()) {
     acceptSpine(*weakest, scene, faults);
   } else {
-    weakest->isCongestion = onceCarriedFarMore(*weakest, scene);
     acceptShortfall(*weakest, scene, faults);
   }
   return true;

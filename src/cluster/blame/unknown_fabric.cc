@@ -168,7 +168,7 @@ bool mayBeUnknownFabric(const Theory& host, const Analysis& analysis) {
       host.slowsWholePart() && !analysis.observations.jitters && sinksUnderItsLevel(host, analysis);
   return isLikeLoad || isLikeFewCables || isLikeTenants || isLikeRoutes || railsTradePlaces(host, analysis) ||
          levelWanders(host, analysis) || isAsSlowAsOthersPaths(host, analysis) || isLikeLongBurst(host, analysis) ||
-         followsPartners(host, fastPartnersOf(host, analysis.scene)) || mayCollideWithItself(host, analysis) ||
+         followsPartners(host, analysis.scene) || mayCollideWithItself(host, analysis) ||
          mayBeBehindWeakUplinks(host, analysis) || (host.symptom == Symptom::Hang && areHangsEverywhere(analysis));
 }
 

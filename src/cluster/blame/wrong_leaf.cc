@@ -7,13 +7,6 @@
 namespace busbar::cluster::blame {
 namespace {
 
-bool areUnderOneOtherLeaf(const std::set<int>& partners, const Theory& host, const Fabric& fabric) {
-  const Partition& leaves = fabric.localSets(host.part->route);
-  std::set<int> theirs;
-  for (const int partner : partners) theirs.insert(leaves.indexOf(partner));
-  return theirs.size() == 1 && *theirs.begin() != leaves.indexOf(host.part->nodes[0]);
-}
-
 // The best of each way, once for each connection.
 std::vector<float> sendsOf(const Meeting& meeting, int rail) {
   std::vector<float> shares;
@@ -85,9 +78,7 @@ bool mayBeMisplaced(const Theory& host, const Analysis& analysis) {
   if (routesCollide && host.symptom == Symptom::Slow && mayCollide) return true;
   if ((routesCollide || hasBadUplinks) && sinksUnderItsLevel(host, analysis)) return true;
   const bool mayBePaths = hasBadUplinks ? !host.isFromStart() : host.symptom == Symptom::Hang && !host.isSteady();
-  const std::set<int> fastPartners = fastPartnersOf(host, analysis.scene);
-  return (mayBePaths || areUnderOneOtherLeaf(fastPartners, host, analysis.scene.fabric)) &&
-         followsPartners(host, fastPartners);
+  return mayBePaths && followsPartners(host, analysis.scene);
 }
 
 std::optional<std::vector<int>> partnersOwedUnder(const Part& other, const Theory& host, const Background& background) {

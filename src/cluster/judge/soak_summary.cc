@@ -18,6 +18,7 @@ double usualSpeedOf(const std::vector<const Measurement*>& runs, bool isInsideLe
   std::vector<double> figures;
   for (const Measurement* run : runs) figures.push_back(run->busbw());
   const double atBest = quantile(figures, 0.9);
+  if (isInsideLeaf) return atBest;
   std::map<int, int> slowRuns;
   for (const Measurement* run : runs) {
     for (const int node : run->nodes) slowRuns[node] += run->busbw() < kDipShare * atBest ? 1 : 0;
@@ -28,7 +29,7 @@ double usualSpeedOf(const std::vector<const Measurement*>& runs, bool isInsideLe
   for (const Measurement* run : runs) {
     if (run->nodes.front() != worst && run->nodes.back() != worst) figures.push_back(run->busbw());
   }
-  return isInsideLeaf || figures.empty() ? atBest : quantile(figures, 0.2);
+  return figures.empty() ? atBest : quantile(figures, 0.2);
 }
 
 // What such links could do before the soak, by route, rail and distance.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cluster/judge/lists.h"
+
 namespace busbar::cluster {
 namespace {
 
@@ -101,7 +103,7 @@ PlannedRound fanOutRound(const Fabric& fabric, int tier, std::vector<int> sets) 
   // Each other switch gives partners by its size, which its uplinks may follow.
   std::multimap<double, int> partners;
   for (int other = 0; other < static_cast<int>(switches.size()); ++other) {
-    if (std::count(sets.begin(), sets.end(), other) > 0) continue;
+    if (isAmong(other, sets)) continue;
     const std::vector<int>& hosts = switches[other].nodes;
     for (size_t place = 0; place < hosts.size(); ++place)
       partners.emplace(static_cast<double>(place + 1) / static_cast<double>(hosts.size() + 1), hosts[place]);
