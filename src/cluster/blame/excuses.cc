@@ -156,7 +156,6 @@ bool mayBeOwnCollisionsOf(const std::set<int>& hosts, const Theory& theory, cons
 
 bool isEcho(const Theory& theory, const Analysis& analysis) {
   const Observations& observations = analysis.observations;
-  if (theory.part->kind == PartKind::Leaf && isOnlyLoad(theory, analysis)) return true;
   return isCollision(theory, analysis) || isLuckOfHash(theory, analysis) ||
          mayBeOwnCollisionsOf(observations.ownCollisions.hosts, theory, observations) ||
          isEchoOfHost(theory, analysis) || isEchoOfManyHosts(theory, analysis) || isEchoOfSwitch(theory, analysis) ||

@@ -128,7 +128,7 @@ class Reporter {
   }
 
   void addTheory(const Theory& theory) {
-    if (isEcho(theory, analysis_)) return;
+    if (isEcho(theory, analysis_) || (theory.part->kind == PartKind::Leaf && isOnlyLoad(theory, analysis_))) return;
     if (isAllowedTraffic(theory, analysis_)) {
       isInDoubt_ |= theory.isSure() && sticksToItsPairs(theory, analysis_);
       if (!theory.isSure() || theory.isLikeOwnLoad() || std::exchange(hasWarnedOfTraffic_, true)) return;

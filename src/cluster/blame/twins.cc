@@ -65,18 +65,17 @@ class TwinFinder {
   Way wayOfAll(const Theory& theory) const { return ofSeveralWays_.count(&theory) > 0 ? Way::Both : theory.way; }
 
   bool areAlike(const Theory& one, const Theory& other) const {
+    if (one.symptom != other.symptom || one.part->route != other.part->route) return false;
+    // A dead cable hangs whichever rails and directions are routed over it.
+    if (one.symptom == Symptom::Hang) return one.isOn(other.rail) || other.isOn(one.rail);
     // Under fixed routes, a bad cable slows what some hosts send and what others receive.
     const bool mayShareCable = one.rail != kAllRails && analysis_.uplinks.levelOfCollisions && fabric_.tiers().empty();
-    // What hangs one way keeps the other from being tested.
-    const bool mayHangAlike = one.symptom == Symptom::Hang && (one.way == Way::Both || other.way == Way::Both);
     // Of several flows, the hash may spare all that go one way.
     const bool isOfOneRail = one.rail != kAllRails || analysis_.observations.rails == 1;
     const bool mayHaveHadLuck =
         isOfOneRail && fabric_.tiers().empty() && (wayOfAll(one) == Way::Both || wayOfAll(other) == Way::Both);
-    const bool isSameFault = one.symptom == other.symptom && one.rail == other.rail &&
-                             (wayOfAll(one) == wayOfAll(other) || mayShareCable || mayHangAlike || mayHaveHadLuck) &&
-                             one.part->route == other.part->route;
-    if (one.symptom == Symptom::Hang) return isSameFault;
+    const bool isSameFault =
+        one.rail == other.rail && (wayOfAll(one) == wayOfAll(other) || mayShareCable || mayHaveHadLuck);
     if (one.isFromStart() && !other.isFromStart() && !other.isSure()) return false;
     // A fault that comes and goes has no one level.
     if (!one.isSteady() || !other.isSteady())
@@ -190,8 +189,7 @@ class TwinFinder {
     };
     for (const int other : fabric_.nodes()) {
       // A neighbour's own fault may hide the one that they share.
-      const bool mayHaveIt = measuredHosts_.count(other) == 0 ||
-                             (host.rail != kAllRails && fabric_.areNeighbours(host.part->nodes[0], other));
+      const bool mayHaveIt = measuredHosts_.count(other) == 0 || fabric_.areNeighbours(host.part->nodes[0], other);
       if (other != host.part->nodes[0] && mayHaveIt && wasNeverFaster(other)) alike.insert(other);
     }
   }
@@ -242,7 +240,7 @@ void doubtNarrowFaults(std::vector<Theory>& accepted, bool hasTopology) {
   std::map<std::pair<const Part*, Symptom>, bool> doubtsOneWay;  // for each fault that is in doubt
   for (const Theory& theory : accepted) {
     const bool mayBeFabric = theory.margin <= 0 && (!hasTopology || theory.slowsWholePart());
-    if (theory.isSureAndSteady() && (mayBeFabric || theory.mayShareSwitch()))
+    if (theory.isSure() && (theory.isSteady() || !hasTopology) && (mayBeFabric || theory.mayShareSwitch()))
       doubtsOneWay[{theory.part, theory.symptom}] |= hasTopology || theory.slowsWholePart();
   }
   for (Theory& theory : accepted) {

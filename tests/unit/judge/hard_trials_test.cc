@@ -47,6 +47,18 @@ Outcome outcomeOf(const Case& each) {
 
 TEST(HardTrials, BlameNoHealthyHost) {
   for (const Case& each : std::vector<Case>{
+           {"jumbled", 17, 10505834, "spine", "it is misplaced, and a slow spine meets all that it receives"},
+           {"jumbled", 8, 10405149, "spine", "its slow sends have the speed that a slow spine leaves to others"},
+           {"down", 8, 10406795, "several", "its only mate was never faster, though too little shows a fault there"},
+           {"jumbled", 17, 10505675, "several", "only the others behind its switch take it for their twin"},
+           {"down", 17, 10505830, "cable", "a dead cable hangs it always, and many others now and then"},
+           {"tenants", 8, 10406990, "half of the hosts", "half of the hosts are slow, and bursts strike the rest"},
+           {"static", 5, 10305480, "cable", "its routes with its first partners all pass a slow cable"},
+           {"cloud", 8, 10406485, "several", "its neighbour under a slow leaf has a worse fault of its own"},
+           {"onenic", 8, 10405116, "cable", "a dead cable hangs all that it receives, and its mate now and then"},
+           {"cloud", 17, 10505899, "cable", "the same, on both its rails and on one of its mates'"},
+           {"tenants", 4, 10205018, "latency",
+            "bursts strike one of its rails now and then, and another in the last rounds"},
            {"jumbled", 17, 10501536, "spine", "two swapped hosts pass a dead spine to their supposed neighbours"},
            {"jumbled", 17, 10506078, "spine", "so does one, and its supposed neighbour hangs in every probe"},
            {"static", 4, 10203059, "hang", "the rails that its slow one collides with are put down to a pair"},

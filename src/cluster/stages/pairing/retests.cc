@@ -344,6 +344,17 @@ class RetestPlanner {
     return isHostWithMate(*theory.part) && theory.isSureAndSteady() && mayBeLoad && !theory.showedOnIdleUplinks();
   }
 
+  // A host that turned slow is so with its first partner too. One that is only misplaced is fast with it again.
+  bool revisitFirstPartner(const Theory& theory) {
+    const Part& part = *theory.part;
+    const Meeting& first = *part.meetings[0];
+    const bool turnedSlow = theory.isCulprit() && !theory.isFromStart();
+    const auto isAgain = [&](const blame::Witness& witness) { return witness.meeting->nodes == first.nodes; };
+    return turnedSlow && theory.margin <= 0 && first.distance > Fabric::kSameLeaf &&
+           std::none_of(theory.witnesses.begin(), theory.witnesses.end(), isAgain) &&
+           chooser_.add(first.nodes[0], first.nodes[1], part.route);
+  }
+
   // If the topology is wrong, and it is really under those, it is fast with the hosts there.
   void meetHostUnderOtherUplinks(const Theory& host) {
     if (host.twinLeaf == nullptr) return;
@@ -366,6 +377,7 @@ class RetestPlanner {
     const bool holdsUnsteadyHost =
         isHostWithMate(part) && theory.isSure() && !theory.isSteady() && theory.slowsWholePart() && spare_.allowsHold();
     if (holdsUnsteadyHost && mayHaveMetOtherRoutes(theory) && chooser_.separate(part, nullptr, theory)) return true;
+    if (revisitFirstPartner(theory)) return false;
     // What showed only under load, in a wide part, needs that load again.
     const bool isWide = part.kind != PartKind::Leaf && part.kind != PartKind::Pair && part.nodes.size() != 1;
     if (!theory.isSure() && isWide && !theory.isSteady() && theory.showedOnlyUnderLoad()) {
