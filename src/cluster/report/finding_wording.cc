@@ -103,6 +103,7 @@ std::string symptomOf(const Finding& finding, const Evidence& evidence) {
     case Symptom::WrongData:
       return "wrong data in " + tallyOf(finding, fromLogs ? "log" : "probe") + detail;
     case Symptom::Lost:
+      if (finding.component.kind == ComponentKind::Leaf) return "none of its hosts answered";
       if (finding.pattern == Pattern::LostTogether)
         return "it died or stuck during the check, or was cut off, together with other nodes";
       if (finding.pattern == Pattern::AbsentTogether)

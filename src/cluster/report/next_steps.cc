@@ -161,7 +161,7 @@ std::string stepForFinding(const Finding& finding, const Evidence& evidence) {
   if (finding.pattern == Pattern::SlowRoutes && mayBeHost)
     return decidingTestOf(finding, evidence) + " If the host is well, ask the provider about its leaf's cables.";
   if (finding.symptom == Symptom::Lost && !finding.alternatives.empty())
-    return "Nobody is excluded, as no host of that leaf answered. If the host is up, ask the provider about the leaf.";
+    return "Nobody is excluded, as no host of that leaf answered. If one is up, ask the provider about the leaf.";
   if (finding.pattern == Pattern::NeverJoined && !finding.blamed)
     return "It is excluded only if the scheduler names it and most nodes have joined. Look at the scheduler's log of "
            "that node, and at the routes and firewall of the first.";

@@ -1,5 +1,7 @@
 // Nodes that never came, or were lost on the way.
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "cluster/stages/stage.h"
 
@@ -35,20 +37,33 @@ Pattern patternOf(const Node& missing, const std::vector<Node>& nodes) {
   return mayShareSwitch ? Pattern::AbsentTogether : Pattern::NeverJoined;
 }
 
+// One for the leaf, unless it has only that host.
+Finding findingOfSilentLeaf(const std::string& name, const std::vector<int>& hosts, const Evidence& evidence) {
+  Finding finding{Symptom::Lost, {ComponentKind::Leaf, hosts, name}};
+  finding.alternatives = {{ComponentKind::Group, hosts}};
+  if (hosts.size() > 1) return finding;
+  finding.alternatives = {std::exchange(finding.component, {ComponentKind::Host, hosts})};
+  finding.pattern = patternOf(evidence.nodes[hosts[0]], evidence.nodes);
+  return finding;
+}
+
 void judge(const Evidence& evidence, Assessment& assessment) {
+  std::map<std::string, std::vector<int>> bySilentLeaf;
   for (int index = 0; index < evidence.nodeCount(); ++index) {
     const Node& node = evidence.nodes[index];
     if (node.presence == Presence::Present) continue;
+    if (mayBeItsLeaf(node, evidence)) {
+      bySilentLeaf[node.location.switches[0]].push_back(index);
+      continue;
+    }
     Finding& finding = assessment.findings.emplace_back(Finding{Symptom::Lost, {ComponentKind::Host, {index}}});
     finding.pattern = patternOf(node, evidence.nodes);
-    if (mayBeItsLeaf(node, evidence)) {
-      finding.alternatives = {{ComponentKind::Leaf, {index}, node.location.switches[0]}};
-    } else {
-      // An absent one that the scheduler did not name has only a stand-in for a name, which must not be cordoned.
-      finding.blamed =
-          finding.pattern == Pattern::Plain || (finding.pattern == Pattern::NeverJoined && !node.schedulerName.empty());
-    }
+    // An absent one that the scheduler did not name has only a stand-in for a name, which must not be cordoned.
+    finding.blamed =
+        finding.pattern == Pattern::Plain || (finding.pattern == Pattern::NeverJoined && !node.schedulerName.empty());
   }
+  for (const auto& [name, hosts] : bySilentLeaf)
+    assessment.findings.push_back(findingOfSilentLeaf(name, hosts, evidence));
 }
 
 }  // namespace

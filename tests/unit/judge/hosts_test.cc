@@ -362,7 +362,8 @@ TEST(Hosts, SilentHostsAreBlamedOnlyIfSomeHostOfTheirLeafWasHeard) {
   EXPECT_THAT(lose({3, 4}, Presence::Absent, true), ElementsAre(3, 4));
   EXPECT_THAT(lose({3, 4, 5}, Presence::Absent, true), IsEmpty());
   EXPECT_THAT(lose({3, 4, 5}, Presence::Lost, true), IsEmpty());
-  EXPECT_THAT(check.findings(), testing::Each(HasSubstr(" or its leaf, leaf1: ")));
+  EXPECT_THAT(check.findings(),
+              ElementsAre("leaf leaf1 (n3, n4, n5) or each of n3, n4, n5: none of its hosts answered"));
   EXPECT_THAT(lose({5}, Presence::Lost, true), ElementsAre(5));
   EXPECT_THAT(lose({6}, Presence::Lost, false), ElementsAre(6));
   EXPECT_THAT(lose({6}, Presence::Lost, true), IsEmpty());
