@@ -164,7 +164,10 @@ bool isEcho(const Theory& theory, const Analysis& analysis) {
 
 bool isEcho(const Shortfall& shortfall, const Analysis& analysis) {
   // No load runs whole, and some stripe of each striped flow hangs, so collisions cannot be ruled out.
-  if (analysis.hasDeadSpine()) return true;
+  const auto isOfDeadCable = [](const Theory& theory) {
+    return theory.mayHangSomeFlows() && theory.isSure() && !theory.isSteady();
+  };
+  if (std::any_of(analysis.accepted.begin(), analysis.accepted.end(), isOfDeadCable)) return true;
   const std::vector<Partition>& tiers = analysis.scene.fabric.tiers();
   return !tiers.empty() && shortfall.tier == 0 && shortfall.level > kDipShare * analysis.scene.allowedShare(1) &&
          std::any_of(analysis.accepted.begin(), analysis.accepted.end(), [&](const Theory& wide) {

@@ -125,8 +125,9 @@ void countHangs(const Theory& theory, Finding& finding) {
   rails.erase(std::remove_if(rails.begin(), rails.end(), hasNone), rails.end());
   finding.runs = finding.failures = 0;
   for (const Meeting* meeting : theory.part->meetings) {
+    const Tests tests = theory.way == Way::Exchange ? kAllTests : theory.testsOf(*meeting);
     for (const int rail : rails.empty() ? std::vector{theory.rail} : rails) {
-      forRuns(*meeting, rail, theory.testsOf(*meeting), [&](const Run& run) {
+      forRuns(*meeting, rail, tests, [&](const Run& run) {
         ++finding.runs;
         finding.failures += run.symptom == Symptom::Hang ? 1 : 0;
       });

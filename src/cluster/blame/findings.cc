@@ -60,6 +60,18 @@ std::vector<int> twinsOf(const Theory& host, const Analysis& analysis) {
   return twins;
 }
 
+// Such twins have a finding of their own. They may only hide that they share this host's fault.
+bool areAllFarSlower(const std::vector<int>& twins, const Theory& host, const Analysis& analysis) {
+  const auto isFarSlower = [&](int twin) {
+    return std::any_of(analysis.accepted.begin(), analysis.accepted.end(), [&](const Theory& other) {
+      return other.isCulprit() && other.part->has(twin) && !other.mayShareSwitch() &&
+             other.level < analysis.observations.slow * host.level;
+    });
+  };
+  return !twins.empty() && analysis.scene.fabric.tiers().empty() &&
+         std::all_of(twins.begin(), twins.end(), isFarSlower);
+}
+
 class Reporter {
  public:
   Reporter(const Analysis& analysis, const Evidence& evidence, Assessment& assessment)
@@ -154,7 +166,9 @@ class Reporter {
       finding.pattern = Pattern::Plain;
     }
     const std::vector<int> twins = finding.blamed ? std::vector<int>() : twinsOf(theory, analysis_);
-    if (!twins.empty() && finding.component.kind == ComponentKind::Host) {
+    if (areAllFarSlower(twins, theory, analysis_)) {
+      finding.alternatives = {{ComponentKind::Spine}};
+    } else if (!twins.empty() && finding.component.kind == ComponentKind::Host) {
       finding.pattern = Pattern::Alike;
       finding.alternatives.clear();
       finding.component.kind = ComponentKind::Group;

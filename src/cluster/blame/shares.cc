@@ -153,7 +153,11 @@ class Shares {
   double speedOf(const Meeting& meeting, int rail, Tests tests) {
     const std::vector<double>& speeds = speedsOf(meeting, rail, tests);
     if (speeds.empty()) return 0;
-    return leadOverTcp_ ? std::min(upperQuartile(speeds), *leadOverTcp_ * mean(speeds)) : upperQuartile(speeds);
+    if (!leadOverTcp_) return upperQuartile(speeds);
+    // A rail that hangs leaves its part to the others, and a hold goes on without it.
+    double ended = 0;
+    forRuns(meeting, kAllRails, tests, [&](const Run& run) { ended += run.symptom == Symptom::Hang ? 0 : 1; });
+    return ended / meeting.railCount() * std::min(upperQuartile(speeds), *leadOverTcp_ * mean(speeds));
   }
 
   void noteBests(const Meeting& meeting) {

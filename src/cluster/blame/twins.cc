@@ -66,8 +66,8 @@ class TwinFinder {
 
   bool areAlike(const Theory& one, const Theory& other) const {
     if (one.symptom != other.symptom || one.part->route != other.part->route) return false;
-    // A dead cable hangs whichever rails and directions are routed over it.
-    if (one.symptom == Symptom::Hang) return one.isOn(other.rail) || other.isOn(one.rail);
+    // A dead cable hangs whichever directions, and rails, are routed over it.
+    if (one.symptom == Symptom::Hang) return other.isOn(one.rail) || (one.isOn(other.rail) && fabric_.tiers().empty());
     // Under fixed routes, a bad cable slows what some hosts send and what others receive.
     const bool mayShareCable = one.rail != kAllRails && analysis_.uplinks.levelOfCollisions && fabric_.tiers().empty();
     // Of several flows, the hash may spare all that go one way.

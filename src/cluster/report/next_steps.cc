@@ -210,6 +210,8 @@ std::string stepForFinding(const Finding& finding, const Evidence& evidence) {
     default:
       break;
   }
+  if (finding.symptom == Symptom::Hang && finding.failures < finding.runs && evidence.method.ranProbes())
+    return "Only some paths hang, as behind a dead spine or cable. Ask the provider; a --topology may tell which.";
   if (finding.symptom == Symptom::Hang)
     return "Check NCCL_SOCKET_IFNAME, NCCL_IB_HCA, the firewall and that rail's switch.";
   return "No one node is at fault. Rule out what all share, such as NCCL_IB_HCA, before you ask the provider.";

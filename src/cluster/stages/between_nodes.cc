@@ -95,8 +95,9 @@ std::vector<Round> plan(const Evidence& evidence) {
 
 void judge(const Evidence& evidence, Assessment& assessment) {
   const Fabric fabric = blame::fittedFabric(evidence);
-  blame::warnOfMovedHosts(fabric, assessment);
   const blame::Analysis speeds(blame::observeSpeeds(evidence, fabric), evidence, fabric);
+  // Flows that hang at random fit no topology, and some move always fits them better.
+  if (!speeds.hasDeadSpine()) blame::warnOfMovedHosts(fabric, assessment);
   report(speeds, evidence, assessment);
   for (const auto observe : {blame::observeLatencies, blame::observeLogs})
     report(blame::Analysis(observe(evidence, fabric), evidence, fabric), evidence, assessment);

@@ -322,6 +322,20 @@ TEST(HardTrials, ADeadSpineIsNoLackOfCapacityAndSaysHowManyOfItsProbesHung) {
   EXPECT_NEAR(static_cast<double>(finding.failures) / static_cast<double>(finding.runs), 0.6, 0.2);
 }
 
+TEST(HardTrials, WithoutATopologyPathsThatHangNowAndThenAreNotPutDownToTheSettings) {
+  Finding finding{Symptom::Hang, {ComponentKind::Cluster}};
+  const Evidence evidence = CheckedWorld(6, 1).run().evidence;
+  finding.runs = finding.failures = 54;
+  EXPECT_THAT(nextStepOf(finding, evidence), HasSubstr("NCCL_SOCKET_IFNAME"));
+  finding.failures = 29;
+  EXPECT_THAT(nextStepOf(finding, evidence), HasSubstr("dead spine or cable"));
+}
+
+TEST(HardTrials, AHostBesideASlowerNeighbourIsNotCalledAlike) {
+  EXPECT_THAT(checked("cloud", 8, 10406485).findings(),
+              ElementsAre(StartsWith("host n6, rails 0-7"), StartsWith("host n7 or the fabric, rails 0-7")));
+}
+
 TEST(HardTrials, ADeadCableThatHangsAnotherRailEachTimeIsOneFinding) {
   EXPECT_THAT(checked("ecmp", 8, 10400188).findings(), ElementsAre(StartsWith("uplinks of leaf2 (n4, n5), rails ")));
 }
@@ -508,6 +522,19 @@ TEST(HardTrials, OverTcpSendsThatSeemFastSetNoStandardAndHideNoSlowHost) {
     EXPECT_EQ(check.findings().size(), slowHost < 0 ? 0U : 1U);
     EXPECT_EQ(check.blamed(), slowHost < 0 ? std::vector<int>() : std::vector{slowHost});
   }
+}
+
+// As on real TCP, where two rails shared a NIC.
+TEST(HardTrials, OverTcpARailWhoseSiblingHangsSetsNoStandard) {
+  CheckedWorld check(leafAndSpine(9, 2, 3, true));
+  check.run([](Measurement& run) {
+    if (isLink(run)) run.transport = Transport{"NET/Socket", Medium::Tcp};
+    if (!isLinkOf(run, 4)) return;
+    if (run.gpus[0] == 0) return slow(run, 2);
+    run.status = ProbeStatus::Hang;
+    run.figures = {};
+  });
+  EXPECT_THAT(check.findings(), ElementsAre(StartsWith("host n4, rail 1, both directions: hang")));
 }
 
 // As on real TCP: the receiver's clock starts late, or an exchange waits for a core and the next finds a full bucket.

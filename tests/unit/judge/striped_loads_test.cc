@@ -44,12 +44,15 @@ TEST(StripedLoads, HaveThePairsOfALoadOfTheSurvey) {
 
 // As on real TCP, where a dead spine spared most plain flows, and their collisions were called a ratio.
 TEST(StripedLoads, ThatHangUnderAllLeavesShowADeadSpine) {
-  CheckedWorld check(singleCables(16, 1, 4, 1));
-  check.run([](Measurement& run) {
-    if (run.scope == Scope::Striped) run.status = ProbeStatus::Hang;
-  });
-  EXPECT_THAT(check.findings(), ElementsAre(StartsWith("the spine, rail 0: hang in ")));
-  EXPECT_THAT(check.blamed(), IsEmpty());
+  for (const int gpus : {1, 4}) {
+    CheckedWorld check(singleCables(16, gpus, 4, 1));
+    const int rail = gpus - 1;
+    check.run([&](Measurement& run) {
+      if (run.scope == Scope::Striped && run.gpus[0] == rail) run.status = ProbeStatus::Hang;
+    });
+    EXPECT_THAT(check.findings(), ElementsAre(StartsWith("the spine, rail " + std::to_string(rail) + ": hang in ")));
+    EXPECT_THAT(check.blamed(), IsEmpty());
+  }
 }
 
 TEST(StripedLoads, CostNoTimeOnHealthyPooledUplinks) {
