@@ -8,6 +8,17 @@
 namespace busbar::cluster::blame {
 namespace {
 
+// The load that the declared ratio allows.
+double marginOverLoad(const Theory& host, const Scene& scene) {
+  double margin = host.score();
+  for (const Witness& witness : host.witnesses) {
+    Meeting& meeting = *witness.meeting;
+    const float best = lookAt(meeting, host.rail, host.testsOf(meeting), host.symptom, scene.observations).best;
+    if (meeting.isLoaded && best >= scene.allowedShare(meeting.distance)) margin -= witness.evidence;
+  }
+  return margin;
+}
+
 // A bad path to one partner, which has a theory of its own.
 double marginOverPairs(const Theory& host, const std::set<std::vector<int>>& badPairs) {
   double margin = host.score();
@@ -233,7 +244,7 @@ void weighHiddenCauses(Analysis& analysis) {
     // Second looks take only the slow pairs, so under their load a leaf seems to turn slow. A retest tells.
     if (part.kind == PartKind::Leaf && isOnlyLoad(host, analysis)) host.doubt();
     if (part.kind != PartKind::Host || !host.isSure() || origin == Observations::Origin::Soak) continue;
-    host.margin = std::min(host.margin, marginOverCluster(host, ofCluster));
+    host.margin = std::min({host.margin, marginOverLoad(host, analysis.scene), marginOverCluster(host, ofCluster)});
     if (host.symptom == Symptom::WrongData) continue;
     if (host.symptom == Symptom::Slow && host.rail != kAllRails)
       host.margin = std::min(host.margin, marginOverPairs(host, badPairs));

@@ -59,6 +59,7 @@ TEST(HardTrials, BlameNoHealthyHost) {
            {"cloud", 17, 10505899, "cable", "the same, on both its rails and on one of its mates'"},
            {"tenants", 4, 10205018, "latency",
             "bursts strike one of its rails now and then, and another in the last rounds"},
+           {"cloud", 36, 10609064, "several", "the declared ratio allows some of what weak uplinks leave it"},
            {"jumbled", 17, 10501536, "spine", "two swapped hosts pass a dead spine to their supposed neighbours"},
            {"jumbled", 17, 10506078, "spine", "so does one, and its supposed neighbour hangs in every probe"},
            {"static", 4, 10203059, "hang", "the rails that its slow one collides with are put down to a pair"},
